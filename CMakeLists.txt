@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(suri VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "One C++20 source for NVIDIA GPUs, AMD GPUs and CPUs")
+
+set(SURI_BACKEND cpu CACHE STRING "The default backend: cpu, cuda or hip")
+set_property(CACHE SURI_BACKEND PROPERTY STRINGS cpu cuda hip)
+set(SURI_HIP_PLATFORM amd CACHE STRING "The GPUs that the hip backend runs on: amd or nvidia")
+option(SURI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SURI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SURI_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+
+include(GNUInstallDirs)
+include(cmake/SuriKernelSources.cmake)
+include(cmake/SuriDependencies.cmake)
+include(cmake/SuriOwnTargets.cmake)
+
+add_subdirectory(src)
+
+if(SURI_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(SURI_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SURI_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,38 @@
+# suri_kernel_sources(target file...)
+#
+# Adds files with kernels or algorithms to a target, and has the backend's compiler build them.
+# It is a macro because a language cannot be enabled in a function.
+macro(suri_kernel_sources target)
+  get_property(_suri_language GLOBAL PROPERTY SURI_KERNEL_LANGUAGE)
+  if(NOT CMAKE_${_suri_language}_COMPILER_LOADED)
+    enable_language(${_suri_language})
+  endif()
+  _suri_add_kernel_sources(${target} ${_suri_language} ${ARGN})
+endmacro()
+
+function(_suri_add_kernel_sources target language)
+  target_sources(${target} PRIVATE ${ARGN})
+  if(language STREQUAL "CXX")
+    # As on a GPU, math sets no errno. Without that, no loop with a square root is vectorised.
+    set(options -fno-math-errno -ftree-vectorize)
+  else()
+    set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE ${language})
+    if(language STREQUAL "CUDA" AND CMAKE_VERSION VERSION_LESS 3.25.2)
+      set(options -std=c++20)
+    else()
+      set(options)
+      string(TOLOWER ${language}_std_20 standard)
+      target_compile_features(${target} PRIVATE ${standard})
+    endif()
+    # A target made before the language was enabled has none of its defaults.
+    get_target_property(architectures ${target} ${language}_ARCHITECTURES)
+    if(architectures MATCHES "NOTFOUND$")
+      set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES "${CMAKE_${language}_ARCHITECTURES}")
+    endif()
+    if(language STREQUAL "CUDA")
+      list(APPEND options --extended-lambda --expt-relaxed-constexpr)
+      set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
+    endif()
+  endif()
+  set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS ${options})
+endfunction()

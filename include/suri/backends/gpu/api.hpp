@@ -1,0 +1,116 @@
+// The body that CudaApi and HipApi share. Included by their headers, which define SURI_GPU(name).
+#pragma once
+
+#include <suri/api.hpp>
+
+namespace suri {
+
+struct KernelLaunch {
+  const void* kernel;
+  void** arguments;
+  unsigned grid[3];
+  unsigned block[3];
+  std::size_t shared_bytes;
+  /// The kernel begins with gpu::await_predecessor(), so it may start before that one has ended.
+  bool overlaps_predecessor;
+};
+
+struct KernelLimits {
+  std::size_t static_shared_bytes;
+  int max_block_threads;
+};
+
+struct SURI_GPU_API : GpuVendor {
+  using Status = SURI_GPU(Error_t);
+  using NativeStream = SURI_GPU(Stream_t);
+  using NativeEvent = SURI_GPU(Event_t);
+  using NativeGraph = SURI_GPU(GraphExec_t);
+  using Callback = void (*)(NativeStream, Status, void*);
+  using HostFunction = void (*)(void*);
+
+  static constexpr bool is_gpu = true;
+
+  static constexpr Status success = SURI_GPU(Success);
+  static constexpr Status error_not_ready = SURI_GPU(ErrorNotReady);
+  static constexpr Status error_invalid_value = SURI_GPU(ErrorInvalidValue);
+  static constexpr Status error_invalid_device = SURI_GPU(ErrorInvalidDevice);
+  static constexpr Status error_device_fault = SURI_GPU(ErrorLaunchFailure);
+
+  static const char* error_name(Status status) noexcept { return SURI_GPU(GetErrorName)(status); }
+  static const char* error_description(Status status) noexcept { return SURI_GPU(GetErrorString)(status); }
+  static ErrorKind error_kind(Status status) noexcept;
+  static void clear_last_error() noexcept { static_cast<void>(SURI_GPU(GetLastError)()); }
+
+  static Status device_count(int* count) noexcept;
+  static Status get_device(int* device) noexcept { return SURI_GPU(GetDevice)(device); }
+  static Status set_device(int device) noexcept { return SURI_GPU(SetDevice)(device); }
+  static Status device_properties(DeviceProperties* properties, int device) noexcept;
+  static Status memory_info(MemoryInfo* info) noexcept {
+    return SURI_GPU(MemGetInfo)(&info->free_bytes, &info->total_bytes);
+  }
+  static Status device_synchronize() noexcept { return SURI_GPU(DeviceSynchronize)(); }
+  static Status enable_peer_access(bool* enabled, int peer) noexcept;
+
+  static Status stream_create(NativeStream* stream, Priority priority) noexcept;
+  static Status stream_destroy(NativeStream stream) noexcept { return SURI_GPU(StreamDestroy)(stream); }
+  static Status stream_query(NativeStream stream) noexcept { return SURI_GPU(StreamQuery)(stream); }
+  static Status stream_synchronize(NativeStream stream) noexcept {
+    return SURI_GPU(StreamSynchronize)(stream);
+  }
+  static Status stream_wait_event(NativeStream stream, NativeEvent event) noexcept {
+    return SURI_GPU(StreamWaitEvent)(stream, event, 0);
+  }
+  static Status stream_add_callback(NativeStream stream, Callback callback, void* data) noexcept {
+    return SURI_GPU(StreamAddCallback)(stream, callback, data, 0);
+  }
+  static Status stream_host_function(NativeStream stream, HostFunction function, void* data) noexcept {
+    return SURI_GPU(LaunchHostFunc)(stream, function, data);
+  }
+
+  static Status event_create(NativeEvent* event, EventKind kind) noexcept;
+  static Status event_destroy(NativeEvent event) noexcept { return SURI_GPU(EventDestroy)(event); }
+  static Status event_record(NativeEvent event, NativeStream stream) noexcept {
+    return SURI_GPU(EventRecord)(event, stream);
+  }
+  static Status event_query(NativeEvent event) noexcept { return SURI_GPU(EventQuery)(event); }
+  static Status event_synchronize(NativeEvent event) noexcept { return SURI_GPU(EventSynchronize)(event); }
+  static Status event_elapsed(std::int64_t* nanoseconds, NativeEvent start, NativeEvent end) noexcept;
+
+  static Status allocate(void** pointer, std::size_t bytes, MemoryKind kind) noexcept;
+  static Status deallocate(void* pointer, MemoryKind kind) noexcept;
+  static Status copy(NativeStream stream, const void* from, void* to, std::size_t bytes) noexcept {
+    return SURI_GPU(MemcpyAsync)(to, from, bytes, SURI_GPU(MemcpyDefault), stream);
+  }
+  static Status copy_box(NativeStream stream, const BoxCopy& copy) noexcept;
+  static Status fill_box(NativeStream stream, const BoxFill& fill) noexcept;
+
+  static Status capture_begin(NativeStream stream) noexcept;
+  static Status capture_id(std::uint64_t* id, NativeStream stream) noexcept;
+  static Status capture_end(NativeGraph* graph, NativeStream stream) noexcept;
+  static Status graph_launch(NativeGraph graph, NativeStream stream) noexcept {
+    return SURI_GPU(GraphLaunch)(graph, stream);
+  }
+  static Status graph_destroy(NativeGraph graph) noexcept { return SURI_GPU(GraphExecDestroy)(graph); }
+
+  static Status kernel_limits(KernelLimits* limits, const void* kernel) noexcept;
+  static Status kernel_allow_shared(const void* kernel, std::size_t bytes) noexcept;
+  static Status launch_kernel(NativeStream stream, const KernelLaunch& launch) noexcept {
+    const dim3 grid{launch.grid[0], launch.grid[1], launch.grid[2]};
+    const dim3 block{launch.block[0], launch.block[1], launch.block[2]};
+    if (launch.overlaps_predecessor) {
+      return launch_overlapped(launch.kernel, grid, block, launch.arguments, launch.shared_bytes, stream);
+    }
+    return SURI_GPU(LaunchKernel)(launch.kernel, grid, block, launch.arguments, launch.shared_bytes, stream);
+  }
+
+ private:
+  static Status load_transfer_kernels() noexcept;
+};
+
+template <>
+struct detail::ApiOfStatus<GpuApi::Status> {
+  using Type = GpuApi;
+  using Yield = GpuVendor::CheckYield;
+};
+
+}  // namespace suri

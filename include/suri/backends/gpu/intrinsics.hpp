@@ -1,0 +1,80 @@
+// What a GPU thread can do with its block and warp, under one name for both vendors.
+#pragma once
+
+#include <suri/default_api.hpp>
+
+#if SURI_DEVICE_COMPILER
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#endif
+
+#define SURI_DEVICE __device__ SURI_INLINE
+#define SURI_KERNEL(max_threads) __global__ void __launch_bounds__(max_threads)
+#define SURI_SHARED __shared__
+
+namespace suri::gpu {
+
+/// Axis 0 is the fastest.
+SURI_DEVICE unsigned thread_index(int axis = 0) {
+  return axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z;
+}
+SURI_DEVICE unsigned thread_count(int axis = 0) {
+  return axis == 0 ? blockDim.x : axis == 1 ? blockDim.y : blockDim.z;
+}
+SURI_DEVICE unsigned block_index(int axis = 0) {
+  return axis == 0 ? blockIdx.x : axis == 1 ? blockIdx.y : blockIdx.z;
+}
+SURI_DEVICE unsigned block_count(int axis = 0) {
+  return axis == 0 ? gridDim.x : axis == 1 ? gridDim.y : gridDim.z;
+}
+
+/// Must come first in a kernel that is launched with `overlaps_predecessor`.
+SURI_DEVICE void await_predecessor() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+SURI_DEVICE std::byte* dynamic_shared() {
+  extern __shared__ __attribute__((aligned(64))) std::byte suri_dynamic_shared[];
+  return suri_dynamic_shared;
+}
+
+/// The threads of a one-dimensional block. A warp call names the `lanes` that take part: the first
+/// so many, all of which must make the call.
+struct Lanes {
+  SURI_DEVICE static int thread() { return static_cast<int>(threadIdx.x); }
+  SURI_DEVICE static void barrier() { __syncthreads(); }
+  SURI_DEVICE static bool barrier_any(bool vote) { return __syncthreads_or(vote) != 0; }
+
+  /// One uninitialised T in shared memory for each Tag.
+  template <class T, class Tag>
+  SURI_DEVICE static T& shared() {
+    __shared__ __attribute__((aligned(alignof(T) < 16 ? 16 : alignof(T)))) std::byte storage[sizeof(T)];
+    return *reinterpret_cast<T*>(storage);
+  }
+
+#if defined(__HIP__)
+  SURI_DEVICE static int warp_size() { return warpSize; }
+  SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int /*lanes*/) { return __shfl(word, lane); }
+  SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int /*lanes*/) { return __shfl_up(word, by); }
+  SURI_DEVICE static std::uint64_t ballot(bool vote, int /*lanes*/) { return __ballot(vote); }
+#else
+  SURI_DEVICE static int warp_size() { return 32; }
+  SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int lanes) {
+    return __shfl_sync(mask(lanes), word, lane);
+  }
+  SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int lanes) {
+    return __shfl_up_sync(mask(lanes), word, by);
+  }
+  SURI_DEVICE static std::uint64_t ballot(bool vote, int lanes) { return __ballot_sync(mask(lanes), vote); }
+
+ private:
+  SURI_DEVICE static unsigned mask(int lanes) { return ~0U >> (32 - lanes); }
+#endif
+};
+
+}  // namespace suri::gpu
+
+#endif

@@ -1,0 +1,22 @@
+// The traits structs that this build has, and the one that handles use unless told otherwise.
+#pragma once
+
+#include <suri/backends/cpu/api.hpp>
+
+#if defined(SURI_BACKEND_CUDA)
+#include <suri/backends/cuda/api.hpp>
+#elif defined(SURI_BACKEND_HIP)
+#include <suri/backends/hip/api.hpp>
+#endif
+
+namespace suri {
+
+#if SURI_HAS_GPU
+using BackendApi = GpuApi;
+#else
+using BackendApi = CpuApi;
+#endif
+
+using DefaultApi = BackendApi;
+
+}  // namespace suri

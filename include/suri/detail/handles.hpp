@@ -1,0 +1,209 @@
+// The untyped insides of devices, streams and events, and the library's bookkeeping for them.
+#pragma once
+
+#include <suri/detail/driver.hpp>
+
+namespace suri::detail {
+
+int device_count(Runtime& runtime);
+int current_device(Runtime& runtime);
+/// Returns `device`, or throws if there is no such device.
+int require_device(Runtime& runtime, int device);
+const DeviceProperties& device_properties(Runtime& runtime, int device);
+void synchronize_device(Runtime& runtime, int device);
+
+/// Selects a device for a scope. It costs nothing where there is only one.
+class DeviceScope {
+ public:
+  DeviceScope(Runtime& runtime, int device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    if (restore_on_ != nullptr) restore_on_->restore_device(previous_);
+  }
+
+ private:
+  Driver* restore_on_ = nullptr;
+  int previous_ = 0;
+};
+
+class Timeline;
+class StreamState;
+struct EventState;
+
+/// A point in a stream's work. Pools learn from each wait which points have passed.
+struct Point {
+  Timeline* timeline = nullptr;
+  std::uint64_t tick = 0;
+};
+
+struct StreamHandle {
+  /// Null in an empty handle.
+  Runtime* runtime = nullptr;
+  void* native = nullptr;
+  /// Null for a stream that suri does not own.
+  StreamState* state = nullptr;
+  const char* label = nullptr;
+  int label_size = 0;
+  int device = 0;
+};
+
+struct EventHandle {
+  /// Null in an empty handle.
+  Runtime* runtime = nullptr;
+  /// An event has a state if suri owns it, and is `foreign` if not.
+  EventState* state = nullptr;
+  void* foreign = nullptr;
+  int device = 0;
+};
+
+/// Returns the handle's runtime, or throws if the handle is empty or unusable.
+Runtime& require(const StreamHandle& stream);
+Runtime& require(const EventHandle& event);
+
+StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority);
+StreamHandle adopt_stream(Runtime& runtime, void* native, int device);
+void share_stream(const StreamHandle& stream) noexcept;
+void drop_stream(const StreamHandle& stream) noexcept;
+void* release_stream(const StreamHandle& stream);
+/// The native handle, for a user who may enqueue work that suri does not see.
+void* expose(const StreamHandle& stream);
+void synchronize_sleeping(const StreamHandle& stream);
+
+EventHandle acquire_event(Runtime& runtime, int device, EventKind kind);
+EventHandle adopt_event(Runtime& runtime, void* native, int device);
+EventHandle borrow_event(Runtime& runtime, void* native, int device);
+void drop_event(const EventHandle& event) noexcept;
+void* release_event(const EventHandle& event);
+void* expose(const EventHandle& event);
+bool is_same_event(const EventHandle& a, const EventHandle& b) noexcept;
+void wait_sleeping(const EventHandle& event);
+/// Throws unless the two can be subtracted.
+void require_timable(const EventHandle& start, const EventHandle& end);
+
+// Each class below brackets one native call. The constructor refuses bad handles; `done()` notes
+// what the call's success means.
+
+/// Names, in messages, the work that a thread is enqueueing or waiting for.
+class Context {
+ public:
+  Context(const StreamHandle& stream, const char* name, Site site) noexcept;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  const StreamHandle& stream;
+  const char* name;
+  Site site;
+
+ private:
+  const Context* outer_;
+};
+
+class HostWaitsForStream {
+ public:
+  HostWaitsForStream(const StreamHandle& stream, const char* name, Site site);
+  void done() const noexcept;
+  /// Throws what a host function of the stream threw.
+  void rethrow() const;
+
+ private:
+  Context context_;
+  DeviceScope scope_;
+  Point end_;
+};
+
+class HostWaitsForEvent {
+ public:
+  explicit HostWaitsForEvent(const EventHandle& event);
+  void done() const noexcept;
+
+  /// Null if the event was never recorded, which leaves nothing to wait for.
+  void* native = nullptr;
+
+ private:
+  const EventHandle& event_;
+  Point recorded_at_;
+  unsigned version_ = 0;
+};
+
+class StreamWaitsForEvent {
+ public:
+  StreamWaitsForEvent(const StreamHandle& stream, const EventHandle& event);
+  StreamWaitsForEvent(const StreamWaitsForEvent&) = delete;
+  StreamWaitsForEvent& operator=(const StreamWaitsForEvent&) = delete;
+  ~StreamWaitsForEvent();
+  void done() const noexcept;
+
+  /// Null if the event was never recorded.
+  void* native = nullptr;
+
+ private:
+  const StreamHandle& stream_;
+  const EventHandle& event_;
+  DeviceScope scope_;
+  Point recorded_at_;
+  unsigned version_ = 0;
+  StreamState* locked_ = nullptr;
+};
+
+class Recording {
+ public:
+  Recording(const EventHandle& event, const StreamHandle& stream);
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording();
+  void done() const noexcept;
+
+  void* native = nullptr;
+
+ private:
+  const EventHandle& event_;
+  const StreamHandle& stream_;
+  DeviceScope scope_;
+  Point point_;
+};
+
+/// A user's callable that a stream runs on the host.
+class HostTask {
+ public:
+  HostTask() = default;
+  HostTask(const HostTask&) = delete;
+  HostTask& operator=(const HostTask&) = delete;
+  virtual ~HostTask() = default;
+  virtual void run(const std::exception_ptr& error) = 0;
+};
+
+enum class HostTaskKind {
+  /// Skipped once the device has failed.
+  function,
+  /// Always runs, and is handed the stream's error.
+  completion,
+};
+
+/// Takes ownership of `task`, also when it throws.
+void enqueue_host_task(const StreamHandle& stream, HostTask* task, HostTaskKind kind, Site site);
+
+/// How suri's own code gets at the inside of a handle or view.
+struct Access {
+  template <class T>
+  SURI_FN static const auto& handle(const T& object) {
+    return object.handle_;
+  }
+
+  SURI_CALLS_ANY
+  template <class T, class... Args>
+  SURI_FN static T make(const Args&... args) {
+    return T{args...};
+  }
+};
+
+/// Moves out of a handle and leaves it empty.
+template <class T>
+T take(T& handle) noexcept {
+  T taken = handle;
+  handle = T{};
+  return taken;
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,105 @@
+// A kernel's callable bound to its arguments, and the checks that they can go to a device.
+#pragma once
+
+#include <suri/backends/gpu/intrinsics.hpp>
+#include <suri/detail/operation.hpp>
+#include <suri/memory/buffer.hpp>
+#include <utility>
+
+namespace suri {
+
+/// The most bytes that a kernel's callable and arguments may take together, on every backend.
+inline constexpr std::size_t max_kernel_bytes = 3584;
+
+namespace detail {
+
+/// A buffer goes to a kernel as its view, anything else as a copy.
+template <class T>
+decltype(auto) to_argument(T& value) {
+  if constexpr (HasView<T>) {
+    return value.view();
+  } else {
+    return static_cast<const T&>(value);
+  }
+}
+
+template <class T>
+using ArgumentOf = std::decay_t<decltype(to_argument(std::declval<std::remove_reference_t<T>&>()))>;
+
+// On the host, nvcc stands a wrapper in for a SURI_FN lambda, which hides what it captures.
+#if BOOST_COMP_NVCC && SURI_DEVICE_COMPILER
+template <class T>
+inline constexpr bool is_wrapped_lambda = __nv_is_extended_host_device_lambda_closure_type(T);
+#else
+template <class T>
+inline constexpr bool is_wrapped_lambda = false;
+#endif
+
+template <class T>
+concept Sendable = DeviceCopyable<T> || is_wrapped_lambda<T>;
+
+/// Each failure is one short message, and the caller then compiles nothing more.
+template <class TApi, class... Parts>
+constexpr bool can_launch() {
+  constexpr bool has_compiler = !TApi::is_gpu || SURI_DEVICE_COMPILER;
+  constexpr bool is_sendable = (... && Sendable<Parts>);
+  constexpr bool fits = (0 + ... + sizeof(Parts)) <= max_kernel_bytes;
+  static_assert(has_compiler,
+                "this file launches GPU kernels: list it in suri_kernel_sources(target file...)");
+  static_assert(is_sendable,
+                "a kernel's callable and arguments must be trivially copyable, or opt in with "
+                "suri::is_device_copyable");
+  static_assert(
+      fits,
+      "a kernel's callable and arguments exceed suri::max_kernel_bytes (3584): pass large data in a buffer");
+  return has_compiler && is_sendable && fits;
+}
+
+template <int Position, class T>
+struct Bound {
+  T value;
+};
+
+template <class F, class Positions, class... Args>
+struct CallOf;
+
+template <class F, int... Position, class... Args>
+struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Position, Args>... {
+  F function;
+
+  /// The callable, then each argument.
+  struct Parts {
+    KernelPart list[1 + sizeof...(Args)];
+  };
+
+  [[nodiscard]] Parts parts() const {
+    using Role = KernelPart::Role;
+    return {
+        {{&function, sizeof function, Role::callable},
+         {&this->Bound<Position, Args>::value, sizeof(Args), is_view<Args> ? Role::view : Role::value}...}};
+  }
+
+  // Apart, so that the CPU takes plain lambdas while a GPU refuses them at compile time.
+  template <class... Leading>
+  SURI_INLINE decltype(auto) on_host(Leading&&... leading) const {
+    return function(leading..., this->Bound<Position, Args>::value...);
+  }
+
+#if SURI_DEVICE_COMPILER
+  template <class... Leading>
+  SURI_DEVICE decltype(auto) on_device(Leading&&... leading) const {
+    return function(leading..., this->Bound<Position, Args>::value...);
+  }
+#endif
+};
+
+template <class F, class... Args>
+using Call = CallOf<F, std::make_integer_sequence<int, sizeof...(Args)>, Args...>;
+
+template <class F, class... Args>
+auto bind(const F& function, Args&... args) {
+  return Call<F, ArgumentOf<Args>...>{{to_argument(args)}..., function};
+}
+
+}  // namespace detail
+}  // namespace suri

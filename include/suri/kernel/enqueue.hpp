@@ -1,0 +1,77 @@
+// The last step of every launch, on a GPU and on the CPU.
+#pragma once
+
+#include <suri/kernel/call.hpp>
+
+namespace suri::detail {
+
+/// Enqueues `body(begin, end)` over `count` items.
+template <class TApi, class Body>
+void enqueue_loop(const Operation& operation, Index count, Index grain, const Body& body) {
+  SURI_CHECK(TApi::launch_loop(typename TApi::NativeStream(operation.stream().native),
+                               cpu::LoopOf{count, grain, body}));
+}
+
+/// Axis 0 is the fastest.
+struct GridShape {
+  Index blocks[3];
+  unsigned threads[3];
+  std::size_t shared_bytes = 0;
+};
+
+/// The index of a launch's first block. A grid past a vendor's limits takes several launches.
+struct GridOrigin {
+  Index first[3];
+};
+
+enum class Overlap {
+  never,
+  /// The kernel begins with gpu::await_predecessor().
+  in_graphs,
+};
+
+#if SURI_DEVICE_COMPILER
+
+SURI_DEVICE Index block_index(const GridOrigin& origin, int axis) {
+  return origin.first[axis] + gpu::block_index(axis);
+}
+
+/// `arguments[0]` points to the kernel's first parameter, which is a GridOrigin.
+template <class TApi>
+void enqueue_grid(const Operation& operation, const void* kernel, const GridShape& shape, Overlap overlap,
+                  void** arguments) {
+  // AMD counts the threads along an axis in 32 bits.
+  const Index most[3] = {(Index{1} << 22) - 1, 65535, 65535};
+  const auto stream = typename TApi::NativeStream(operation.stream().native);
+  Index* first = static_cast<GridOrigin*>(arguments[0])->first;
+  const auto part = [&](int axis) {
+    const Index left = shape.blocks[axis] - first[axis];
+    return static_cast<unsigned>(left < most[axis] ? left : most[axis]);
+  };
+  for (first[2] = 0; first[2] < shape.blocks[2]; first[2] += most[2]) {
+    for (first[1] = 0; first[1] < shape.blocks[1]; first[1] += most[1]) {
+      for (first[0] = 0; first[0] < shape.blocks[0]; first[0] += most[0]) {
+        const KernelLaunch launch{kernel,
+                                  arguments,
+                                  {part(0), part(1), part(2)},
+                                  {shape.threads[0], shape.threads[1], shape.threads[2]},
+                                  shape.shared_bytes,
+                                  overlap == Overlap::in_graphs && operation.capture() != nullptr};
+        SURI_CHECK(TApi::launch_kernel(stream, launch));
+      }
+    }
+  }
+}
+
+template <class TApi, class... Parameters>
+void enqueue_kernel(const Operation& operation, void (*kernel)(GridOrigin, Parameters...),
+                    const GridShape& shape, Overlap overlap,
+                    const std::type_identity_t<Parameters>&... parameters) {
+  GridOrigin origin{};
+  void* arguments[] = {&origin, const_cast<void*>(static_cast<const void*>(&parameters))...};
+  enqueue_grid<TApi>(operation, reinterpret_cast<const void*>(kernel), shape, overlap, arguments);
+}
+
+#endif
+
+}  // namespace suri::detail

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <suri/kernel/enqueue.hpp>
+
+namespace suri {
+namespace detail {
+
+/// The extents of a for_each, and where it was called: no default argument can follow a pack.
+template <int Rank>
+struct Domain {
+  Domain(Extents<Rank> extents, Site site = Site::here())
+      : extents{extents}, site{site} {}             // NOLINT(*-explicit-*)
+  Domain(Integer auto x, Site site = Site::here())  // NOLINT(*-explicit-*)
+    requires(Rank == 1)
+      : extents{x}, site{site} {}
+  Domain(Integer auto y, Integer auto x, Site site = Site::here())
+    requires(Rank == 2)
+      : extents{y, x}, site{site} {}
+  Domain(Integer auto z, Integer auto y, Integer auto x, Site site = Site::here())
+    requires(Rank == 3)
+      : extents{z, y, x}, site{site} {}
+
+  Extents<Rank> extents;
+  Site site;
+};
+
+template <int Rank, class Call>
+struct ForEachLoop {
+  [[gnu::flatten]] void operator()(Index begin, Index end) const {
+    // A copy that no store in the loop can alias, so its members stay in registers.
+    const Call local = call;
+    const Index width = extents[Rank - 1];
+    for (Index row = begin / width, first = begin % width; begin < end; ++row, first = 0) {
+      const Index last = end - begin < width - first ? first + (end - begin) : width;
+      [[maybe_unused]] const Index z = Rank == 3 ? row / extents[1] : 0;
+      [[maybe_unused]] const Index y = Rank == 3 ? row % extents[1] : row;
+      SURI_INDEPENDENT_LOOP
+      for (Index x = first; x < last; ++x) {
+        if constexpr (Rank == 1) local.on_host(x);
+        if constexpr (Rank == 2) local.on_host(y, x);
+        if constexpr (Rank == 3) local.on_host(z, y, x);
+      }
+      begin += last - first;
+    }
+  }
+
+  Extents<Rank> extents;
+  Call call;
+};
+
+inline constexpr int for_each_threads = 256;
+/// How many indices a thread of the unrolled kernel takes.
+inline constexpr int for_each_unroll = 4;
+
+GridShape plan_for_each(const Index* extents, int rank, int unroll);
+
+/// Whether the work is large enough to unroll, and no view argument that is written can be reached
+/// through another argument or a capture.
+bool can_unroll_for_each(const Index* extents, int rank, std::span<const KernelPart> parts);
+
+#if SURI_DEVICE_COMPILER
+
+/// A thread's indices lie a block apart in one dimension, and in consecutive rows in more, so that
+/// a warp's accesses are contiguous and a stencil can reuse its loads.
+template <int Unroll, int Rank, class Call>
+SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& extents, const Call& call) {
+  const auto along = [&](int axis) {
+    return block_index(origin, axis) * gpu::thread_count(axis) + gpu::thread_index(axis);
+  };
+  constexpr int step = Rank == 1 ? for_each_threads : 1;
+  const Index x = Rank == 1 ? 0 : along(0);
+  const Index z = Rank == 3 ? along(2) : 0;
+  const Index first =
+      Rank == 1 ? block_index(origin, 0) * (Unroll * step) + gpu::thread_index() : along(1) * Unroll;
+  const Index end = extents[Rank == 3 ? 1 : 0];
+  if (x >= extents[Rank - 1] || z >= extents[0]) return;
+  const auto visit = [&](Index i) {
+    if constexpr (Rank == 1) call.on_device(i);
+    if constexpr (Rank == 2) call.on_device(i, x);
+    if constexpr (Rank == 3) call.on_device(z, i, x);
+  };
+  if (first + (Unroll - 1) * step < end) {
+    SURI_UNROLL
+    for (int k = 0; k < Unroll; ++k) visit(first + k * step);
+  } else if constexpr (Unroll > 1) {
+    SURI_NO_UNROLL
+    for (Index i = first; i < end; i += step) visit(i);
+  }
+}
+
+template <int Rank, class Call>
+SURI_KERNEL(for_each_threads)
+for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
+  gpu::await_predecessor();
+  visit_indices<1>(origin, extents, call);
+}
+
+template <class T>
+SURI_FN auto* data_of(const T& argument) {
+  if constexpr (is_view<T>) {
+    return argument.data();
+  } else {
+    return static_cast<const char*>(nullptr);
+  }
+}
+
+template <class T, class Element>
+SURI_DEVICE T with_data(const T& argument, [[maybe_unused]] Element* data) {
+  if constexpr (is_view<T>) {
+    return Access::make<T>(ViewHeader{}, data, argument.extents(), argument.strides());
+  } else {
+    return argument;
+  }
+}
+
+template <class F, int... Position, class... Args, class... Element>
+SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call,
+                               Element*... data) {
+  return Call<F, Args...>{{with_data(static_cast<const Bound<Position, Args>&>(call).value, data)}...,
+                          call.function};
+}
+
+/// A compiler believes `__restrict__` only of a parameter, so the views' pointers come again as
+/// such. It may then load for all of a thread's indices before it stores for any.
+template <int Rank, class Call, class... Element>
+SURI_KERNEL(for_each_threads)
+unrolled_for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call,
+                         Element* __restrict__... data) {
+  visit_indices<for_each_unroll>(origin, extents, with_pointers(call, data...));
+}
+
+template <class TApi, int Rank, class F, int... Position, class... Args>
+void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents,
+                     const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call) {
+  using Whole = Call<F, Args...>;
+  if (can_unroll_for_each(&extents[0], Rank, call.parts().list)) {
+    void (*const kernel)(GridOrigin, Extents<Rank>, Whole, decltype(data_of(std::declval<Args>()))...) =
+        unrolled_for_each_kernel<Rank, Whole,
+                                 std::remove_pointer_t<decltype(data_of(std::declval<Args>()))>...>;
+    enqueue_kernel<TApi>(operation, kernel, plan_for_each(&extents[0], Rank, for_each_unroll), Overlap::never,
+                         extents, call, data_of(static_cast<const Bound<Position, Args>&>(call).value)...);
+  } else {
+    enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Whole>, plan_for_each(&extents[0], Rank, 1),
+                         Overlap::in_graphs, extents, call);
+  }
+}
+
+#endif
+
+/// Enqueues `call` for each index, as part of an operation that has begun.
+template <class TApi, int Rank, class Call>
+void enqueue_for_each(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
+  if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+    for_each_on_gpu<TApi>(operation, extents, call);
+#endif
+  } else {
+    // Threads part at cache lines, unless the items are so few that each may be heavy.
+    const Index count = extents.product();
+    enqueue_loop<TApi>(operation, count, count >= 4096 ? 64 : 1, ForEachLoop<Rank, Call>{extents, call});
+  }
+}
+
+template <class TApi, int Rank, class F, class... Args>
+void run_for_each(const StreamBase<TApi>& stream, const Domain<Rank>& domain, const F& function,
+                  Args&... args) {
+  if constexpr (can_launch<TApi, F, ArgumentOf<Args>...>()) {
+    Operation operation{Access::handle(stream), "for_each", domain.site};
+    const auto call = detail::bind(function, args...);
+    if (checked_size(&domain.extents[0], Rank) == 0) return;
+    operation.runs(call.parts().list);
+    operation.begin();
+    enqueue_for_each<TApi>(operation, domain.extents, call);
+  }
+}
+
+}  // namespace detail
+
+/// Calls `function(i..., args...)` for every index, in any order and at the same time. Buffers
+/// among the arguments arrive as views. A call must not read what another writes, save by atomics.
+template <RuntimeApi TApi, std::copy_constructible F, class... Args>
+void for_each(const StreamBase<TApi>& stream, detail::Domain<1> extents, const F& function, Args&&... args) {
+  detail::run_for_each(stream, extents, function, args...);
+}
+
+template <RuntimeApi TApi, std::copy_constructible F, class... Args>
+void for_each(const StreamBase<TApi>& stream, detail::Domain<2> extents, const F& function, Args&&... args) {
+  detail::run_for_each(stream, extents, function, args...);
+}
+
+template <RuntimeApi TApi, std::copy_constructible F, class... Args>
+void for_each(const StreamBase<TApi>& stream, detail::Domain<3> extents, const F& function, Args&&... args) {
+  detail::run_for_each(stream, extents, function, args...);
+}
+
+}  // namespace suri

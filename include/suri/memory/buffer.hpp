@@ -1,0 +1,152 @@
+#pragma once
+
+#include <suri/memory/view.hpp>
+#include <suri/stream.hpp>
+
+namespace suri {
+namespace detail {
+
+struct Memory {
+  ViewHeader header;
+  void* data = nullptr;
+};
+
+struct MemoryRequest {
+  const Index* extents;
+  int rank;
+  std::size_t element_bytes;
+  std::size_t alignment;
+  Site site;
+};
+
+/// Device memory that work enqueued on the stream from now on may use.
+Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& request);
+/// Pinned or managed memory that is free at once.
+Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest& request);
+/// The memory is used again once the work that suri knows to use it is done.
+void drop_memory(Allocation* allocation) noexcept;
+void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site);
+
+}  // namespace detail
+
+/// A type whose values stay valid when their bytes are copied to a device. Specialise it to admit
+/// a type that is so without being trivially copyable.
+template <class T>
+inline constexpr bool is_device_copyable = std::is_trivially_copyable_v<T>;
+
+template <class T>
+concept DeviceCopyable = is_device_copyable<std::remove_cv_t<T>>;
+
+/// What all buffers can do. The elements are dense and start with no value.
+template <DeviceCopyable T, int Rank>
+class BufferBase {
+ public:
+  using Element = T;
+  using value_type = T;
+  static constexpr int rank = Rank;
+
+  [[nodiscard]] T* data() noexcept { return view_.data(); }
+  [[nodiscard]] const T* data() const noexcept { return view_.data(); }
+  [[nodiscard]] Index size() const noexcept { return view_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return view_.empty(); }
+  [[nodiscard]] Extents<Rank> extents() const noexcept { return view_.extents(); }
+  [[nodiscard]] Index extent(int dimension) const noexcept { return view_.extent(dimension); }
+
+  [[nodiscard]] View<T, Rank> view() { return checked_view(); }
+  [[nodiscard]] View<const T, Rank> view() const { return checked_view(); }
+  operator View<T, Rank>() & { return view(); }             // NOLINT(*-explicit-*)
+  operator View<const T, Rank>() const& { return view(); }  // NOLINT(*-explicit-*)
+
+  [[nodiscard]] auto subview(Extents<Rank> offsets, Extents<Rank> extents) {
+    return view().subview(offsets, extents);
+  }
+  [[nodiscard]] auto subview(Extents<Rank> offsets, Extents<Rank> extents) const {
+    return view().subview(offsets, extents);
+  }
+
+  /// False after a move, or with no_init. A buffer of no elements is true.
+  explicit operator bool() const noexcept { return view_.kind() != MemoryKind::unknown; }
+
+ protected:
+  BufferBase() = default;
+  BufferBase(const detail::Memory& memory, const Extents<Rank>& extents) noexcept
+      : view_{detail::Access::make<View<T, Rank>>(memory.header, static_cast<T*>(memory.data), extents)} {}
+  BufferBase(BufferBase&& other) noexcept : view_{detail::take(other.view_)} {}
+  BufferBase& operator=(BufferBase&& other) noexcept {
+    const View<T, Rank> taken = detail::take(other.view_);
+    drop();
+    view_ = taken;
+    return *this;
+  }
+  ~BufferBase() { drop(); }
+
+  static detail::MemoryRequest request(const Extents<Rank>& extents, Site site) noexcept {
+    return {&extents[0], Rank, sizeof(T), alignof(T), site};
+  }
+
+  View<T, Rank> view_;
+
+ private:
+  [[nodiscard]] View<T, Rank> checked_view() const {
+    if (!*this) detail::fail(ErrorKind::invalid_state, "the buffer holds nothing or was moved from");
+    return view_;
+  }
+
+  void drop() noexcept { detail::drop_memory(detail::Access::handle(view_).allocation); }
+};
+
+/// Memory on the stream's device. It may be dropped while work on that stream, or work that it was
+/// an argument of, is pending.
+template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
+class Buffer : public BufferBase<T, Rank> {
+ public:
+  Buffer(const StreamBase<TApi>& stream, Extents<Rank> extents, Site site = Site::here())
+      : BufferBase<T, Rank>{
+            detail::allocate_on_stream(detail::Access::handle(stream), this->request(extents, site)),
+            extents} {}
+  explicit Buffer(NoInit /*empty*/) noexcept {}
+};
+
+/// Memory that both the host and kernels can use.
+template <DeviceCopyable T, int Rank, RuntimeApi TApi, MemoryKind Kind>
+class HostAccessibleBuffer : public BufferBase<T, Rank> {
+ public:
+  explicit HostAccessibleBuffer(Extents<Rank> extents, Site site = Site::here())
+      : BufferBase<T, Rank>{
+            detail::allocate_for_host(detail::runtime<TApi>(), Kind, this->request(extents, site)),
+            extents} {}
+  explicit HostAccessibleBuffer(NoInit /*empty*/) noexcept {}
+
+  template <detail::Integer... Indices>
+  T& operator()(Indices... indices) {
+    return this->view_(indices...);
+  }
+  template <detail::Integer... Indices>
+  const T& operator()(Indices... indices) const {
+    return this->view_(indices...);
+  }
+  decltype(auto) operator[](Index i) { return this->view_[i]; }
+  decltype(auto) operator[](Index i) const { return detail::read_only(this->view_)[i]; }
+
+  [[nodiscard]] T* begin() noexcept { return this->data(); }
+  [[nodiscard]] T* end() noexcept { return this->data() + this->size(); }
+  [[nodiscard]] const T* begin() const noexcept { return this->data(); }
+  [[nodiscard]] const T* end() const noexcept { return this->data() + this->size(); }
+};
+
+/// Pinned host memory, mapped into every device.
+template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
+using HostBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::pinned>;
+
+/// Memory that the driver moves to whoever touches it.
+template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
+using ManagedBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::managed>;
+
+/// Declares that the work just enqueued on the stream uses a buffer in a way that suri cannot see:
+/// by a captured view, a raw pointer or a native call. The buffer may then be dropped.
+template <RuntimeApi TApi, detail::HasView Memory>
+void declare_use(const StreamBase<TApi>& stream, Memory&& memory, Site site = Site::here()) {
+  detail::declare_use(detail::Access::handle(stream), detail::Access::handle(memory.view()), site);
+}
+
+}  // namespace suri

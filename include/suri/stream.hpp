@@ -1,0 +1,250 @@
+#pragma once
+
+#include <suri/event.hpp>
+
+namespace suri {
+
+namespace detail {
+
+template <class F, HostTaskKind Kind>
+class HostTaskOf final : public HostTask {
+ public:
+  explicit HostTaskOf(F function) : function_{static_cast<F&&>(function)} {}
+
+  void run([[maybe_unused]] const std::exception_ptr& error) override {
+    if constexpr (Kind == HostTaskKind::completion) {
+      function_(error);
+    } else {
+      function_();
+    }
+  }
+
+ private:
+  F function_;
+};
+
+}  // namespace detail
+
+/// Text that need only last for the call that it is passed to.
+class Label {
+ public:
+  Label(const char* text) noexcept  // NOLINT(*-explicit-*)
+      : Label{text, text != nullptr ? __builtin_strlen(text) : 0} {}
+
+  template <class Text>
+    requires requires(const Text& text) { static_cast<const char*>(text.data()) + text.size(); }
+  Label(const Text& text) noexcept : Label{text.data(), text.size()} {}  // NOLINT(*-explicit-*)
+
+  static constexpr int max_size = 1024;
+  const char* data;
+  int size;
+
+ private:
+  Label(const char* text, std::size_t length) noexcept
+      : data{text}, size{length < max_size ? static_cast<int>(length) : max_size} {}
+};
+
+template <RuntimeApi TApi>
+class LabelledStream;
+
+/// What Stream, SharedStream and StreamRef can all do.
+template <RuntimeApi TApi>
+class StreamBase {
+ public:
+  using NativeHandle = typename TApi::NativeStream;
+
+  [[nodiscard]] Event<TApi> record_event() const {
+    Event<TApi> event{device()};
+    event.record(*this);
+    return event;
+  }
+  void record_event(const EventBase<TApi>& event) const { event.record(*this); }
+
+  /// Holds later work back until the event's present record is done. The host goes on.
+  void wait_event(const EventBase<TApi>& event) const {
+    const detail::StreamWaitsForEvent wait{handle_, detail::Access::handle(event)};
+    if (wait.native == nullptr) return;
+    SURI_CHECK(TApi::stream_wait_event(native(), typename TApi::NativeEvent(wait.native)));
+    wait.done();
+  }
+
+  /// Runs `function()` on the host, in stream order. The next synchronize throws what it throws.
+  template <class F>
+    requires std::is_invocable_v<F&>
+  void enqueue(F function, Site site = Site::here()) const {
+    enqueue_task<detail::HostTaskKind::function>(static_cast<F&&>(function), site);
+  }
+
+  /// Calls `callback(error)` once the work so far has ended, well or badly. `error` is null, or
+  /// what a synchronize would have thrown.
+  template <class F>
+    requires std::is_invocable_v<F&, const std::exception_ptr&>
+  void on_completion(F callback, Site site = Site::here()) const {
+    enqueue_task<detail::HostTaskKind::completion>(static_cast<F&&>(callback), site);
+  }
+
+  void synchronize(Wait how = Wait::spin, Site site = Site::here()) const {
+    const detail::HostWaitsForStream wait{handle_, "synchronize", site};
+    if (how == Wait::sleep) {
+      detail::synchronize_sleeping(handle_);
+    } else {
+      SURI_CHECK(TApi::stream_synchronize(native()));
+    }
+    wait.done();
+    wait.rethrow();
+  }
+
+  [[nodiscard]] bool is_done(Site site = Site::here()) const {
+    const detail::HostWaitsForStream query{handle_, "is_done", site};
+    if (SURI_CHECK_IGNORE(TApi::stream_query(native()), TApi::error_not_ready) != TApi::success) return false;
+    query.done();
+    return true;
+  }
+
+  /// The stream with a name for one call, which errors and profilers show.
+  [[nodiscard]] LabelledStream<TApi> labelled(Label label) const noexcept { return {*this, label}; }
+
+  [[nodiscard]] Device<TApi> device() const {
+    detail::require(handle_);
+    return detail::Access::make<Device<TApi>>(handle_.device, no_init);
+  }
+
+  /// The native handle. An empty stream throws, since null would mean the default stream.
+  [[nodiscard]] NativeHandle get() const { return NativeHandle(detail::expose(handle_)); }
+
+  explicit operator bool() const noexcept { return handle_.runtime != nullptr; }
+
+  friend bool operator==(const StreamBase& a, const StreamBase& b) noexcept {
+    return a.handle_.runtime == b.handle_.runtime && a.handle_.native == b.handle_.native &&
+           a.handle_.device == b.handle_.device;
+  }
+
+ protected:
+  friend detail::Access;
+  StreamBase() = default;
+  explicit StreamBase(const detail::StreamHandle& handle) noexcept : handle_{handle} {}
+
+  void replace_owned(const detail::StreamHandle& handle) noexcept {
+    detail::drop_stream(handle_);
+    handle_ = handle;
+  }
+
+  detail::StreamHandle handle_;
+
+ private:
+  [[nodiscard]] NativeHandle native() const noexcept { return NativeHandle(handle_.native); }
+
+  template <detail::HostTaskKind Kind, class F>
+  void enqueue_task(F function, Site site) const {
+    detail::enqueue_host_task(handle_, new detail::HostTaskOf<F, Kind>{static_cast<F&&>(function)}, Kind,
+                              site);
+  }
+};
+
+template <RuntimeApi TApi>
+class LabelledStream : public StreamBase<TApi> {
+ public:
+  LabelledStream(const StreamBase<TApi>& stream, Label label) noexcept : StreamBase<TApi>{stream} {
+    this->handle_.label = label.data;
+    this->handle_.label_size = label.size;
+  }
+  LabelledStream(const LabelledStream&) = delete;
+  LabelledStream& operator=(const LabelledStream&) = delete;
+};
+
+/// A stream that someone else owns: suri, a framework, or the runtime, whose default stream is null.
+template <RuntimeApi TApi = DefaultApi>
+class StreamRef : public StreamBase<TApi> {
+ public:
+  StreamRef() = default;
+
+  StreamRef(const StreamBase<TApi>& stream) noexcept : StreamBase<TApi>{stream} {  // NOLINT(*-explicit-*)
+    this->handle_.label = nullptr;
+    this->handle_.label_size = 0;
+  }
+
+  StreamRef(typename TApi::NativeStream native,
+            Device<TApi> device = Device<TApi>::current())  // NOLINT(*-explicit-*)
+      : StreamBase<TApi>{{.runtime = &detail::runtime<TApi>(), .native = native, .device = device.get()}} {}
+};
+
+StreamRef(DefaultApi::NativeStream, int) -> StreamRef<>;
+
+/// An in-order queue of work on one device. It does not synchronize with the default stream.
+template <RuntimeApi TApi = DefaultApi>
+class Stream : public StreamBase<TApi> {
+ public:
+  Stream() : Stream{Priority::normal} {}
+  explicit Stream(Priority priority) : Stream{Device<TApi>::current(), priority} {}
+  explicit Stream(Device<TApi> device, Priority priority = Priority::normal)
+      : StreamBase<TApi>{detail::acquire_stream(detail::runtime<TApi>(), device.get(), priority)} {}
+  explicit Stream(NoInit /*empty*/) noexcept {}
+
+  Stream(Stream&& other) noexcept : StreamBase<TApi>{detail::take(other.handle_)} {}
+  Stream& operator=(Stream&& other) noexcept {
+    this->replace_owned(detail::take(other.handle_));
+    return *this;
+  }
+  ~Stream() { detail::drop_stream(this->handle_); }
+
+  /// Takes over a native stream, and destroys it once it is dropped and idle.
+  static Stream from_native_handle(typename TApi::NativeStream native,
+                                   Device<TApi> device = Device<TApi>::current()) {
+    Stream stream{no_init};
+    stream.handle_ = detail::adopt_stream(detail::runtime<TApi>(), native, device.get());
+    return stream;
+  }
+
+  /// Hands the native stream to the caller, who must destroy it.
+  [[nodiscard]] typename TApi::NativeStream release() {
+    void* native = detail::release_stream(this->handle_);
+    this->handle_ = {};
+    return typename TApi::NativeStream(native);
+  }
+};
+
+Stream(int) -> Stream<>;
+Stream(int, Priority) -> Stream<>;
+
+/// A stream that lives as long as any of its copies.
+template <RuntimeApi TApi = DefaultApi>
+class SharedStream : public StreamBase<TApi> {
+ public:
+  SharedStream() : SharedStream{Stream<TApi>{}} {}
+  explicit SharedStream(Priority priority) : SharedStream{Stream<TApi>{priority}} {}
+  explicit SharedStream(Device<TApi> device, Priority priority = Priority::normal)
+      : SharedStream{Stream<TApi>{device, priority}} {}
+  explicit SharedStream(NoInit /*empty*/) noexcept {}
+
+  SharedStream(Stream<TApi>&& stream) noexcept : StreamBase<TApi>{stream} {  // NOLINT(*-explicit-*)
+    detail::share_stream(this->handle_);
+    stream = Stream<TApi>{no_init};
+  }
+
+  SharedStream(const SharedStream& other) noexcept : StreamBase<TApi>{other} {
+    detail::share_stream(this->handle_);
+  }
+  SharedStream(SharedStream&& other) noexcept : StreamBase<TApi>{detail::take(other.handle_)} {}
+  SharedStream& operator=(SharedStream other) noexcept {
+    this->replace_owned(detail::take(other.handle_));
+    return *this;
+  }
+  ~SharedStream() { detail::drop_stream(this->handle_); }
+
+  static SharedStream from_native_handle(typename TApi::NativeStream native,
+                                         Device<TApi> device = Device<TApi>::current()) {
+    return Stream<TApi>::from_native_handle(native, device);
+  }
+
+  /// As Stream::release(). Throws while there are other copies.
+  [[nodiscard]] typename TApi::NativeStream release() {
+    void* native = detail::release_stream(this->handle_);
+    this->handle_ = {};
+    return typename TApi::NativeStream(native);
+  }
+};
+
+SharedStream(int) -> SharedStream<>;
+SharedStream(int, Priority) -> SharedStream<>;
+
+}  // namespace suri

@@ -1,0 +1,14 @@
+// Everything but sort, half, complex, random numbers, mdspan and Faulty, which have their own headers.
+#pragma once
+
+#include <suri/check.hpp>
+#include <suri/device.hpp>
+#include <suri/event.hpp>
+#include <suri/kernel/for_each.hpp>
+#include <suri/kernel/graph.hpp>
+#include <suri/memory/buffer.hpp>
+#include <suri/memory/copy.hpp>
+#include <suri/memory/pinned_allocator.hpp>
+#include <suri/memory/pool.hpp>
+#include <suri/stopwatch.hpp>
+#include <suri/stream.hpp>

@@ -1,0 +1,61 @@
+add_library(suri
+  backends/cpu/crew.cpp
+  backends/cpu/graphs.cpp
+  backends/cpu/host_threads.cpp
+  backends/cpu/memory.cpp
+  backends/cpu/queue.cpp
+  backends/cpu/settings.cpp
+  backends/cpu/status.cpp
+  backends/cpu/streams.cpp
+  backends/cpu/tbb_workers.cpp
+  backends/cpu/transfer.cpp
+  core/capture.cpp
+  core/device.cpp
+  core/error.cpp
+  core/event.cpp
+  core/graph.cpp
+  core/host_task.cpp
+  core/marker.cpp
+  core/operation.cpp
+  core/process.cpp
+  core/runtime.cpp
+  core/runtimes.cpp
+  core/stream.cpp
+  core/stream_pool.cpp
+  core/stream_state.cpp
+  kernel/for_each.cpp
+  memory/allocation.cpp
+  memory/arena.cpp
+  memory/buffer.cpp
+  memory/copy.cpp
+  memory/pool.cpp
+  memory/region.cpp
+  memory/staging.cpp)
+add_library(suri::suri ALIAS suri)
+suri_own_target(suri)
+
+set_target_properties(suri PROPERTIES OUTPUT_NAME suri-${SURI_BACKEND} POSITION_INDEPENDENT_CODE ON)
+target_compile_features(suri PUBLIC cxx_std_20)
+target_compile_options(suri PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+set_source_files_properties(backends/cpu/tbb_workers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+target_include_directories(suri
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_link_libraries(suri PUBLIC Boost::headers TBB::tbb Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+
+if(NOT SURI_BACKEND STREQUAL "cpu")
+  string(TOUPPER ${SURI_BACKEND} backend)
+  target_compile_definitions(suri PUBLIC SURI_BACKEND_${backend})
+  target_sources(suri PRIVATE backends/gpu/api.cpp backends/${SURI_BACKEND}/vendor.cpp)
+  suri_kernel_sources(suri backends/gpu/transfer_kernels.cpp)
+endif()
+if(suri_kernel_language STREQUAL "CUDA")
+  # Shared, so that all libraries in a process have one runtime and one last error.
+  target_link_libraries(suri PUBLIC CUDA::cudart)
+  if(SURI_BACKEND STREQUAL "hip")
+    target_compile_definitions(suri PUBLIC __HIP_PLATFORM_NVIDIA__)
+    target_include_directories(suri SYSTEM PUBLIC ${SURI_HIP_INCLUDE_DIR})
+  endif()
+elseif(suri_kernel_language STREQUAL "HIP")
+  target_link_libraries(suri PUBLIC hip::host PRIVATE ${SURI_ROCTX_LIBRARY})
+endif()

@@ -1,0 +1,137 @@
+// CpuApi's captures and graphs. They refuse what a GPU's runtime refuses.
+#include <algorithm>
+
+#include "backends/cpu/handles.hpp"
+
+namespace suri {
+namespace cpu {
+
+struct Recorder {
+  std::uint64_t id = 0;
+  Stream* origin = nullptr;
+  std::vector<Task> tasks;
+  /// What comes before the end of each stream in the capture.
+  std::map<Stream*, CaptureClock> clocks;
+  bool is_spoilt = false;
+  bool has_ended = false;
+};
+
+namespace {
+
+std::mutex capture_mutex;
+std::uint64_t last_capture_id = 0;
+
+Status spoil(Recorder& recorder) {
+  recorder.is_spoilt = true;
+  return Status::illegal_in_capture;
+}
+
+void join(Stream& stream, const std::shared_ptr<Recorder>& recorder) {
+  recorder->clocks[&stream];
+  stream.recorder = recorder;
+  stream.is_capturing = true;
+}
+
+}  // namespace
+
+Status capture_task(Stream& stream, Task task) {
+  const std::scoped_lock lock{capture_mutex};
+  if (!stream.recorder || stream.recorder->is_spoilt) return Status::capture_invalidated;
+  stream.recorder->tasks.push_back(std::move(task));
+  ++stream.recorder->clocks[&stream][&stream];
+  return Status::success;
+}
+
+Status capture_record(Event& event, Stream& stream) {
+  const std::scoped_lock lock{capture_mutex};
+  if (!stream.recorder || stream.recorder->is_spoilt) return Status::capture_invalidated;
+  event.write({{}, {}, stream.recorder, std::make_shared<CaptureClock>(stream.recorder->clocks[&stream])});
+  return Status::success;
+}
+
+Status capture_wait(Stream& stream, const Event::Record& record) {
+  const std::scoped_lock lock{capture_mutex};
+  if (!record.recorder && record.position.queue == nullptr) return Status::success;
+  // No dependency crosses the edge of a capture.
+  if (stream.recorder && stream.recorder != record.recorder) return spoil(*stream.recorder);
+  if (!record.recorder || record.recorder->has_ended) return Status::invalid_value;
+  join(stream, record.recorder);
+  CaptureClock& clock = record.recorder->clocks[&stream];
+  for (const auto& [other, count] : *record.clock) clock[other] = std::max(clock[other], count);
+  return Status::success;
+}
+
+Status spoil_capture(Stream& stream) {
+  const std::scoped_lock lock{capture_mutex};
+  return stream.recorder ? spoil(*stream.recorder) : Status::illegal_in_capture;
+}
+
+Status spoil_capture(Recorder& recorder) {
+  const std::scoped_lock lock{capture_mutex};
+  return spoil(recorder);
+}
+
+}  // namespace cpu
+
+using cpu::Status;
+
+Status CpuApi::capture_begin(NativeStream stream) {
+  if (const Status status = cpu::callable(); status != success) return status;
+  const std::scoped_lock lock{cpu::capture_mutex};
+  if (stream == nullptr || stream->recorder) return Status::illegal_in_capture;
+  const auto recorder = std::make_shared<cpu::Recorder>();
+  recorder->id = ++cpu::last_capture_id;
+  recorder->origin = stream;
+  cpu::join(*stream, recorder);
+  return success;
+}
+
+Status CpuApi::capture_id(std::uint64_t* id, NativeStream stream) {
+  if (const Status status = cpu::callable(); status != success) return status;
+  *id = 0;
+  if (stream == nullptr || !stream->is_capturing) return success;
+  const std::scoped_lock lock{cpu::capture_mutex};
+  if (stream->recorder) *id = stream->recorder->id;
+  return success;
+}
+
+Status CpuApi::capture_end(NativeGraph* graph, NativeStream stream) {
+  const std::scoped_lock lock{cpu::capture_mutex};
+  if (stream == nullptr || !stream->recorder || stream->recorder->origin != stream)
+    return Status::invalid_value;
+  const std::shared_ptr<cpu::Recorder> recorder = stream->recorder;
+  std::vector<cpu::Task> tasks = std::move(recorder->tasks);
+  recorder->has_ended = true;
+  bool is_joined = true;
+  for (auto& [member, clock] : recorder->clocks) {
+    is_joined = is_joined && clock[member] == recorder->clocks[stream][member];
+    member->is_capturing = false;
+    member->recorder.reset();
+  }
+  if (recorder->is_spoilt) return Status::capture_invalidated;
+  if (!is_joined) return Status::capture_unjoined;
+  if (graph == nullptr) return success;
+  if (*graph == nullptr) *graph = new cpu::Graph;
+  const std::scoped_lock graph_lock{(*graph)->mutex};
+  (*graph)->tasks = std::move(tasks);
+  return success;
+}
+
+Status CpuApi::graph_launch(NativeGraph graph, NativeStream stream) {
+  if (const Status status = cpu::callable(); status != success) return status;
+  cpu::Stream& target = cpu::resolve(stream);
+  if (graph == nullptr || target.id == 0) return Status::invalid_handle;
+  if (target.is_capturing) return cpu::spoil_capture(target);
+  const std::scoped_lock lock{graph->mutex};
+  if (!graph->last_launch.is_reached()) target.queue.push(graph->last_launch);
+  for (const cpu::Task& task : graph->tasks) graph->last_launch = target.queue.push(task);
+  return success;
+}
+
+Status CpuApi::graph_destroy(NativeGraph graph) {
+  if (graph == nullptr) return Status::invalid_handle;
+  delete graph;
+  return success;
+}
+
+}  // namespace suri

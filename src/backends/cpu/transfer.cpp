@@ -1,0 +1,97 @@
+#include "backends/cpu/transfer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <suri/check.hpp>
+
+#include "backends/cpu/handles.hpp"
+#include "memory/box.hpp"
+
+namespace suri {
+namespace {
+
+using detail::byte_count;
+using detail::row_start;
+
+/// Less than this is not worth a second thread.
+constexpr Index bytes_per_thread = Index{64} << 10;
+
+/// Calls `visit(row, offset, bytes)` for the rows that bytes `begin` to `end` of a box lie in.
+template <class F>
+void for_each_run(const Box& box, Index begin, Index end, F visit) {
+  Index row = begin / box.row_bytes;
+  for (Index offset = begin % box.row_bytes; begin < end; ++row, offset = 0) {
+    const Index bytes = std::min(box.row_bytes - offset, end - begin);
+    visit(row, offset, static_cast<std::size_t>(bytes));
+    begin += bytes;
+  }
+}
+
+auto copy_loop(const BoxCopy& copy) {
+  return cpu::LoopOf{byte_count(copy.box), bytes_per_thread, [copy](Index begin, Index end) {
+                       for_each_run(copy.box, begin, end, [&](Index row, Index offset, std::size_t bytes) {
+                         std::memcpy(row_start(copy.box, copy.to, row) + offset,
+                                     row_start(copy.box, copy.from, row) + offset, bytes);
+                       });
+                     }};
+}
+
+/// `begin` is a multiple of the period, as is each row's length.
+void fill_part(const BoxFill& fill, Index begin, Index end) {
+  std::array<std::byte, 16384> repeated;  // NOLINT(*-member-init)
+  const auto period = static_cast<std::size_t>(fill.period);
+  const std::size_t length =
+      std::min<std::size_t>(repeated.size() / period * period, std::min(fill.box.row_bytes, end - begin));
+  std::memcpy(repeated.data(), fill.pattern, period);
+  for (std::size_t have = period; have < length; have *= 2) {
+    std::memcpy(repeated.data() + have, repeated.data(), std::min(have, length - have));
+  }
+  const bool is_uniform =
+      std::all_of(fill.pattern, fill.pattern + period, [&](std::byte b) { return b == fill.pattern[0]; });
+  for_each_run(fill.box, begin, end, [&](Index row, Index offset, std::size_t bytes) {
+    std::byte* to = row_start(fill.box, fill.to, row) + offset;
+    if (is_uniform) return void(std::memset(to, static_cast<int>(fill.pattern[0]), bytes));
+    for (std::size_t at = 0; at < bytes; at += length)
+      std::memcpy(to + at, repeated.data(), std::min(length, bytes - at));
+  });
+}
+
+auto fill_loop(const BoxFill& fill) {
+  return cpu::LoopOf{byte_count(fill.box), bytes_per_thread / fill.period * fill.period,
+                     [fill](Index begin, Index end) { fill_part(fill, begin, end); }};
+}
+
+void run_now(const cpu::Loop& loop) {
+  if (loop.count <= 2 * bytes_per_thread) return loop.run(0, loop.count);
+  cpu::Stream* stream = nullptr;
+  SURI_CHECK(CpuApi::stream_create(&stream, Priority::high));
+  const std::unique_ptr<cpu::Stream, decltype(&CpuApi::stream_destroy)> owner{stream, CpuApi::stream_destroy};
+  SURI_CHECK(CpuApi::launch_loop(stream, loop));
+  SURI_CHECK(CpuApi::stream_synchronize(stream));
+}
+
+}  // namespace
+
+void cpu::copy_now(const BoxCopy& copy) { run_now(copy_loop(copy)); }
+void cpu::fill_now(const BoxFill& fill) { run_now(fill_loop(fill)); }
+
+cpu::Status CpuApi::copy(NativeStream stream, const void* from, void* to, std::size_t bytes) {
+  if (bytes == 0) return success;
+  auto* source = const_cast<std::byte*>(static_cast<const std::byte*>(from));
+  return copy_box(stream, {{{1, 1, 1, 1}, static_cast<Index>(bytes)},
+                           {source, {}},
+                           {static_cast<std::byte*>(to), {}},
+                           true,
+                           true});
+}
+
+cpu::Status CpuApi::copy_box(NativeStream stream, const BoxCopy& copy) {
+  return launch_loop(stream, copy_loop(copy));
+}
+
+cpu::Status CpuApi::fill_box(NativeStream stream, const BoxFill& fill) {
+  return launch_loop(stream, fill_loop(fill));
+}
+
+}  // namespace suri

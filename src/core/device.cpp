@@ -1,0 +1,51 @@
+#include "core/runtime.hpp"
+
+namespace suri::detail {
+
+int device_count(Runtime& runtime) { return runtime.device_count; }
+
+int require_device(Runtime& runtime, int device) {
+  const Driver::Traits& traits = runtime.driver.traits;
+  if (runtime.device_count == 0)
+    fail(ErrorKind::no_device, "there is no %s device. %s", traits.name, traits.setup_advice);
+  if (device < 0 || device >= runtime.device_count) {
+    fail(ErrorKind::invalid_argument, "there is no %s device %d: the devices are numbered 0 to %d",
+         traits.name, device, runtime.device_count - 1);
+  }
+  return device;
+}
+
+int current_device(Runtime& runtime) {
+  return runtime.device_count > 1 ? runtime.driver.get_device() : require_device(runtime, 0);
+}
+
+const DeviceProperties& device_properties(Runtime& runtime, int device) {
+  DeviceState& state = runtime.device(device);
+  if (!state.has_properties.load(std::memory_order_acquire)) {
+    require_callable(runtime);
+    const std::scoped_lock lock{state.mutex};
+    if (!state.has_properties) state.properties = runtime.driver.device_properties(device);
+    state.has_properties = true;
+  }
+  return state.properties;
+}
+
+void synchronize_device(Runtime& runtime, int device) {
+  const DeviceScope scope{runtime, device};
+  runtime.driver.device_synchronize();
+  runtime.retry_cleanups();
+  runtime.host_failures.rethrow_any(device);
+}
+
+DeviceScope::DeviceScope(Runtime& runtime, int device) {
+  require_callable(runtime);
+  if (runtime.device_count == 1) return;
+  std::atomic<bool>& is_used = runtime.device(device).is_used;
+  if (!is_used.load(std::memory_order_relaxed)) is_used = true;
+  previous_ = runtime.driver.get_device();
+  if (previous_ == device) return;
+  runtime.driver.set_device(device);
+  restore_on_ = &runtime.driver;
+}
+
+}  // namespace suri::detail

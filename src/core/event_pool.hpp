@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+
+#include "core/process.hpp"
+#include "core/spin_lock.hpp"
+#include "core/stream_state.hpp"
+
+namespace suri::detail {
+
+/// What suri knows of an event that it owns. Threads may record and wait at once: a writer makes
+/// `version` odd, and a reader trusts the point that it read only if `version` stood still.
+struct alignas(cache_line) EventState {
+  void lock() noexcept {
+    for (Backoff backoff;; backoff.pause()) {
+      unsigned seen = version.load(std::memory_order_relaxed);
+      if (seen % 2 == 0 && version.compare_exchange_weak(seen, seen + 1, std::memory_order_acquire)) return;
+    }
+  }
+  void unlock() noexcept {
+    version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  }
+
+  std::atomic<unsigned> version{0};
+  std::atomic<void*> native{nullptr};
+  std::atomic<Timeline*> timeline{nullptr};
+  std::atomic<std::uint64_t> tick{0};
+  /// By the present owner.
+  std::atomic<bool> is_recorded{false};
+  /// The user has had the native handle, and may record it unseen.
+  std::atomic<bool> is_exposed{false};
+
+  /// The native event holds a record of an earlier owner.
+  bool is_stale = false;
+  bool is_adopted = false;
+  EventKind kind = EventKind::plain;
+  unsigned shard = 0;
+  /// The adopted stream that this event keeps alive.
+  StreamState* kept_stream = nullptr;
+  EventState* next_in_pool = nullptr;
+};
+
+/// The events of one device.
+class EventPool {
+ public:
+  /// Null if none is free.
+  EventState* take(EventKind kind, unsigned shard) noexcept {
+    const std::scoped_lock lock{shards_[shard].lock};
+    EventState*& first = shards_[shard].free[static_cast<int>(kind)];
+    EventState* state = first;
+    if (state != nullptr) first = state->next_in_pool;
+    return state;
+  }
+
+  /// An event goes back to the shard that made it, or a thread that only makes events would starve.
+  void give_back(EventState& state) noexcept {
+    const std::scoped_lock lock{shards_[state.shard].lock};
+    EventState*& first = shards_[state.shard].free[static_cast<int>(state.kind)];
+    state.next_in_pool = first;
+    first = &state;
+  }
+
+ private:
+  struct alignas(cache_line) Shard {
+    SpinLock lock;
+    std::array<EventState*, 3> free{};
+  };
+  std::array<Shard, shard_count> shards_;
+};
+
+/// An event for the library's own use.
+class PooledEvent {
+ public:
+  PooledEvent(const StreamHandle& stream, EventKind kind)
+      : handle_{acquire_event(*stream.runtime, stream.device, kind)} {}
+  PooledEvent(const PooledEvent&) = delete;
+  PooledEvent& operator=(const PooledEvent&) = delete;
+  ~PooledEvent() { drop_event(handle_); }
+
+  void record(const StreamHandle& stream) const;
+  void wait() const;
+  [[nodiscard]] void* native() const noexcept { return handle_.state->native; }
+
+ private:
+  EventHandle handle_;
+};
+
+}  // namespace suri::detail

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <suri/detail/operation.hpp>
+#include <utility>
+
+#include "core/runtime.hpp"
+#include "memory/region.hpp"
+
+namespace suri::detail {
+namespace {
+
+Capture* find_capture(const StreamHandle& stream) { return stream.runtime->captures.find(stream); }
+
+void require_reachable(const ViewHeader& view, const StreamHandle& stream) {
+  Runtime& runtime = *stream.runtime;
+  const bool is_gpu = runtime.driver.traits.is_gpu;
+  const char* backend = runtime.driver.traits.name;
+  if (view.kind == MemoryKind::ordinary) {
+    fail(ErrorKind::invalid_argument,
+         "a kernel cannot use ordinary memory; copy it to a Buffer or HostBuffer");
+  }
+  if (view.allocation == nullptr) return;
+  const Pool& pool = *view.allocation->pool;
+  if (pool.runtime.driver.traits.is_gpu != is_gpu) {
+    if (is_gpu || pool.kind == MemoryKind::device) {
+      fail(ErrorKind::invalid_argument, "a %s kernel cannot use a %s buffer", backend,
+           pool.runtime.driver.traits.name);
+    }
+  } else if (pool.kind == MemoryKind::device && !runtime.can_reach(stream.device, pool.device)) {
+    fail(ErrorKind::invalid_argument, "%s device %d cannot reach the memory of device %d", backend,
+         stream.device, pool.device);
+  }
+}
+
+/// A recycled block may still be in use by earlier work on the stream that it was allocated on.
+void wait_for_last_owner(const Allocation& allocation, const StreamHandle& stream, StreamState* state) {
+  const Point point = allocation.inherited;
+  if (has_passed(point) || point.timeline == state || (state != nullptr && state->has_waited_for(point)))
+    return;
+  if (state == nullptr && allocation.is_at_home(stream)) return;
+  if (point.timeline->runtime.driver.traits.is_gpu != stream.runtime->driver.traits.is_gpu)
+    return await(point);
+  point.timeline->hold_back(stream.native, point.tick);
+  if (state != nullptr) state->note_waited_for(point);
+}
+
+}  // namespace
+
+Operation::Operation(const StreamHandle& stream, const char* name, Site site)
+    : context_{stream, name, site},
+      scope_{require(stream), stream.device},
+      state_{owned_state(stream)},
+      capture_{find_capture(stream)} {}
+
+void Operation::remember(Kept kept) {
+  if (kept_count_ == kept_capacity_) {
+    auto* larger = new Kept[std::size_t{2} * kept_capacity_];
+    std::copy_n(kept_, kept_count_, larger);
+    if (kept_ != inline_kept_) delete[] kept_;
+    kept_ = larger;
+    kept_capacity_ *= 2;
+  }
+  kept_[kept_count_++] = kept;
+}
+
+void Operation::keeps(Allocation& allocation) {
+  if (capture_ != nullptr) {
+    capture_->hold(allocation);
+    if (!allocation.is_at_home(stream())) allocation.temporary_of = nullptr;
+  } else {
+    wait_for_last_owner(allocation, stream(), state_);
+    remember({&allocation, false});
+  }
+}
+
+void Operation::transfers(const ViewHeader& view) {
+  if (view.allocation == nullptr) return;
+  if (!is_alive(view)) fail(ErrorKind::invalid_state, "a view is used after its buffer was dropped");
+  // Uses on a buffer's own stream need no note: dropping it notes them all.
+  if (state_ == nullptr || view.allocation->home.state != state_ || capture_ != nullptr)
+    keeps(*view.allocation);
+}
+
+void Operation::uses(const ViewHeader& view) {
+  require_reachable(view, stream());
+  transfers(view);
+}
+
+void Operation::runs(std::span<const KernelPart> parts) {
+  for (const KernelPart& part : parts) {
+    for_each_view_in(part.object, part.bytes, [&](const ViewHeader& view) {
+      // A struct may carry a dead view that the kernel leaves alone.
+      if (part.role != KernelPart::Role::view && !is_alive(view)) return;
+      if (part.role != KernelPart::Role::callable || capture_ != nullptr) return uses(view);
+      require_reachable(view, stream());
+      if (view.allocation != nullptr) wait_for_last_owner(*view.allocation, stream(), state_);
+    });
+  }
+}
+
+void* Operation::scratch(std::size_t bytes, Scratch kind, std::size_t alignment) {
+  Runtime& runtime = *stream().runtime;
+  if (capture_ == nullptr && is_captured()) {
+    fail(ErrorKind::invalid_state,
+         "this call needs scratch memory, which only a graph from suri::capture keeps alive");
+  }
+  remember({nullptr, true});
+  DeviceState& device = runtime.device(stream().device);
+  const std::size_t padded = Pool::with_alignment(bytes, alignment);
+  Allocation& allocation =
+      kind == Scratch::pinned
+          ? runtime.pinned_memory.allocate_idle(padded)
+          : (kind == Scratch::zeroed ? device.zeroed_memory : device.memory).allocate(padded, stream());
+  kept_[kept_count_ - 1].allocation = &allocation;
+  if (capture_ != nullptr) capture_->hold(allocation);
+  return allocation.aligned(alignment);
+}
+
+void Operation::begin() {
+  const StreamHandle& on = stream();
+  if (on.label_size > 0) {
+    if (state_ != nullptr) state_->set_last_label(on.label, on.label_size);
+    on.runtime->driver.range_push(Message{}.append("%.*s", on.label_size, on.label).c_str());
+  }
+  has_begun_ = true;
+}
+
+void Operation::synchronize() {
+  const Point end = state_ != nullptr ? state_->end() : Point{};
+  stream().runtime->driver.stream_synchronize(stream().native);
+  note_passed(end);
+  is_finished_ = true;
+}
+
+bool Operation::is_captured() const {
+  const bool user_has_handle = state_ == nullptr || state_->is_exposed;
+  return capture_ != nullptr ||
+         (user_has_handle && stream().runtime->driver.capture_id(stream().native) != 0);
+}
+
+Operation::~Operation() {
+  const StreamHandle& on = stream();
+  if (has_begun_ && on.label_size > 0) on.runtime->driver.range_pop();
+
+  // Even work that failed half way has to be outlived.
+  std::optional<Point> end = Point{};
+  if (is_finished_) {
+    // Nothing is pending.
+  } else if (state_ != nullptr) {
+    end = state_->advance();
+  } else if (kept_count_ > 0 && capture_ == nullptr) {
+    end = mark_borrowed(on);
+  }
+
+  for (const auto [allocation, is_scratch] : std::span{kept_, static_cast<std::size_t>(kept_count_)}) {
+    if (allocation == nullptr) continue;
+    if (capture_ == nullptr) allocation->add_use(end);
+    if (is_scratch) allocation->drop_scratch(capture_);
+  }
+  if (kept_ != inline_kept_) delete[] kept_;
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,11 @@
+// The one copy of each built-in backend's runtime.
+#include <suri/detail/driver.hpp>
+
+namespace suri::detail {
+
+#if SURI_HAS_GPU
+template Runtime& runtime<GpuApi>();
+#endif
+template Runtime& runtime<CpuApi>();
+
+}  // namespace suri::detail

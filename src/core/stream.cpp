@@ -1,0 +1,124 @@
+#include "core/runtime.hpp"
+
+namespace suri::detail {
+namespace {
+
+StreamHandle first_owner(StreamState& state) noexcept {
+  state.owners.store(1, std::memory_order_relaxed);
+  const StreamHandle stream{
+      .runtime = &state.runtime, .native = state.native, .state = &state, .device = state.device};
+  // A host function of an earlier owner may have thrown since that one was dropped.
+  state.runtime.host_failures.report(stream);
+  return stream;
+}
+
+void destroy_when_unused(StreamState& state) noexcept {
+  state.runtime.clean_up([&state, end = state.advance()] {
+    if (state.dependent_events > 0 || !poll(end)) return false;
+    {
+      const std::scoped_lock lock{state.mutex};
+      const DeviceScope scope{state.runtime, state.device};
+      state.runtime.driver.stream_destroy(state.native);
+      state.replace_native(nullptr);
+    }
+    state.runtime.device(state.device).streams.give_back(state);
+    return true;
+  });
+}
+
+}  // namespace
+
+Runtime& require(const StreamHandle& stream) {
+  if (stream.runtime == nullptr) fail(ErrorKind::invalid_state, "the stream is empty or was moved from");
+  return *stream.runtime;
+}
+
+StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
+  require_callable(runtime);
+  runtime.retry_cleanups();
+  return first_owner(runtime.device(device).streams.acquire(priority));
+}
+
+StreamHandle adopt_stream(Runtime& runtime, void* native, int device) {
+  require_callable(runtime);
+  // The legacy and per-thread default streams have the handles 1 and 2.
+  if (reinterpret_cast<std::uintptr_t>(native) <= 2) {
+    fail(ErrorKind::invalid_argument, "the default stream cannot be owned; borrow it with StreamRef");
+  }
+  StreamState& state = runtime.device(device).streams.acquire_blank();
+  state.is_adopted = true;
+  state.is_exposed = true;
+  state.native = native;
+  state.advance();
+  return first_owner(state);
+}
+
+void share_stream(const StreamHandle& stream) noexcept {
+  if (stream.state != nullptr) stream.state->owners.fetch_add(1, std::memory_order_relaxed);
+}
+
+void drop_stream(const StreamHandle& stream) noexcept {
+  StreamState* state = stream.state;
+  if (state == nullptr || is_forked_child || state->owners.fetch_sub(1, std::memory_order_acq_rel) > 1)
+    return;
+  stream.runtime->host_failures.report(stream);
+  if (state->is_adopted) {
+    destroy_when_unused(*state);
+  } else {
+    stream.runtime->device(stream.device).streams.give_back(*state);
+  }
+}
+
+void* release_stream(const StreamHandle& stream) {
+  if (stream.state == nullptr) return nullptr;
+  Runtime& runtime = *stream.runtime;
+  StreamState& state = *stream.state;
+  const DeviceScope scope{runtime, stream.device};
+  if (state.owners > 1)
+    fail(ErrorKind::invalid_state, "a stream with %d owners cannot be released", state.owners.load());
+  if (runtime.driver.capture_id(stream.native) != 0)
+    fail(ErrorKind::invalid_state, "a capturing stream cannot be released");
+
+  // Pools still wait for this stream's work, and the caller may destroy it. Another takes its place.
+  void* successor = runtime.driver.stream_create(state.priority);
+  try {
+    const std::scoped_lock lock{state.mutex};
+    state.replace_native(successor);
+  } catch (...) {
+    runtime.clean_up([&runtime, successor] { return runtime.driver.stream_destroy(successor), true; });
+    throw;
+  }
+  runtime.device(stream.device).streams.give_back(state);
+  return stream.native;
+}
+
+void* expose(const StreamHandle& stream) {
+  require(stream);
+  StreamState* state = owned_state(stream);
+  if (state != nullptr && !state->is_exposed.load(std::memory_order_relaxed)) state->is_exposed = true;
+  return stream.native;
+}
+
+void synchronize_sleeping(const StreamHandle& stream) {
+  const PooledEvent event{stream, EventKind::sleeping};
+  event.record(stream);
+  event.wait();
+}
+
+HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* name, Site site)
+    : context_{stream, name, site}, scope_{require(stream), stream.device} {
+  if (StreamState* state = owned_state(stream)) end_ = state->end();
+}
+
+void HostWaitsForStream::done() const noexcept {
+  note_passed(end_);
+  context_.stream.runtime->retry_cleanups();
+}
+
+void HostWaitsForStream::rethrow() const {
+  if (const std::exception_ptr failure = context_.stream.runtime->host_failures.take(context_.stream)) {
+    std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,68 @@
+// How pools know that work is done without recording an event for each piece of it.
+#pragma once
+
+#include <atomic>
+#include <suri/detail/handles.hpp>
+
+namespace suri::detail {
+
+/// Counts the work enqueued on a stream, and how much of it is known to be done. Timelines are
+/// recycled but never destroyed, and their counts only grow, so an old Point stays meaningful.
+class Timeline {
+ public:
+  Timeline(Runtime& runtime, int device) : runtime{runtime}, device{device} {}
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+  virtual ~Timeline() = default;
+
+  /// The point after all work counted so far.
+  [[nodiscard]] Point end() noexcept { return {this, issued_.load(std::memory_order_acquire)}; }
+
+  /// Counts work that has just been enqueued.
+  Point advance() noexcept { return {this, issued_.fetch_add(1, std::memory_order_acq_rel) + 1}; }
+
+  [[nodiscard]] bool has_passed(std::uint64_t tick) const noexcept {
+    return passed_.load(std::memory_order_acquire) >= tick;
+  }
+
+  void note_passed(std::uint64_t tick) noexcept {
+    std::uint64_t known = passed_.load(std::memory_order_relaxed);
+    while (known < tick && !passed_.compare_exchange_weak(known, tick, std::memory_order_acq_rel)) {
+    }
+  }
+
+  /// Like has_passed(), but asks the runtime if need be. It never blocks.
+  virtual bool poll(std::uint64_t tick) = 0;
+
+  /// Makes a native stream of the same runtime wait until `tick` has passed.
+  virtual void hold_back(void* stream, std::uint64_t tick) = 0;
+
+  /// Whether a wait for `tick` could end: a capturing stream makes no progress that can be seen.
+  virtual bool can_be_awaited() { return true; }
+
+  Runtime& runtime;
+  const int device;
+  /// The runtime's identity of the borrowed stream that this stands for, or 0.
+  std::atomic<std::uint64_t> borrowed_id{0};
+  /// Of two timelines with one `borrowed_id`, the later has the greater.
+  std::atomic<std::uint64_t> borrowed_order{0};
+
+ private:
+  std::atomic<std::uint64_t> issued_{0};
+  std::atomic<std::uint64_t> passed_{0};
+};
+
+inline bool has_passed(Point point) noexcept {
+  return point.timeline == nullptr || point.timeline->has_passed(point.tick);
+}
+
+inline bool poll(Point point) { return has_passed(point) || point.timeline->poll(point.tick); }
+
+inline void note_passed(Point point) noexcept {
+  if (point.timeline != nullptr) point.timeline->note_passed(point.tick);
+}
+
+/// Blocks the calling thread.
+void await(Point point);
+
+}  // namespace suri::detail

@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <bit>
+#include <suri/kernel/for_each.hpp>
+
+#include "memory/allocation.hpp"
+#include "memory/region.hpp"
+
+namespace suri::detail {
+namespace {
+
+unsigned threads_for(Index extent, unsigned most) {
+  return std::bit_ceil(static_cast<unsigned>(std::min<Index>(extent, most)));
+}
+
+/// Whether any word of the part could be a pointer to the view's elements.
+bool may_point_into(const KernelPart& part, const ViewHeader& view) {
+  // A pointer below a sub-view can reach it, so the whole buffer counts. The start of foreign memory
+  // is unknown, so there any address counts.
+  std::uintptr_t least = std::uintptr_t{1} << 32;
+  std::uintptr_t most = std::uintptr_t{1} << 57;
+  if (view.allocation != nullptr) {
+    least = reinterpret_cast<std::uintptr_t>(view.allocation->address);
+    most = least + view.allocation->bytes;
+  }
+  for (std::size_t at = 0; at + sizeof(void*) <= part.bytes; at += sizeof(void*)) {
+    std::uintptr_t word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>(part.object) + at, sizeof word);
+    if (word >= least && word < most) return true;
+  }
+  return false;
+}
+
+bool may_alias(const ViewHeader& view, const KernelPart& other) {
+  if (other.role != KernelPart::Role::view) return may_point_into(other, view);
+  const auto& other_view = *static_cast<const ViewHeader*>(other.object);
+  if (view.writes == 0 && other_view.writes == 0) return false;
+  // Kernels read a sub-view's neighbours, as a stencil does, so two of one buffer may alias.
+  return (view.allocation != nullptr && view.allocation == other_view.allocation) ||
+         overlap(Region{view}, Region{other_view});
+}
+
+}  // namespace
+
+GridShape plan_for_each(const Index* extents, int rank, int unroll) {
+  const Index width = extents[rank - 1];
+  if (rank == 1)
+    return {{divide_up(width, Index{for_each_threads} * unroll), 1, 1}, {for_each_threads, 1, 1}};
+
+  // Wide blocks suit memory, unless too many of a row's last threads would be idle.
+  unsigned x = threads_for(width, for_each_threads);
+  while (x > 32 && (x - width % x) % x > width / 8) x /= 2;
+  const Index height = divide_up(extents[rank - 2], unroll);
+  const Index depth = rank == 3 ? extents[0] : 1;
+  const unsigned y = threads_for(height, for_each_threads / x);
+  const unsigned z = threads_for(depth, std::min(for_each_threads / (x * y), 64U));
+  return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
+}
+
+bool can_unroll_for_each(const Index* extents, int rank, std::span<const KernelPart> parts) {
+  // Below this, unrolling would leave a large GPU short of threads.
+  constexpr Index least_size = Index{1} << 21;
+  if (checked_size(extents, rank) < least_size || (rank > 1 && extents[rank - 2] < for_each_unroll))
+    return false;
+  return std::ranges::none_of(parts, [&](const KernelPart& part) {
+    return part.role == KernelPart::Role::view && std::ranges::any_of(parts, [&](const KernelPart& other) {
+             return &other != &part && may_alias(*static_cast<const ViewHeader*>(part.object), other);
+           });
+  });
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,104 @@
+#include "memory/allocation.hpp"
+
+#include <algorithm>
+
+#include "core/runtime.hpp"
+
+namespace suri::detail {
+namespace {
+
+/// Whether `point` is on the same stream as `earlier`, and so makes it needless.
+bool covers(Point point, Point earlier) noexcept {
+  if (point.timeline == earlier.timeline) return point.tick >= earlier.tick;
+  const std::uint64_t id = point.timeline->borrowed_id;
+  // If the point has passed, its timeline may stand for another stream by now.
+  return id != 0 && id == earlier.timeline->borrowed_id &&
+         &point.timeline->runtime == &earlier.timeline->runtime &&
+         point.timeline->borrowed_order > earlier.timeline->borrowed_order && !has_passed(point);
+}
+
+/// A graph being recorded on the home stream may use the memory in ways that suri did not see.
+bool hand_to_capture(Allocation& allocation) noexcept {
+  const StreamHandle& home = allocation.home;
+  if (!home.runtime->captures.any() || running_host_task(*home.runtime) != nullptr) return false;
+  if (home.state != nullptr && owned_state(home) == nullptr) return false;
+  try {
+    Capture* capture = home.runtime->captures.find(home);
+    if (capture == nullptr) return false;
+    capture->hold(allocation);
+    if (allocation.temporary_of == capture) capture->add_spare(allocation);
+    return true;
+  } catch (...) {
+    report_current_exception();
+    // Not knowing whether a graph uses it, keep it for good.
+    ++allocation.holders;
+    return false;
+  }
+}
+
+void add_home_use(Allocation& allocation) noexcept {
+  const StreamHandle& home = allocation.home;
+  const bool is_captured = hand_to_capture(allocation);
+  if (home.state != nullptr) return allocation.add_use(home.state->end_of_all_work());
+
+  const StreamHandle* running = running_host_task(*home.runtime);
+  if (is_captured) {
+    allocation.add_use(std::nullopt);
+  } else if (running == nullptr) {
+    allocation.add_use(mark_borrowed(home));
+  } else if (!allocation.is_at_home(*running)) {
+    allocation.needs_home_mark = true;
+  }
+}
+
+}  // namespace
+
+std::optional<Point> mark_borrowed(const StreamHandle& stream) noexcept {
+  if (is_exiting) return std::nullopt;
+  try {
+    Runtime& runtime = *stream.runtime;
+    const DeviceScope scope{runtime, stream.device};
+    // In a capture of the user's own, the user keeps the memory alive.
+    if (runtime.driver.capture_id(stream.native) != 0) return Point{};
+    return runtime.device(stream.device).markers.mark(stream.native);
+  } catch (const Error& error) {
+    if (!error.is_sticky()) report_current_exception();
+  } catch (...) {
+    report_current_exception();
+  }
+  return std::nullopt;
+}
+
+void Allocation::add_use(std::optional<Point> point) noexcept {
+  if (point && has_passed(*point)) return;
+  const std::scoped_lock guard{lock};
+  if (!point) {
+    has_lost_use = true;
+    return;
+  }
+  std::erase_if(uses, [&](Point use) { return has_passed(use) || covers(*point, use); });
+  try {
+    uses.push_back(*point);
+  } catch (const std::bad_alloc&) {
+    has_lost_use = true;
+  }
+}
+
+void Allocation::drop() noexcept {
+  generation.store(generation.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  if (home.runtime != nullptr) add_home_use(*this);
+  let_go();
+}
+
+void Allocation::drop_scratch(Capture* capture) noexcept {
+  if (capture != nullptr && temporary_of == capture) capture->add_spare(*this);
+  let_go();
+}
+
+void Allocation::let_go() noexcept {
+  if (holders.load(std::memory_order_acquire) == 1 || holders.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    pool->give_back(*this);
+  }
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,65 @@
+#include <cstring>
+#include <suri/detail/operation.hpp>
+#include <suri/memory/buffer.hpp>
+#include <suri/memory/pinned_allocator.hpp>
+
+#include "core/runtime.hpp"
+
+namespace suri::detail {
+namespace {
+
+std::size_t bytes_of(const MemoryRequest& request) {
+  return static_cast<std::size_t>(checked_size(request.extents, request.rank, request.element_bytes));
+}
+
+Memory memory_of(Allocation& allocation, std::size_t alignment) noexcept {
+  return {{.allocation = &allocation,
+           .seal = reinterpret_cast<std::uintptr_t>(&allocation) ^ ViewHeader::seal_key,
+           .generation = allocation.generation.load(std::memory_order_relaxed),
+           .kind = allocation.pool->kind},
+          allocation.aligned(alignment)};
+}
+
+}  // namespace
+
+Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& request) {
+  const Context context{stream, "Buffer", request.site};
+  Pool& pool = require(stream).device(stream.device).memory;
+  const std::size_t bytes = bytes_of(request);
+  if (bytes == 0) return {{.kind = MemoryKind::device}};
+  return memory_of(pool.allocate(Pool::with_alignment(bytes, request.alignment), stream), request.alignment);
+}
+
+Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest& request) {
+  const StreamHandle none;
+  const Context context{none, kind == MemoryKind::pinned ? "HostBuffer" : "ManagedBuffer", request.site};
+  Pool& pool = find_pool(runtime, kind, 0);
+  const std::size_t bytes = bytes_of(request);
+  if (bytes == 0) return {{.kind = kind}};
+  return memory_of(pool.allocate_idle(Pool::with_alignment(bytes, request.alignment)), request.alignment);
+}
+
+void drop_memory(Allocation* allocation) noexcept {
+  if (allocation != nullptr && !is_forked_child.load(std::memory_order_relaxed)) allocation->drop();
+}
+
+void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site) {
+  Operation operation{stream, "declare_use", site};
+  operation.transfers(view);
+}
+
+// A container keeps only the pointer, so the record's address stands just before the elements.
+void* allocate_pinned(Runtime& runtime, std::size_t count, std::size_t element_bytes, std::size_t alignment) {
+  const auto extent = static_cast<Index>(count);
+  const std::size_t prefix = std::max(alignment, BlockCache::granule);
+  const auto bytes = static_cast<std::size_t>(checked_size(&extent, 1, element_bytes));
+  Allocation& allocation = find_pool(runtime, MemoryKind::pinned, 0)
+                               .allocate_idle(Pool::with_alignment(prefix + bytes, alignment));
+  void* elements = static_cast<std::byte*>(allocation.aligned(alignment)) + prefix;
+  static_cast<Allocation**>(elements)[-1] = &allocation;
+  return elements;
+}
+
+void deallocate_pinned(void* pointer) noexcept { drop_memory(static_cast<Allocation**>(pointer)[-1]); }
+
+}  // namespace suri::detail

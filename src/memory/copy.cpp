@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <suri/memory/copy.hpp>
+
+#include "backends/cpu/transfer.hpp"
+#include "core/runtime.hpp"
+#include "memory/box.hpp"
+#include "memory/region.hpp"
+#include "memory/staging.hpp"
+
+namespace suri::detail {
+namespace {
+
+/// Where an operand lies, as the stream's runtime sees it.
+struct Place {
+  Place(const Operand& operand, const Region& region, const StreamHandle& stream) {
+    Runtime& runtime = *stream.runtime;
+    const bool is_gpu = runtime.driver.traits.is_gpu;
+    MemoryLocation location{operand.view.kind, stream.device};
+    if (const Allocation* allocation = operand.view.allocation) {
+      const Pool& pool = *allocation->pool;
+      const Driver::Traits& owner = pool.runtime.driver.traits;
+      if (owner.is_gpu && !is_gpu && pool.kind == MemoryKind::device) {
+        fail(ErrorKind::invalid_argument, "a CPU stream cannot copy or fill a %s buffer", owner.name);
+      }
+      location = {is_gpu && !owner.is_gpu ? MemoryKind::ordinary : pool.kind, pool.device};
+    } else if (location.kind == MemoryKind::unknown ||
+               (location.kind == MemoryKind::device && runtime.device_count > 1)) {
+      location = runtime.driver.locate(region.data);
+      if (operand.view.kind == MemoryKind::device && location.kind == MemoryKind::ordinary) {
+        location = {MemoryKind::device, stream.device};
+      }
+    }
+    const bool is_device = location.kind == MemoryKind::device;
+    needs_staging = location.kind == MemoryKind::ordinary;
+    is_ordinary = needs_staging || (operand.is_range && !is_device);
+    host_can_touch = !is_gpu || needs_staging || location.kind == MemoryKind::pinned;
+    is_local = is_device && location.device == stream.device;
+    is_reachable = !is_device || runtime.can_reach(stream.device, location.device);
+  }
+
+  /// The caller may reuse it as soon as the call returns.
+  bool is_ordinary;
+  bool needs_staging;
+  bool host_can_touch;
+  bool is_local;
+  bool is_reachable;
+};
+
+void match_shapes(Region& from, bool from_is_range, Region& to, bool to_is_range) {
+  if (from.size() == to.size()) {
+    if (from_is_range) from.reshape_like(to);
+    if (to_is_range) to.reshape_like(from);
+  }
+  if (from.rank != to.rank ||
+      !std::equal(from.extents.begin(), from.extents.begin() + from.rank, to.extents.begin())) {
+    fail(ErrorKind::invalid_argument, "cannot copy %s elements to %s",
+         shape_text(from.extents.data(), from.rank).c_str(), shape_text(to.extents.data(), to.rank).c_str());
+  }
+}
+
+void refuse_in_capture(const Operation& operation) {
+  if (operation.is_captured()) {
+    fail(ErrorKind::invalid_state, "a graph cannot read or write ordinary memory; use a HostBuffer");
+  }
+}
+
+/// Below this, staging a container in pinned memory is quicker than waiting for the stream.
+constexpr Index worth_waiting_for = Index{1} << 20;
+
+void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from, const Place& to) {
+  const StreamHandle& stream = operation.stream();
+  const bool on_host = from.host_can_touch && to.host_can_touch;
+  const bool is_direct = !from.needs_staging && !to.needs_staging;
+  if (on_host && (to.is_ordinary || stream.runtime->driver.stream_is_done(stream.native))) {
+    if (to.is_ordinary) operation.synchronize();
+    cpu::copy_now(copy);
+  } else if (is_direct && (to.is_ordinary || byte_count(copy.box) >= worth_waiting_for)) {
+    enqueue_copy(stream, copy);
+    operation.synchronize();
+  } else if (to.is_ordinary) {
+    stage_download(operation, copy);
+  } else {
+    stage_upload(operation, copy);
+  }
+}
+
+}  // namespace
+
+void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
+  Operation operation{stream, "copy", site};
+  Region source{from.view};
+  Region target{to.view};
+  match_shapes(source, from.is_range, target, to.is_range);
+  if (source.size() == 0) return;
+  operation.transfers(from.view);
+  operation.transfers(to.view);
+  if (overlap(source, target)) {
+    fail(ErrorKind::invalid_argument, "a copy of %s elements from %p to %p overlaps itself",
+         shape_text(source.extents.data(), source.rank).c_str(), static_cast<void*>(source.data),
+         static_cast<void*>(target.data));
+  }
+
+  const Place from_place{from, source, stream};
+  const Place to_place{to, target, stream};
+  BoxCopy copy = join_rows(source, target);
+  copy.reachable = from_place.is_reachable && to_place.is_reachable;
+  copy.local = from_place.is_local && to_place.is_local;
+  const bool is_ordinary = from_place.is_ordinary || to_place.is_ordinary;
+  if (is_ordinary) refuse_in_capture(operation);
+  operation.begin();
+  is_ordinary ? copy_ordinary(operation, copy, from_place, to_place) : enqueue_copy(stream, copy);
+}
+
+void fill(const StreamHandle& stream, Operand to, const void* value, Site site) {
+  Operation operation{stream, "fill", site};
+  const Region target{to.view};
+  if (target.size() == 0) return;
+  operation.transfers(to.view);
+  const Place place{to, target, stream};
+  if (!place.is_reachable) {
+    fail(ErrorKind::invalid_argument, "device %d cannot reach the memory of another device to fill it",
+         stream.device);
+  }
+  if (place.is_ordinary) refuse_in_capture(operation);
+  operation.begin();
+  if (place.is_ordinary) operation.synchronize();
+
+  // An element longer than a pattern is filled a slice at a time.
+  for (Index first = 0; first < target.element_bytes; first += BoxFill::max_period) {
+    Region slice = target;
+    slice.data += first;
+    slice.element_bytes = std::min<Index>(BoxFill::max_period, target.element_bytes - first);
+    const BoxCopy rows = join_rows(slice, slice);
+    BoxFill fill{rows.box, rows.to, static_cast<int>(slice.element_bytes), place.is_local, {}};
+    std::memcpy(fill.pattern, static_cast<const std::byte*>(value) + first, fill.period);
+    place.is_ordinary ? cpu::fill_now(fill) : stream.runtime->driver.fill_box(stream.native, fill);
+  }
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,192 @@
+#include "memory/region.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace suri::detail {
+namespace {
+
+/// A region without its needless dimensions: a run of bytes, or `count` evenly spaced shapes.
+struct Shape {
+  explicit Shape(const Region& region) noexcept : run{region.element_bytes} {
+    for (int d = region.rank - 1; d >= 0; --d) {
+      if (region.extents[d] == 1) continue;
+      if (depth == 0 && region.strides[d] == run) {
+        run *= region.extents[d];
+      } else {
+        levels[depth] = {region.extents[d], region.strides[d],
+                         (region.extents[d] - 1) * region.strides[d] + span(depth)};
+        ++depth;
+      }
+    }
+  }
+
+  /// The span of the innermost `level` dimensions.
+  [[nodiscard]] Index span(int level) const noexcept { return level == 0 ? run : levels[level - 1].span; }
+  [[nodiscard]] Index stride(int level) const noexcept { return level == 0 ? 0 : levels[level - 1].stride; }
+
+  struct Level {
+    Index count;
+    Index stride;
+    Index span;
+  };
+  Index run;
+  int depth = 0;
+  std::array<Level, Region::max_rank> levels{};
+};
+
+Index divide_down(Index value, Index step) noexcept { return value / step - (value % step < 0 ? 1 : 0); }
+
+/// Whether the innermost `level_a` dimensions of `a` meet those of `b`, which start `offset` later.
+bool meet(const Shape& a, int level_a, const Shape& b, int level_b,
+          Index offset) noexcept {  // NOLINT(misc-no-recursion)
+  if (offset >= a.span(level_a) || -offset >= b.span(level_b)) return false;
+  if (level_a == 0 && level_b == 0) return true;
+  if (a.stride(level_a) < b.stride(level_b)) return meet(b, level_b, a, level_a, -offset);
+
+  // With equal strides only the difference of the two slice numbers matters.
+  const Index stride = a.stride(level_a);
+  const bool in_step = stride == b.stride(level_b);
+  const int inner_b = in_step ? level_b - 1 : level_b;
+  const Index least = in_step ? 1 - b.levels[level_b - 1].count : 0;
+  const Index first = std::max(least, divide_down(offset - a.span(level_a - 1), stride) + 1);
+  const Index last =
+      std::min(a.levels[level_a - 1].count - 1, divide_down(offset + b.span(inner_b) - 1, stride));
+  for (Index slice = first; slice <= last; ++slice) {
+    if (meet(a, level_a - 1, b, inner_b, offset - slice * stride)) return true;
+  }
+  return false;
+}
+
+/// A view's members after its header: the pointer, then the extents, then the strides.
+const Index* shape_of(const ViewHeader& view) noexcept {
+  return reinterpret_cast<const Index*>(reinterpret_cast<const std::byte*>(&view + 1) + sizeof(void*));
+}
+
+std::byte* data_of(const ViewHeader& view) noexcept {
+  std::byte* data = nullptr;
+  std::memcpy(static_cast<void*>(&data), &view + 1, sizeof data);
+  return data;
+}
+
+static_assert(sizeof(View<char, 3>) == sizeof(ViewHeader) + sizeof(void*) + 6 * sizeof(Index));
+
+}  // namespace
+
+Region::Region(const ViewHeader& view) noexcept
+    : data{data_of(view)}, element_bytes{view.element_bytes}, rank{view.rank} {
+  const Index* shape = shape_of(view);
+  for (int d = 0; d < rank; ++d) {
+    extents[d] = shape[d];
+    // Unsigned: the strides of an empty view are never checked.
+    strides[d] = static_cast<Index>(static_cast<std::uint64_t>(shape[rank + d]) * view.element_bytes);
+  }
+}
+
+Index Region::size() const noexcept {
+  std::uint64_t size = 1;
+  for (int d = 0; d < rank; ++d) size *= static_cast<std::uint64_t>(extents[d]);
+  return static_cast<Index>(size);
+}
+
+Index Region::span_bytes() const noexcept {
+  if (size() == 0) return 0;
+  const Shape shape{*this};
+  return shape.span(shape.depth);
+}
+
+void Region::reshape_like(const Region& other) noexcept {
+  rank = other.rank;
+  extents = other.extents;
+  Index stride = size() == 0 ? 0 : element_bytes;
+  for (int d = rank - 1; d >= 0; --d) {
+    strides[d] = stride;
+    stride *= extents[d];
+  }
+}
+
+bool overlap(const Region& a, const Region& b) noexcept {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const Shape shape_a{a};
+  const Shape shape_b{b};
+  const auto offset =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(b.data) - reinterpret_cast<std::uintptr_t>(a.data));
+  return meet(shape_a, shape_a.depth, shape_b, shape_b.depth, offset);
+}
+
+BoxCopy join_rows(const Region& from, const Region& to) noexcept {
+  BoxCopy copy{{{1, 1, 1, 1}, from.element_bytes}, {from.data, {}}, {to.data, {}}, true, true};
+  int outer = Box::rank;
+  for (int d = from.rank - 1; d >= 0; --d) {
+    if (from.extents[d] == 1) continue;
+    const bool is_row = outer == Box::rank;
+    Index& extent = is_row ? copy.box.row_bytes : copy.box.extents[outer];
+    const auto continues = [&](const Region& region, const BoxLayout& layout) {
+      return region.strides[d] == extent * (is_row ? 1 : layout.strides[outer]);
+    };
+    if (continues(from, copy.from) && continues(to, copy.to)) {
+      extent *= from.extents[d];
+    } else {
+      --outer;
+      copy.box.extents[outer] = from.extents[d];
+      copy.from.strides[outer] = from.strides[d];
+      copy.to.strides[outer] = to.strides[d];
+    }
+  }
+  return copy;
+}
+
+std::string shape_text(const Index* extents, int rank) {
+  std::string text = "{";
+  for (int d = 0; d < rank; ++d) text.append(d > 0 ? ", " : "").append(std::to_string(extents[d]));
+  return text + "}";
+}
+
+Index checked_size(const Index* extents, int rank, std::size_t element_bytes) {
+  auto size = static_cast<Index>(element_bytes);
+  bool overflows = false;
+  bool is_empty = false;
+  for (const Index extent : std::span{extents, static_cast<std::size_t>(rank)}) {
+    if (extent < 0) {
+      fail(ErrorKind::invalid_argument, "the extents %s are negative, or past 2^63",
+           shape_text(extents, rank).c_str());
+    }
+    is_empty = is_empty || extent == 0;
+    overflows = __builtin_mul_overflow(size, extent, &size) || overflows;
+  }
+  if (overflows && !is_empty) {
+    fail(ErrorKind::invalid_argument, "the extents %s, at %zu bytes an element, overflow a 64-bit size",
+         shape_text(extents, rank).c_str(), element_bytes);
+  }
+  return is_empty ? 0 : size;
+}
+
+void fail_subview(const Index* offsets, const Index* extents, const Index* whole, int rank) {
+  fail(ErrorKind::invalid_argument, "a sub-view of %s at %s is not within %s",
+       shape_text(extents, rank).c_str(), shape_text(offsets, rank).c_str(), shape_text(whole, rank).c_str());
+}
+
+void require_valid_view(const ViewHeader& view, std::size_t alignment) {
+  const int rank = view.rank;
+  const Index* extents = shape_of(view);
+  const Index* strides = extents + rank;
+  if (checked_size(extents, rank, view.element_bytes) == 0) return;
+  const std::byte* data = data_of(view);
+  if (data == nullptr)
+    fail(ErrorKind::invalid_argument, "a view of %s has a null pointer", shape_text(extents, rank).c_str());
+  if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+    fail(ErrorKind::invalid_argument, "a view's pointer %p is not aligned to %zu bytes",
+         static_cast<const void*>(data), alignment);
+  }
+  bool nests = strides[rank - 1] == 1;
+  for (int d = rank - 1; d > 0 && nests; --d) nests = strides[d - 1] / extents[d] >= strides[d];
+  if (!nests) {
+    fail(ErrorKind::invalid_argument,
+         "the strides %s do not fit the extents %s: the last must be 1, and rows must not overlap",
+         shape_text(strides, rank).c_str(), shape_text(extents, rank).c_str());
+  }
+  const std::array span{extents[0], strides[0]};
+  checked_size(span.data(), 2, view.element_bytes);
+}
+
+}  // namespace suri::detail
