@@ -53,6 +53,8 @@ if(suri_kernel_language STREQUAL "CUDA")
   # Shared, so that all libraries in a process have one runtime and one last error.
   target_link_libraries(suri PUBLIC CUDA::cudart)
   if(SURI_BACKEND STREQUAL "hip")
+    # HIP 5 declares its graph calls only to nvcc.
+    suri_kernel_sources(suri backends/gpu/api.cpp backends/hip/vendor.cpp)
     target_compile_definitions(suri PUBLIC __HIP_PLATFORM_NVIDIA__)
     target_include_directories(suri SYSTEM PUBLIC ${SURI_HIP_INCLUDE_DIR})
   endif()

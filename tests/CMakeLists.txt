@@ -1,0 +1,37 @@
+find_package(Catch2 3 REQUIRED)
+
+# suri_suite(name [HOST file...] [KERNELS file...] [ENVIRONMENT name=value...])
+#
+# One program of the conformance suite. HOST files are built by the host compiler on every backend.
+function(suri_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "HOST;KERNELS;ENVIRONMENT")
+  add_executable(test_${name} ${suite_HOST})
+  if(suite_KERNELS)
+    suri_kernel_sources(test_${name} ${suite_KERNELS})
+  endif()
+  suri_own_target(test_${name})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE suri::suri Catch2::Catch2WithMain)
+  if(SURI_TEST_API)
+    target_compile_definitions(test_${name} PRIVATE SURI_TEST_API_HEADER="${SURI_TEST_API}")
+  endif()
+  suri_run_suite(${name} test_${name} ENVIRONMENT ${suite_ENVIRONMENT})
+endfunction()
+
+# suri_run_suite(name target [ARGS argument...] [ENVIRONMENT name=value...])
+function(suri_run_suite name target)
+  cmake_parse_arguments(PARSE_ARGV 2 run "" "" "ARGS;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${target} ${run_ARGS})
+  # Loading a kernel at its first launch can wait for a stream that a test holds.
+  set(environment SURI_CPU_DEVICES=2 CUDA_MODULE_LOADING=EAGER ${run_ENVIRONMENT})
+  # Catch2's exit status is 4 when every test was skipped, but also when four assertions failed.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}"
+                       SKIP_REGULAR_EXPRESSION "test cases: +[0-9]+ \\| +[0-9]+ skipped")
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(memory)
+add_subdirectory(kernel)
+add_subdirectory(algorithm)
+add_subdirectory(checked)
+add_subdirectory(packaging)

@@ -66,10 +66,11 @@ template <bool Throws, BackendStatus Status>
 }
 
 template <bool Throws, BackendStatus Status, Same<Status>... Ignored>
-SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const char* file, int line, Status status,
-                                                      Ignored... ignored) noexcept(!Throws) {
+SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const char* file, int line,
+                                                      Status status, Ignored... ignored) noexcept(!Throws) {
   using Api = typename ApiOfStatus<Status>::Type;
-  if (status == Api::success) [[likely]] return Api::success;
+  if (status == Api::success) [[likely]]
+    return Api::success;
   if ((... || (status == ignored))) {
     Api::clear_last_error();
   } else {

@@ -206,7 +206,8 @@ class Runtime;
 /// Makes the runtime in `slot` unless another thread has.
 Runtime& start_runtime(Runtime*& slot, Driver* (*make_driver)());
 
-template <RuntimeApi TApi>
+// Unconstrained, as GCC and Clang mangle a constrained template's name differently.
+template <class TApi>
 Runtime& runtime() {
   static Runtime* slot = nullptr;
   if (Runtime* started = __atomic_load_n(&slot, __ATOMIC_ACQUIRE)) return *started;

@@ -95,52 +95,62 @@ for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call
   visit_indices<1>(origin, extents, call);
 }
 
-template <class T>
-SURI_FN auto* data_of(const T& argument) {
-  if constexpr (is_view<T>) {
-    return argument.data();
+/// The pointers of the views among a call's first arguments.
+struct ViewPointers {
+  static constexpr int count = 8;
+  void* at[count];
+};
+
+template <class F, int... Position, class... Args>
+ViewPointers pointers_of(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call) {
+  ViewPointers pointers{};
+  [[maybe_unused]] const auto note = [&]<int At, class T>(const Bound<At, T>& argument) {
+    if constexpr (is_view<T> && At < ViewPointers::count) {
+      pointers.at[At] = const_cast<typename T::value_type*>(argument.value.data());
+    }
+  };
+  (note(static_cast<const Bound<Position, Args>&>(call)), ...);
+  return pointers;
+}
+
+template <int Position, class T>
+SURI_DEVICE T with_pointer(const Bound<Position, T>& argument,
+                           [[maybe_unused]] const ViewPointers& pointers) {
+  if constexpr (is_view<T> && Position < ViewPointers::count) {
+    const T& view = argument.value;
+    return Access::make<T>(Access::handle(view), static_cast<typename T::Element*>(pointers.at[Position]),
+                           view.extents(), view.strides());
   } else {
-    return static_cast<const char*>(nullptr);
+    return argument.value;
   }
 }
 
-template <class T, class Element>
-SURI_DEVICE T with_data(const T& argument, [[maybe_unused]] Element* data) {
-  if constexpr (is_view<T>) {
-    return Access::make<T>(ViewHeader{}, data, argument.extents(), argument.strides());
-  } else {
-    return argument;
-  }
-}
-
-template <class F, int... Position, class... Args, class... Element>
+template <class F, int... Position, class... Args>
 SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call,
-                               Element*... data) {
-  return Call<F, Args...>{{with_data(static_cast<const Bound<Position, Args>&>(call).value, data)}...,
-                          call.function};
+                               [[maybe_unused]] const ViewPointers& pointers) {
+  return Call<F, Args...>{{with_pointer<Position, Args>(call, pointers)}..., call.function};
 }
 
-/// A compiler believes `__restrict__` only of a parameter, so the views' pointers come again as
-/// such. It may then load for all of a thread's indices before it stores for any.
-template <int Rank, class Call, class... Element>
+/// nvcc believes `__restrict__` only of a kernel's own parameters, and not of a pack, so the views'
+/// pointers come again as such. It may then load for all of a thread's indices before any store.
+template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 unrolled_for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call,
-                         Element* __restrict__... data) {
-  visit_indices<for_each_unroll>(origin, extents, with_pointers(call, data...));
+                         void* __restrict__ p0, void* __restrict__ p1, void* __restrict__ p2,
+                         void* __restrict__ p3, void* __restrict__ p4, void* __restrict__ p5,
+                         void* __restrict__ p6, void* __restrict__ p7) {
+  visit_indices<for_each_unroll>(origin, extents, with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}}));
 }
 
-template <class TApi, int Rank, class F, int... Position, class... Args>
-void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents,
-                     const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call) {
-  using Whole = Call<F, Args...>;
+template <class TApi, int Rank, class Call>
+void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
   if (can_unroll_for_each(&extents[0], Rank, call.parts().list)) {
-    void (*const kernel)(GridOrigin, Extents<Rank>, Whole, decltype(data_of(std::declval<Args>()))...) =
-        unrolled_for_each_kernel<Rank, Whole,
-                                 std::remove_pointer_t<decltype(data_of(std::declval<Args>()))>...>;
-    enqueue_kernel<TApi>(operation, kernel, plan_for_each(&extents[0], Rank, for_each_unroll), Overlap::never,
-                         extents, call, data_of(static_cast<const Bound<Position, Args>&>(call).value)...);
+    const auto [p] = pointers_of(call);
+    enqueue_kernel<TApi>(operation, unrolled_for_each_kernel<Rank, Call>,
+                         plan_for_each(&extents[0], Rank, for_each_unroll), Overlap::never, extents, call,
+                         p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
   } else {
-    enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Whole>, plan_for_each(&extents[0], Rank, 1),
+    enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each(&extents[0], Rank, 1),
                          Overlap::in_graphs, extents, call);
   }
 }

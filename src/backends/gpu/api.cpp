@@ -1,4 +1,4 @@
-// The calls that CudaApi and HipApi share and that are not one line each.
+// The calls that CudaApi and HipApi share and that need not be inline.
 #include <cmath>
 #include <cstdio>
 #include <suri/default_api.hpp>
@@ -126,6 +126,16 @@ Status GpuApi::capture_end(NativeGraph* graph, NativeStream stream) noexcept {
   const Status destroyed = SURI_GPU(GraphDestroy)(recorded);
   return made != success ? made : destroyed;
 }
+
+Status GpuApi::stream_host_function(NativeStream stream, HostFunction function, void* data) noexcept {
+  return SURI_GPU(LaunchHostFunc)(stream, function, data);
+}
+
+Status GpuApi::graph_launch(NativeGraph graph, NativeStream stream) noexcept {
+  return SURI_GPU(GraphLaunch)(graph, stream);
+}
+
+Status GpuApi::graph_destroy(NativeGraph graph) noexcept { return SURI_GPU(GraphExecDestroy)(graph); }
 
 Status GpuApi::kernel_limits(KernelLimits* limits, const void* kernel) noexcept {
   SURI_GPU(FuncAttributes) attributes{};

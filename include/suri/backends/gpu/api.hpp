@@ -63,9 +63,7 @@ struct SURI_GPU_API : GpuVendor {
   static Status stream_add_callback(NativeStream stream, Callback callback, void* data) noexcept {
     return SURI_GPU(StreamAddCallback)(stream, callback, data, 0);
   }
-  static Status stream_host_function(NativeStream stream, HostFunction function, void* data) noexcept {
-    return SURI_GPU(LaunchHostFunc)(stream, function, data);
-  }
+  static Status stream_host_function(NativeStream stream, HostFunction function, void* data) noexcept;
 
   static Status event_create(NativeEvent* event, EventKind kind) noexcept;
   static Status event_destroy(NativeEvent event) noexcept { return SURI_GPU(EventDestroy)(event); }
@@ -87,10 +85,8 @@ struct SURI_GPU_API : GpuVendor {
   static Status capture_begin(NativeStream stream) noexcept;
   static Status capture_id(std::uint64_t* id, NativeStream stream) noexcept;
   static Status capture_end(NativeGraph* graph, NativeStream stream) noexcept;
-  static Status graph_launch(NativeGraph graph, NativeStream stream) noexcept {
-    return SURI_GPU(GraphLaunch)(graph, stream);
-  }
-  static Status graph_destroy(NativeGraph graph) noexcept { return SURI_GPU(GraphExecDestroy)(graph); }
+  static Status graph_launch(NativeGraph graph, NativeStream stream) noexcept;
+  static Status graph_destroy(NativeGraph graph) noexcept;
 
   static Status kernel_limits(KernelLimits* limits, const void* kernel) noexcept;
   static Status kernel_allow_shared(const void* kernel, std::size_t bytes) noexcept;

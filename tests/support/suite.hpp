@@ -1,0 +1,77 @@
+// What every file of the conformance suite includes.
+#pragma once
+
+#include <catch2/catch_test_macros.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <suri/suri.hpp>
+#include <vector>
+
+// The traits struct under test. Configure with -DSURI_TEST_API=<header> to test another, which that
+// header names `Api`.
+#if defined(SURI_TEST_API_HEADER)
+#include SURI_TEST_API_HEADER
+#else
+using Api = suri::DefaultApi;
+#endif
+
+using suri::ErrorKind;
+using suri::Index;
+using suri::View;
+using Device = suri::Device<Api>;
+using Stream = suri::Stream<Api>;
+using StreamRef = suri::StreamRef<Api>;
+using Event = suri::Event<Api>;
+template <class T, int Rank = 1>
+using Buffer = suri::Buffer<T, Rank, Api>;
+template <class T, int Rank = 1>
+using HostBuffer = suri::HostBuffer<T, Rank, Api>;
+
+struct NeedsDevice {
+  NeedsDevice() {
+    if (Device::count() == 0) SKIP("there is no " << Api::name << " device");
+  }
+};
+
+/// A test that is skipped where there is no device.
+#define DEVICE_TEST(...) TEST_CASE_METHOD(NeedsDevice, __VA_ARGS__)
+
+/// The Error that `function()` throws, if any.
+template <class F>
+std::optional<suri::Error> error_of(F function) {
+  try {
+    function();
+  } catch (const suri::Error& error) {
+    return error;
+  }
+  return std::nullopt;
+}
+
+inline void check_error(const std::optional<suri::Error>& error, ErrorKind kind, std::string_view words) {
+  REQUIRE(error.has_value());
+  INFO(error->what());
+  CHECK(error->kind() == kind);
+  CHECK(std::string_view{error->what()}.find(words) != std::string_view::npos);
+}
+
+/// Checks that the statement throws an Error of that kind whose message has those words.
+#define CHECK_ERROR(kind, words, ...)                                                       \
+  do {                                                                                      \
+    INFO(#__VA_ARGS__ " at line " << __LINE__);                                             \
+    check_error(error_of([&] { static_cast<void>(__VA_ARGS__); }), ErrorKind::kind, words); \
+  } while (false)
+
+template <class T>
+Buffer<T> upload(StreamRef stream, const std::vector<T>& values) {
+  Buffer<T> buffer{stream, values.size()};
+  suri::copy(stream, values, buffer);
+  return buffer;
+}
+
+template <class Memory>
+auto download(StreamRef stream, const Memory& memory) {
+  std::vector<typename Memory::value_type> values(memory.size());
+  suri::copy(stream, memory, values);
+  return values;
+}
