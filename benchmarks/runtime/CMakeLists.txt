@@ -1,0 +1,1 @@
+suri_benchmark(runtime HOST cpu.cpp)
