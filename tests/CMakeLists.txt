@@ -22,8 +22,10 @@ endfunction()
 function(suri_run_suite name target)
   cmake_parse_arguments(PARSE_ARGV 2 run "" "" "ARGS;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${target} ${run_ARGS})
-  # Loading a kernel at its first launch can wait for a stream that a test holds.
-  set(environment SURI_CPU_DEVICES=2 CUDA_MODULE_LOADING=EAGER ${run_ENVIRONMENT})
+  # Loading a kernel at its first launch can wait for a stream that a test holds, and so can a
+  # stream that shares a hardware queue with that one.
+  set(environment SURI_CPU_DEVICES=2 CUDA_MODULE_LOADING=EAGER CUDA_DEVICE_MAX_CONNECTIONS=32
+                  ${run_ENVIRONMENT})
   # Catch2's exit status is 4 when every test was skipped, but also when four assertions failed.
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}"
                        SKIP_REGULAR_EXPRESSION "test cases: +[0-9]+ \\| +[0-9]+ skipped")
