@@ -11,3 +11,4 @@ function(suri_example name)
 endfunction()
 
 suri_example(heat 4096 20)
+suri_example(event_processing 2000)

@@ -91,6 +91,11 @@ void sample_on_cpu(Runners& runners, double seconds) {
 
 }  // namespace
 
+std::string size_name(Index bytes) {
+  if (bytes % (1 << 20) == 0) return std::to_string(bytes >> 20) + "MiB";
+  return bytes % 1024 == 0 ? std::to_string(bytes >> 10) + "KiB" : std::to_string(bytes) + "B";
+}
+
 void require(bool is_right, const char* otherwise) {
   if (!is_right) throw std::runtime_error{otherwise};
 }

@@ -30,6 +30,8 @@ constexpr Target time_at_most(double ratio) { return {Target::Kind::time, ratio}
 constexpr Target rate_at_least(double ratio) { return {Target::Kind::rate, ratio}; }
 constexpr Target amount_at_most(double ratio) { return {Target::Kind::amount, ratio}; }
 inline constexpr Target no_target = time_at_most(0);
+/// The same speed, give or take the noise.
+inline constexpr Target no_slower = time_at_most(1.03);
 
 template <class F>
 double seconds_of(F&& work) {
@@ -37,6 +39,9 @@ double seconds_of(F&& work) {
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
+
+/// "64B", "4KiB" or "1MiB", for names.
+std::string size_name(Index bytes);
 
 /// Keeps the compiler from dropping what made the value.
 template <class T>
@@ -84,7 +89,7 @@ struct Comparison {
   Index bytes = 0;
   /// The least time of a batch, and roughly that of all batches together.
   double batch_seconds = 1e-3;
-  double total_seconds = 0.1;
+  double total_seconds = 0.06;
 };
 
 /// What a comparison's set-up hands its two sides to, once.
@@ -96,6 +101,7 @@ class Trial {
     /// Null for seconds a call.
     const char* unit = nullptr;
     Index bytes = 0;
+    std::string note;
   };
 
   explicit Trial(bool is_on_gpu) : is_on_gpu_{is_on_gpu} {}
@@ -103,7 +109,9 @@ class Trial {
   /// Times batches of the sides in turn, and keeps their medians.
   void run(const Comparison& comparison);
   /// Keeps two amounts that are not times.
-  void report(double baseline, double suri, const char* unit) { result_ = {baseline, suri, unit}; }
+  void report(double baseline, double suri, const char* unit, std::string note = "") {
+    result_ = {baseline, suri, unit, 0, std::move(note)};
+  }
 
   [[nodiscard]] const Result& result() const { return result_; }
 

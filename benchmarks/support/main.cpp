@@ -36,7 +36,7 @@ void publish(benchmark::State& state, Target target, const Trial::Result& result
   line += format(" %s %5.3f", kind, ratio);
   if (target.ratio > 0)
     line += format(" %s %.2f %s", is_rate ? ">=" : "<=", target.ratio, is_met ? "ok" : "MISS");
-  state.SetLabel(line);
+  state.SetLabel(result.note.empty() ? line : line + ' ' + result.note);
   state.counters = {{"baseline", result.baseline}, {"suri", result.suri}, {"ratio", ratio}};
 }
 
@@ -67,7 +67,7 @@ class Reporter : public benchmark::BenchmarkReporter {
     } else if (suri::Device<>::count() > 0) {
       std::printf("%s through %s\n", suri::Device<>::current().properties().name, suri::DefaultApi::name);
     }
-    std::printf("%d CPUs\n%-*s %8s %12s      ratio\n", context.cpu_info.num_cpus, name_width, "", "baseline",
+    std::printf("%d CPUs\n%-*s %13s%13s      ratio\n", context.cpu_info.num_cpus, name_width, "", "baseline",
                 "suri");
     return true;
   }

@@ -64,7 +64,27 @@ PinnedArray<T> pinned_array(std::size_t count) {
   return PinnedArray<T>{static_cast<T*>(pointer)};
 }
 
+/// Also throws the error of a launch that failed.
+inline void synchronize(const Stream& stream) {
+  SURI_CHECK(SURI_GPU(GetLastError)());
+  NATIVE(StreamSynchronize, stream.get());
+}
+
 inline void synchronize_device() { SURI_CHECK(SURI_GPU(DeviceSynchronize)()); }
+
+struct FreeAsync {
+  StreamHandle stream;
+  void operator()(void* pointer) const { SURI_CHECK_NOEXCEPT(SURI_GPU(FreeAsync)(pointer, stream)); }
+};
+template <class T>
+using AsyncArray = std::unique_ptr<T[], FreeAsync>;
+
+template <class T>
+AsyncArray<T> async_array(const Stream& stream, std::size_t count) {
+  void* pointer = nullptr;
+  NATIVE(MallocAsync, &pointer, count * sizeof(T), stream.get());
+  return {static_cast<T*>(pointer), {stream.get()}};
+}
 
 /// While it lives, the vendor's stream-ordered pool keeps what is freed, which makes it fastest.
 class WarmPool {
