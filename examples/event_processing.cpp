@@ -3,24 +3,24 @@
 //
 // usage: event_processing [items = 100000] [threads = 16]
 #include <cstdio>
-#include <string>
+#include <cstdlib>
 
 #include "event_processing/worker.hpp"
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> words{argv + 1, argv + argc};
-  const long items = words.empty() ? 100'000 : std::stol(words[0]);
-  const int threads = words.size() < 2 ? 16 : std::stoi(words[1]);
-  if (items < 1 || threads < 1) throw std::invalid_argument{"the items and threads must be 1 or more"};
+  const long items = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 100'000;
+  const long threads = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 16;
+  if (items < 1 || threads < 1)
+    throw std::invalid_argument{"the items and threads must be numbers from 1 up"};
 
   const events::Workload workload;
   const events::SharedTable table{workload.calibrations()};
   std::vector<events::Worker> workers;
   workers.reserve(threads);
-  for (int i = 0; i < threads; ++i) workers.emplace_back(table);
+  for (long i = 0; i < threads; ++i) workers.emplace_back(table);
   const double seconds = workload.process(workers, items);
 
-  std::printf("%s: %ld items on %d threads, all right, %.0f items/s\n",
+  std::printf("%s: %ld items on %ld threads, all right, %.0f items/s\n",
               suri::Device<>::current().properties().name, items, threads,
               static_cast<double>(items) / seconds);
   std::printf("the pools held at most %zu MiB of device memory and %zu MiB of pinned\n",
