@@ -31,6 +31,8 @@ function(_suri_add_kernel_sources target language)
     endif()
     if(language STREQUAL "CUDA")
       list(APPEND options --extended-lambda --expt-relaxed-constexpr)
+      # nvcc takes a check's result for an ignored hipError_t.
+      list(APPEND options $<$<IN_LIST:SURI_BACKEND_HIP,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>:-diag-suppress=2810>)
       set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
     endif()
   endif()

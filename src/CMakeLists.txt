@@ -5,6 +5,7 @@ add_library(suri
   backends/cpu/memory.cpp
   backends/cpu/queue.cpp
   backends/cpu/settings.cpp
+  backends/cpu/spin.cpp
   backends/cpu/status.cpp
   backends/cpu/streams.cpp
   backends/cpu/tbb_workers.cpp
@@ -24,6 +25,8 @@ add_library(suri
   core/stream_pool.cpp
   core/stream_state.cpp
   kernel/for_each.cpp
+  kernel/launch.cpp
+  kernel/operands.cpp
   memory/allocation.cpp
   memory/arena.cpp
   memory/buffer.cpp

@@ -1,0 +1,1 @@
+suri_suite(algorithm KERNELS reductions.cpp scans.cpp sorts.cpp)

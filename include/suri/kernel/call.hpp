@@ -60,6 +60,11 @@ struct Bound {
   T value;
 };
 
+template <int Position, class T>
+SURI_FN const T& bound_at(const Bound<Position, T>& bound) {
+  return bound.value;
+}
+
 template <class F, class Positions, class... Args>
 struct CallOf;
 

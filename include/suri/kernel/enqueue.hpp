@@ -5,6 +5,32 @@
 
 namespace suri::detail {
 
+/// Threads part at cache lines, unless the items are so few that each may be heavy.
+inline Index grain_for(Index count) { return count >= 4096 ? 64 : 1; }
+
+/// Calls `visit(first, count)` for each part of a row among the items from `begin` to `end`.
+template <class F>
+SURI_INLINE void for_each_row(Index width, Index begin, Index end, const F& visit) {
+  for (Index left = width - begin % width; begin < end; left = width) {
+    const Index count = left < end - begin ? left : end - begin;
+    visit(begin, count);
+    begin += count;
+  }
+}
+
+/// The index with this number, counted with the last dimension fastest.
+template <int Rank>
+SURI_FN SURI_INLINE Extents<Rank> index_at(const Extents<Rank>& extents, Index number) {
+  Extents<Rank> index;
+  SURI_UNROLL
+  for (int d = Rank - 1; d > 0; --d) {
+    index[d] = number % extents[d];
+    number /= extents[d];
+  }
+  index[0] = number;
+  return index;
+}
+
 /// Enqueues `body(begin, end)` over `count` items.
 template <class TApi, class Body>
 void enqueue_loop(const Operation& operation, Index count, Index grain, const Body& body) {

@@ -165,9 +165,8 @@ void enqueue_for_each(const Operation& operation, const Extents<Rank>& extents, 
     for_each_on_gpu<TApi>(operation, extents, call);
 #endif
   } else {
-    // Threads part at cache lines, unless the items are so few that each may be heavy.
     const Index count = extents.product();
-    enqueue_loop<TApi>(operation, count, count >= 4096 ? 64 : 1, ForEachLoop<Rank, Call>{extents, call});
+    enqueue_loop<TApi>(operation, count, grain_for(count), ForEachLoop<Rank, Call>{extents, call});
   }
 }
 

@@ -14,6 +14,15 @@
 
 namespace suri::gpu {
 
+// AMD limits a grid's threads, not its blocks, along each axis.
+#if defined(__HIP__)
+inline constexpr bool counts_threads_in_32_bits = true;
+inline constexpr int no_launch_bound = 1024;
+#else
+inline constexpr bool counts_threads_in_32_bits = false;
+inline constexpr int no_launch_bound = 0;
+#endif
+
 /// Axis 0 is the fastest.
 SURI_DEVICE unsigned thread_index(int axis = 0) {
   return axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z;

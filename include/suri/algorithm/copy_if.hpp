@@ -1,0 +1,152 @@
+#pragma once
+
+#include <suri/algorithm/detail/chain.hpp>
+#include <suri/algorithm/detail/source.hpp>
+#include <suri/algorithm/future.hpp>
+
+namespace suri {
+namespace detail {
+
+template <class T, class F, class Sink>
+struct Selection {
+  using Value = T;
+
+  const T* in;
+  T* out;
+  Index size;
+  F keeps;
+  Sink sink;
+};
+
+template <class Job>
+struct SelectLoop {
+  [[gnu::flatten]] void operator()(Index begin, Index end) const {
+    const Job local = job;
+    // The predicate is asked once for each element, however many passes there are.
+    bool kept[max_run];
+    Index decided = -1;
+    const auto count_kept = [&](Index first, Index count) {
+      int total = 0;
+      for (Index i = 0; i < count; ++i) total += (kept[i] = local.keeps(local.in[first + i])) ? 1 : 0;
+      decided = first;
+      return Index{total};
+    };
+    const auto finish = [&](Index first, Index count, const Index* before) {
+      if (decided != first) count_kept(first, count);
+      Index next = *before;
+      // Up to the last kept element, a store that is not kept is overwritten, so none needs a branch.
+      Index last = count;
+      while (last > 0 && !kept[last - 1]) --last;
+      for (Index i = 0; i < last; ++i) {
+        local.out[next] = local.in[first + i];
+        next += kept[i] ? 1 : 0;
+      }
+      if (first + count == local.size) local.sink(next);
+    };
+    const Index none = 0;
+    for (; begin < end; ++begin) chain.run_tile(&none, plus, count_kept, finish);
+  }
+
+  Job job;
+  CpuChain<Index> chain;
+};
+
+#if SURI_DEVICE_COMPILER
+
+template <class Job>
+SURI_KERNEL(Tiling<sizeof(typename Job::Value)>::threads)
+select_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<Index> chain) {
+  using T = typename Job::Value;
+  using Tile = Tiling<sizeof(T)>;
+  gpu::await_predecessor();
+  const Warp<gpu::Lanes> warp{Tile::threads};
+  const Index tile = chain.take_tile();
+  const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
+  const int own = count - static_cast<int>(gpu::thread_index()) * Tile::items;
+  const auto items = Tile::load(job.in + tile * Tile::size, count);
+
+  std::uint64_t kept = 0;
+  SURI_UNROLL
+  for (int i = 0; i < Tile::items; ++i) {
+    if (i < own && job.keeps(items[i])) kept |= std::uint64_t{1} << i;
+  }
+  const auto scanned = scan_threads<gpu::Lanes, Tile::threads>(warp, popcount(kept), Plus{}, Tile::threads);
+  T* next = Tile::template stage<T>() + (gpu::thread_index() > 0 ? scanned.before : 0);
+  SURI_UNROLL
+  for (int i = 0; i < Tile::items; ++i) {
+    if ((kept >> i & 1) != 0) *next++ = items[i];
+  }
+
+  Index before = 0;
+  if (tile > 0) {
+    before = chain.join(warp, tile, scanned.total, Plus{});
+  } else {
+    chain.start(scanned.total);
+  }
+  Tile::store_staged(job.out + before, scanned.total);
+  if (tile == chain.tiles() - 1 && gpu::thread_index() == 0) job.sink(before + scanned.total);
+}
+
+#endif
+
+template <class TApi, class In, class Out, class F, class Result>
+auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const Out& out, const F& keeps,
+                 Result result) {
+  using T = typename Out::value_type;
+  if constexpr (can_launch<TApi, F>() && values_fit<T>()) {
+    Operation operation{Access::handle(stream), "copy_if", site};
+    if (out.size() < in.size()) {
+      fail(ErrorKind::invalid_argument, "an output of %ld elements may not hold what is kept of %ld",
+           out.size(), in.size());
+    }
+    require_apart(Access::handle(in), Access::handle(out), false);
+    using Job = Selection<T, F, typename Result::Sink>;
+    const Job job{in.flat().data(), out.flat().data(), in.size(), keeps, result.sink(operation)};
+    operation.runs(detail::bind(keeps, in, out).parts().list);
+    if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+      using Tile = Tiling<sizeof(T)>;
+      const GpuChain<Index> chain{operation, suri::max<Index>(1, divide_up(job.size, Tile::size))};
+      operation.begin();
+      chain.clear<TApi>(operation);
+      enqueue_kernel<TApi>(operation, select_kernel<Job>, {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}},
+                           Overlap::in_graphs, job, chain);
+#endif
+    } else {
+      const CpuChain<Index> chain{operation, job.size, sizeof(T)};
+      operation.begin();
+      enqueue_loop<TApi>(operation, chain.tiles(), 1, SelectLoop<Job>{job, chain});
+    }
+  }
+  return result.finish(stream);
+}
+
+}  // namespace detail
+
+/// Copies the elements for which `keeps` is true to the front of `out`, in order, and gives their
+/// number. Both are contiguous and apart, and `out` is at least as long as `in`.
+template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible F>
+  requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
+Future<Index, TApi> copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& keeps,
+                            Site site = Site::here()) {
+  // Other blocks may still be writing when the number arrives.
+  detail::FutureResult<Index, TApi> result{stream, site, detail::Arrival::before_the_end};
+  return detail::run_copy_if(stream, site, detail::read_only(in.view()), out.view(), keeps,
+                             std::move(result));
+}
+
+/// Sends the number to `suri::into(place)`.
+template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible F,
+          detail::Integer Count>
+  requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
+void copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& keeps,
+             const Into<Count, Count>& count, Site site = Site::here()) {
+  if (!std::in_range<Count>(in.size())) {
+    detail::fail(ErrorKind::invalid_argument, "a count of %zu bytes cannot hold %ld", sizeof(Count),
+                 in.size());
+  }
+  detail::run_copy_if(stream, site, detail::read_only(in.view()), out.view(), keeps,
+                      detail::PlacedResult<Count>{count.out});
+}
+
+}  // namespace suri

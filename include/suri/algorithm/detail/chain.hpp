@@ -1,0 +1,206 @@
+// Single-pass scans: tiles are taken in the order of a ticket, and each learns the total of those
+// before it. A tile waits only for earlier tickets, whose holders are running.
+#pragma once
+
+#include <suri/algorithm/detail/mailbox.hpp>
+#include <suri/algorithm/detail/pack.hpp>
+#include <suri/algorithm/detail/running.hpp>
+#include <suri/backends/cpu/spin.hpp>
+#include <suri/kernel/detail/warp.hpp>
+#include <suri/kernel/enqueue.hpp>
+
+namespace suri::detail {
+
+/// A CPU's tiles hand the total on from one to the next, between two passes over a cached tile.
+template <class T>
+class CpuChain {
+ public:
+  CpuChain(Operation& operation, Index size, std::size_t element_bytes)
+      : size_{size},
+        tile_size_{suri::clamp<Index>(Index{1 << 17} / element_bytes, 256, max_run)},
+        tiles_{suri::max<Index>(1, divide_up(size, tile_size_))} {
+    if (tiles_ == 1) return;
+    counters_ = static_cast<Counters*>(operation.scratch(sizeof(Counters), Scratch::zeroed));
+    total_ = static_cast<T*>(operation.scratch(sizeof(T), Scratch::device, alignof(T)));
+  }
+
+  [[nodiscard]] Index tiles() const noexcept { return tiles_; }
+
+  /// Takes the next tile. `total_of(first, count)` gives its total, which `init` precedes if there is
+  /// one, and `finish(first, count, before)` is given what precedes the tile, or null.
+  template <class Op, class TotalOf, class Finish>
+  SURI_INLINE void run_tile(const T* init, const Op& op, const TotalOf& total_of,
+                            const Finish& finish) const {
+    const Index tile = tiles_ == 1 ? 0 : AtomicRef{counters_->tickets}.fetch_add(1, relaxed);
+    const Index first = tile * tile_size_;
+    const Index count = suri::min(tile_size_, size_ - first);
+    const bool is_last = tile == tiles_ - 1;
+    auto own = Slot<T>::zeroed();
+    Slot<T> earlier;
+    const T* before = init;
+    if (!is_last) own.value = total_of(first, count);
+    if (tile > 0) {
+      cpu::spin_until(counters_->handed_on, tile);
+      earlier.value = *total_;
+      before = &earlier.value;
+    }
+    if (!is_last) {
+      *total_ = before != nullptr ? T(op(*before, own.value)) : own.value;
+      AtomicRef{counters_->handed_on}.store(tile + 1, release);
+    } else if (tile > 0) {
+      *counters_ = {};
+    }
+    finish(first, count, before);
+  }
+
+ private:
+  struct Counters {
+    alignas(128) Index tickets;
+    alignas(128) Index handed_on;
+  };
+
+  Index size_;
+  Index tile_size_;
+  Index tiles_;
+  Counters* counters_ = nullptr;
+  T* total_ = nullptr;
+};
+
+#if SURI_DEVICE_COMPILER
+
+/// A GPU's tile is as large as static shared memory allows: the larger, the fewer to look back at.
+template <std::size_t ElementBytes>
+struct Tiling {
+  static constexpr int threads = ElementBytes <= 176 ? 256 : 64;
+  /// An odd number of 16-byte words for each thread avoids bank conflicts.
+  static constexpr int items = [] {
+    const int most = suri::clamp<int>(176 / ElementBytes, 1, 48);
+    for (int items = most; items > most / 2; --items) {
+      if (items * ElementBytes % 32 == 16) return items;
+    }
+    return most;
+  }();
+  static constexpr int size = threads * items;
+
+  /// Passes a tile through shared memory, between coalesced accesses and each thread's own run.
+  template <class T>
+  SURI_DEVICE static T* stage() {
+    return reinterpret_cast<T*>(gpu::Lanes::shared<Word<16>[(size * ElementBytes + 15) / 16], Tiling>());
+  }
+
+  template <class T>
+  SURI_DEVICE static Pack<T, items> load(const T* from, int count) {
+    copy_with_block<threads, size * sizeof(T)>(from, stage<T>(), count * sizeof(T));
+    gpu::Lanes::barrier();
+    return load_aligned<items>(stage<T>() + gpu::thread_index() * items);
+  }
+
+  template <class T>
+  SURI_DEVICE static void store_staged(T* to, int count) {
+    gpu::Lanes::barrier();
+    copy_with_block<threads, size * sizeof(T)>(stage<T>(), to, count * sizeof(T));
+  }
+};
+
+/// Decoupled look-back, after Merrill and Garland: a tile posts its own total at once, and the total
+/// up to its end as soon as it knows that.
+template <class T>
+class GpuChain {
+  using Lanes = gpu::Lanes;
+  using Box = Mailbox<T, Scope::device>;
+  static constexpr unsigned own_total = 1;
+  static constexpr unsigned running_total = 2;
+
+ public:
+  GpuChain(Operation& operation, Index tiles) : tiles_{tiles} {
+    if (tiles > 1) tickets_ = static_cast<Index*>(operation.scratch(bytes(), Scratch::device));
+  }
+
+  /// Enqueues what must come before the kernel.
+  template <class TApi>
+  void clear(const Operation& operation) const {
+    if (tiles_ == 1) return;
+    const BoxFill zeros{{{1, 1, 1, 1}, static_cast<Index>(bytes())},
+                        {reinterpret_cast<std::byte*>(tickets_), {}},
+                        1,
+                        true,
+                        {}};
+    SURI_CHECK(TApi::fill_box(typename TApi::NativeStream(operation.stream().native), zeros));
+  }
+
+  [[nodiscard]] SURI_FN Index tiles() const noexcept { return tiles_; }
+
+  [[nodiscard]] SURI_DEVICE Index take_tile() const {
+    if (tiles_ == 1) return 0;
+    Index& tile = Lanes::shared<Index, GpuChain>();
+    if (Lanes::thread() == 0) tile = AtomicRef{*tickets_}.fetch_add(1, relaxed);
+    Lanes::barrier();
+    return tile;
+  }
+
+  /// Posts the first tile's total, with whatever precedes it.
+  SURI_DEVICE void start(const T& total) const {
+    if (tiles_ > 1 && Lanes::thread() == 0) boxes()[0].post(running_total, total);
+  }
+
+  /// For any other tile: returns the total of those before it to all threads.
+  template <class Op>
+  SURI_DEVICE T join(const Warp<Lanes>& warp, Index tile, const T& total, const Op& op) const {
+    Slot<T>& before = Lanes::shared<Slot<T>, GpuChain>();
+    if (warp.index == 0) {
+      if (warp.lane == 0) boxes()[tile].post(own_total, total);
+      const T found = look_back(warp, tile, op);
+      if (warp.lane == 0) {
+        boxes()[tile].post(running_total, op(found, total));
+        before.value = found;
+      }
+    }
+    Lanes::barrier();
+    return before.value;
+  }
+
+ private:
+  /// The ticket counter has a cache line to itself.
+  static constexpr std::size_t boxes_offset = 256;
+
+  [[nodiscard]] std::size_t bytes() const { return boxes_offset + tiles_ * sizeof(Box); }
+  [[nodiscard]] SURI_DEVICE Box* boxes() const {
+    return reinterpret_cast<Box*>(reinterpret_cast<std::byte*>(tickets_) + boxes_offset);
+  }
+
+  /// Each lane reads one earlier tile. Several such windows are read at once, since at full speed
+  /// more tiles start during one round trip than a warp has lanes.
+  template <class Op>
+  SURI_DEVICE T look_back(const Warp<Lanes>& warp, Index tile, const Op& op) const {
+    constexpr int windows = Box::word_count == 1 ? 4 : Box::word_count == 2 ? 2 : 1;
+    const auto read = [&](Index at) { return boxes()[suri::max<Index>(at, 0)].read(); };
+    const auto backwards = [&](const T& later, const T& earlier) { return op(earlier, later); };
+    Slot<T> total;
+    for (Index at = tile - 1 - warp.lane;;) {
+      typename Box::Letter letters[windows];
+      SURI_UNROLL
+      for (int k = 0; k < windows; ++k) letters[k] = read(at - k * warp.size);
+      SURI_UNROLL
+      for (int k = 0; k < windows; ++k, at -= warp.size) {
+        std::uint64_t complete = 0;
+        for (;; letters[k] = read(at)) {
+          complete = warp.ballot(letters[k].tag == running_total);
+          // Only the tiles after the nearest complete one matter.
+          if ((warp.ballot(letters[k].tag == 0) & (complete - 1) & ~complete) == 0) break;
+        }
+        const int last = suri::min(countr_zero(complete), warp.size - 1);
+        const T window =
+            warp.shuffle(warp.inclusive_scan(letters[k].content.value, backwards, last + 1), last);
+        total.value = at == tile - 1 - warp.lane ? window : T(op(window, total.value));
+        if (complete != 0) return total.value;
+      }
+    }
+  }
+
+  Index tiles_;
+  Index* tickets_ = nullptr;
+};
+
+#endif
+
+}  // namespace suri::detail

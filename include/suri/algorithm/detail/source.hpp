@@ -1,0 +1,212 @@
+// What an algorithm reads: a function of views' elements, or of indices. A source numbers its values
+// from 0, with the last dimension fastest. `row(i)` gives them from `i` to the end of a row of `width`.
+#pragma once
+
+#include <suri/algorithm/detail/pack.hpp>
+#include <suri/kernel/enqueue.hpp>
+
+namespace suri {
+
+/// An input that has no memory: the indices of some extents.
+template <int Rank>
+struct Indices {
+  Extents<Rank> extents;
+  Site site;
+};
+
+inline Indices<1> indices(Extents<1> extents, Site site = Site::here()) { return {extents, site}; }
+inline Indices<2> indices(Extents<2> extents, Site site = Site::here()) { return {extents, site}; }
+inline Indices<3> indices(Extents<3> extents, Site site = Site::here()) { return {extents, site}; }
+
+namespace detail {
+
+/// Throws unless the two have one shape.
+void require_same_shape(const ViewHeader& a, const ViewHeader& b);
+/// Throws if the output overlaps the input, unless they are the same elements and that is allowed.
+void require_apart(const ViewHeader& input, const ViewHeader& output, bool may_be_in_place);
+
+struct Identity {
+  template <class T>
+  SURI_FN const T& operator()(const T& value) const {
+    return value;
+  }
+};
+
+// The side that calls a user's function, so that a GPU refuses one that only the host has.
+struct OnHost {
+  template <class F, class... Args>
+  SURI_INLINE static auto call(const F& function, const Args&... args) {
+    return function(args...);
+  }
+  template <class Call, class... At>
+  SURI_INLINE static auto call_bound(const Call& call, At... at) {
+    return call.on_host(at...);
+  }
+};
+
+#if SURI_DEVICE_COMPILER
+struct OnDevice {
+  template <class F, class... Args>
+  SURI_DEVICE static auto call(const F& function, const Args&... args) {
+    return function(args...);
+  }
+  template <class Call, class... At>
+  SURI_DEVICE static auto call_bound(const Call& call, At... at) {
+    return call.on_device(at...);
+  }
+};
+#endif
+
+template <class T, int Rank>
+SURI_FN SURI_INLINE T* element_at(const View<T, Rank>& view, Index number, bool is_flat) {
+  if (Rank == 1 || is_flat) return view.data() + number;
+  const Extents<Rank> index = index_at(view.extents(), number);
+  Index offset = 0;
+  SURI_UNROLL
+  for (int d = 0; d < Rank; ++d) offset += index[d] * view.stride(d);
+  return view.data() + offset;
+}
+
+template <class F, class Positions, class... Views>
+struct ElementSourceOf;
+
+template <class F, int... Position, class... Views>
+struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
+  using Value =
+      std::decay_t<decltype(std::declval<const F&>()(std::declval<const typename Views::Element&>()...))>;
+  static constexpr bool has_side_effects = false;
+  static constexpr bool can_have_gaps = (... || (Views::rank > 1));
+  static constexpr std::size_t bytes_read = (... + sizeof(typename Views::Element));
+  static constexpr std::size_t widest_element = [] {
+    std::size_t widest = 0;
+    return ((widest = suri::max(widest, sizeof(typename Views::Element))), ...);
+  }();
+
+  template <int Length>
+  struct Packs : Bound<Position, Pack<typename Views::value_type, Length>>... {};
+
+  struct Row : Bound<Position, typename Views::Element*>... {
+    SURI_CALLS_ANY
+    template <class Side>
+    SURI_FN SURI_INLINE Value at(Index i) const {
+      return Side::call(function, this->Bound<Position, typename Views::Element*>::value[i]...);
+    }
+
+    const F& function;
+  };
+
+  ElementSourceOf(const F& function, const Views&... views)
+      : call{{views}..., function}, is_flat{(... && views.is_contiguous())}, size{first().size()} {
+    (require_same_shape(Access::handle(first()), Access::handle(views)), ...);
+  }
+
+  [[nodiscard]] SURI_FN const auto& first() const { return bound_at<0>(call); }
+  [[nodiscard]] Index width() const { return is_flat ? size : first().extent(first().rank - 1); }
+
+  [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const {
+    return {{element_at(bound_at<Position>(call), i, is_flat)}..., call.function};
+  }
+
+#if SURI_DEVICE_COMPILER
+  /// Loading is apart from calling, so that a kernel can have many loads under way.
+  template <int Length>
+  [[nodiscard]] SURI_DEVICE Packs<Length> load(Index i) const {
+    return {{load_pack<Length>(element_at(bound_at<Position>(call), i, Length > 1 || is_flat))}...};
+  }
+
+  template <int Length>
+  [[nodiscard]] SURI_DEVICE Value value(const Packs<Length>& packs, int i) const {
+    return call.function(bound_at<Position>(packs)[i]...);
+  }
+#endif
+
+  Call<F, Views...> call;
+  bool is_flat;
+  Index size;
+};
+
+template <class F, class... Views>
+using ElementSource = ElementSourceOf<F, std::make_integer_sequence<int, sizeof...(Views)>, Views...>;
+
+template <class T>
+using ValueOf = typename std::remove_cvref_t<T>::value_type;
+
+template <class T>
+concept Output = HasView<T> && !std::is_const_v<typename ViewOf<T>::Element>;
+
+template <class T>
+using InputView = View<const ValueOf<T>, std::remove_cvref_t<T>::rank>;
+
+template <class F, HasView... Inputs>
+auto elements_of(const F& function, Inputs&... inputs) {
+  return ElementSource<F, InputView<Inputs>...>{function, inputs.view()...};
+}
+
+template <int Rank, class Call>
+struct IndexSource {
+  static constexpr bool has_side_effects = true;
+  static constexpr bool can_have_gaps = false;
+  /// As for an element that fills a word, so that no packs are formed.
+  static constexpr std::size_t bytes_read = 16;
+  static constexpr std::size_t widest_element = 16;
+
+  struct Row {
+    SURI_CALLS_ANY
+    template <class Side>
+    SURI_FN SURI_INLINE auto at(Index i) const {
+      if constexpr (Rank == 1) {
+        return Side::call_bound(call, first[0] + i);
+      } else if constexpr (Rank == 2) {
+        return Side::call_bound(call, first[0], first[1] + i);
+      } else {
+        return Side::call_bound(call, first[0], first[1], first[2] + i);
+      }
+    }
+
+    const Call& call;
+    Extents<Rank> first;
+  };
+  using Value = decltype(std::declval<Row>().template at<OnHost>(0));
+
+  template <int Length>
+  using Packs = Index;
+
+  [[nodiscard]] Index width() const { return extents[Rank - 1]; }
+  [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const { return {call, index_at(extents, i)}; }
+
+#if SURI_DEVICE_COMPILER
+  template <int Length>
+  [[nodiscard]] SURI_DEVICE Index load(Index i) const {
+    return i;
+  }
+
+  template <int Length>
+  [[nodiscard]] SURI_DEVICE Value value(Index number, int /*i*/) const {
+    return row(number).template at<OnDevice>(0);
+  }
+#endif
+
+  Call call;
+  Extents<Rank> extents;
+  Index size;
+};
+
+/// How a GPU kernel splits a source: whole packs in the middle, and single elements at both edges.
+struct PackRange {
+  PackRange(Index size, int head, int length)
+      : head{static_cast<int>(suri::min<Index>(head, size))},
+        packs{(size - this->head) / length},
+        edges{static_cast<int>(size - packs * length)} {}
+
+  template <int Length>
+  [[nodiscard]] SURI_FN Index edge_element(int edge) const {
+    return edge < head ? edge : edge + packs * Length;
+  }
+
+  int head;
+  Index packs;
+  int edges;
+};
+
+}  // namespace detail
+}  // namespace suri

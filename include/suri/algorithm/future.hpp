@@ -1,0 +1,141 @@
+// Where an algorithm's one result goes: to a future, or into memory that kernels can read.
+#pragma once
+
+#include <suri/algorithm/detail/mailbox.hpp>
+#include <suri/detail/operation.hpp>
+#include <suri/memory/buffer.hpp>
+
+namespace suri {
+
+namespace detail {
+
+template <class T, class TApi>
+class FutureResult;
+
+/// When a kernel posts its result.
+enum class Arrival { at_the_end, before_the_end };
+
+}  // namespace detail
+
+/// A value that a stream is working out. It may be dropped at any time.
+template <class T, RuntimeApi TApi = DefaultApi>
+class [[nodiscard]] Future {
+ public:
+  explicit Future(NoInit /*empty*/) noexcept {}
+
+  /// Waits for the value, and so for the stream's earlier work. Throws if the device has failed.
+  [[nodiscard]] T get(Wait how = Wait::spin) const {
+    const detail::HostWaitsForEvent wait{detail::Access::handle(done_)};
+    // A GPU's write arrives microseconds before its event is seen to be done. A fault shows only in
+    // the event, so the polling is bounded.
+    constexpr int most_polls = 1 << 16;
+    const bool may_poll = TApi::is_gpu && how == Wait::spin && arrival_ == detail::Arrival::at_the_end;
+    for (int polls = 0; may_poll && polls < most_polls; ++polls) {
+      if (const auto letter = box_->read(); letter.tag != 0) {
+        fence<Scope::system>(acquire);
+        wait.done();
+        return letter.content.value;
+      }
+    }
+    done_.wait(how);
+    return box_->read().content.value;
+  }
+
+  [[nodiscard]] bool is_done() const { return done_.is_done(); }
+
+  /// Done when the value is.
+  [[nodiscard]] EventRef<TApi> event() const noexcept { return done_; }
+
+  explicit operator bool() const noexcept { return static_cast<bool>(done_); }
+
+ private:
+  friend detail::FutureResult<T, TApi>;
+  using Box = detail::Mailbox<T, Scope::system>;
+
+  Future(Device<TApi> device, Site site, detail::Arrival arrival)
+      : memory_{1, site}, box_{memory_.data()}, done_{device}, arrival_{arrival} {
+    *box_ = {};
+  }
+
+  HostBuffer<Box, 1, TApi> memory_{no_init};
+  Box* box_ = nullptr;
+  Event<TApi> done_{no_init};
+  detail::Arrival arrival_{};
+};
+
+template <class Out, class Init>
+struct Into {
+  View<Out> out;
+  Init init;
+};
+
+/// Stands in the place of `init`, and sends the result to the one element of `out`.
+template <detail::HasView Out, class Init = typename std::remove_cvref_t<Out>::value_type>
+  requires(!std::is_const_v<typename detail::ViewOf<Out>::Element>)
+auto into(Out&& out, Init init = {}) {
+  if (out.size() != 1)
+    detail::fail(ErrorKind::invalid_argument, "a result is one element, but its place has %ld", out.size());
+  return Into<typename std::remove_cvref_t<Out>::value_type, Init>{out.view().flat(), init};
+}
+
+namespace detail {
+
+// A result class is made before the operation, and gives the kernel a `Sink` to call with the value.
+
+template <class T, class TApi>
+class FutureResult {
+ public:
+  struct Sink {
+    static constexpr bool is_polled = true;
+    SURI_FN void operator()(const T& value) const { box->post(1, value); }
+    Mailbox<T, Scope::system>* box;
+  };
+
+  FutureResult(const StreamBase<TApi>& stream, Site site, Arrival arrival = Arrival::at_the_end)
+      : future_{stream.device(), site, arrival} {}
+
+  Sink sink(Operation& operation) {
+    if (operation.is_captured()) {
+      fail(ErrorKind::invalid_state,
+           "a graph cannot give a future; send the result to a buffer with suri::into");
+    }
+    operation.keeps(*Access::handle(future_.memory_.view()).allocation);
+    return {future_.box_};
+  }
+
+  Future<T, TApi> finish(const StreamBase<TApi>& stream) {
+    future_.done_.record(stream);
+    return static_cast<Future<T, TApi>&&>(future_);
+  }
+
+ private:
+  Future<T, TApi> future_;
+};
+
+template <class Out>
+class PlacedResult {
+ public:
+  struct Sink {
+    static constexpr bool is_polled = false;
+    template <class T>
+    SURI_FN void operator()(const T& value) const {
+      *place = static_cast<Out>(value);
+    }
+    Out* place;
+  };
+
+  explicit PlacedResult(const View<Out>& out) : out_{out} {}
+
+  Sink sink(Operation& operation) {
+    operation.uses(Access::handle(out_));
+    return {out_.data()};
+  }
+
+  void finish(const auto& /*stream*/) {}
+
+ private:
+  View<Out> out_;
+};
+
+}  // namespace detail
+}  // namespace suri

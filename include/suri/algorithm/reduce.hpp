@@ -1,0 +1,94 @@
+// Reductions. The operator must be associative and commutative, and needs no identity. Each returns
+// a Future, or nothing if `init` is `suri::into(place, init)`.
+#pragma once
+
+#include <suri/algorithm/detail/reduce_kernels.hpp>
+#include <suri/algorithm/future.hpp>
+
+namespace suri {
+namespace detail {
+
+template <class TApi, class Source, class T, class Op, class Result>
+auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source, const T& init, const Op& op,
+                Result result) {
+  {
+    Operation operation{Access::handle(stream), "reduce", site};
+    operation.runs(source.call.parts().list);
+    operation.runs(detail::bind(op).parts().list);
+    const Reduction<Source, T, Op, typename Result::Sink> job{source, op, init, result.sink(operation)};
+    if constexpr (!can_launch<TApi, decltype(source.call.function), Op, T>() || !values_fit<T>()) {
+    } else if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+      constexpr int length = pack_length(Source::widest_element);
+      if constexpr (Source::can_have_gaps) {
+        source.is_flat ? reduce_on_gpu<TApi, length>(operation, job) : reduce_on_gpu<TApi, 1>(operation, job);
+      } else {
+        reduce_on_gpu<TApi, length>(operation, job);
+      }
+#endif
+    } else {
+      reduce_on_cpu<TApi>(operation, job);
+    }
+  }
+  return result.finish(stream);
+}
+
+template <class TApi, class Source, class Init, class Op>
+auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Init& init,
+                   const Op& op) {
+  using T = Total<Op, Init, typename Source::Value>;
+  return run_reduce(stream, site, source, static_cast<T>(init), op, FutureResult<T, TApi>{stream, site});
+}
+
+template <class TApi, class Source, class Out, class Init, class Op>
+void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Into<Out, Init>& to,
+                   const Op& op) {
+  using T = Total<Op, Init, typename Source::Value, Out>;
+  run_reduce(stream, site, source, static_cast<T>(to.init), op, PlacedResult<Out>{to.out});
+}
+
+}  // namespace detail
+
+template <RuntimeApi TApi, detail::HasView In, std::copy_constructible Init,
+          std::copy_constructible Op = Plus>
+auto reduce(const StreamBase<TApi>& stream, In&& in, const Init& init, const Op& op = {},
+            Site site = Site::here()) {
+  return detail::reduce_source(stream, site, detail::elements_of(detail::Identity{}, in), init, op);
+}
+
+/// Reduces `function(element)`.
+template <RuntimeApi TApi, detail::HasView In, std::copy_constructible Init, std::copy_constructible Op,
+          std::copy_constructible F>
+  requires(!detail::HasView<Init>)
+auto transform_reduce(const StreamBase<TApi>& stream, In&& in, const Init& init, const Op& op,
+                      const F& function, Site site = Site::here()) {
+  return detail::reduce_source(stream, site, detail::elements_of(function, in), init, op);
+}
+
+/// Reduces `function(element of a, element of b)`.
+template <RuntimeApi TApi, detail::HasView A, detail::HasView B, std::copy_constructible Init,
+          std::copy_constructible Op, std::copy_constructible F>
+auto transform_reduce(const StreamBase<TApi>& stream, A&& a, B&& b, const Init& init, const Op& op,
+                      const F& function, Site site = Site::here()) {
+  return detail::reduce_source(stream, site, detail::elements_of(function, a, b), init, op);
+}
+
+/// A for_each that also reduces what `function(i..., args...)` returns.
+template <RuntimeApi TApi, int Rank, std::copy_constructible Init, std::copy_constructible Op,
+          std::copy_constructible F, class... Args>
+auto transform_reduce(const StreamBase<TApi>& stream, const Indices<Rank>& indices, const Init& init,
+                      const Op& op, const F& function, Args&&... args) {
+  static_assert(detail::can_launch<TApi, F, detail::ArgumentOf<Args>...>());
+  using Source = detail::IndexSource<Rank, detail::Call<F, detail::ArgumentOf<Args>...>>;
+  const Source source{detail::bind(function, args...), indices.extents,
+                      detail::checked_size(&indices.extents[0], Rank)};
+  return detail::reduce_source(stream, indices.site, source, init, op);
+}
+
+/// Reduces the indices themselves.
+template <RuntimeApi TApi, std::copy_constructible Init, std::copy_constructible Op = Plus>
+auto reduce(const StreamBase<TApi>& stream, const Indices<1>& indices, const Init& init, const Op& op = {}) {
+  return suri::transform_reduce(stream, indices, init, op, detail::Identity{});
+}
+
+}  // namespace suri

@@ -1,0 +1,154 @@
+// Stable sorts of contiguous elements, in place. Without a comparison, floats go in this order on
+// every backend: NaNs with the sign bit, -inf, the numbers with -0 and +0 as equals, +inf, other NaNs.
+#pragma once
+
+#include <algorithm>
+#include <execution>
+#include <suri/algorithm/detail/source.hpp>
+#include <suri/backends/gpu/sort.hpp>
+
+namespace suri {
+namespace detail {
+
+struct Ascending {
+  template <class T>
+  SURI_FN bool operator()(const T& a, const T& b) const {
+    if constexpr (Same<T, float> || Same<T, double>) {
+      return rank<std::conditional_t<Same<T, float>, std::int32_t, std::int64_t>>(a) <
+             rank<std::conditional_t<Same<T, float>, std::int32_t, std::int64_t>>(b);
+    } else if constexpr (requires { T::from_bits(a.bits()); }) {
+      return rank<std::int16_t>(a) < rank<std::int16_t>(b);
+    } else {
+      return a < b;
+    }
+  }
+
+  /// Turns sign and magnitude into a signed integer, which makes the zeros equal.
+  template <class Bits, class T>
+  SURI_FN static Bits rank(const T& value) {
+    const auto bits = bit_cast<Bits>(value);
+    const auto magnitude = static_cast<Bits>(bits & ~(std::uint64_t{1} << (8 * sizeof(Bits) - 1)));
+    return bits < 0 ? static_cast<Bits>(-magnitude) : bits;
+  }
+};
+
+template <class T, class Less>
+void sort_on_host(T* first, Index size, const Less& less) {
+  constexpr Index worth_sharing = 8192;
+  if (size < worth_sharing) return std::stable_sort(first, first + size, less);
+  auto sort = [&] { std::stable_sort(std::execution::par, first, first + size, less); };
+  cpu::run_with_workers([](void* function) { (*static_cast<decltype(sort)*>(function))(); }, &sort);
+}
+
+template <class TApi, class Key, class Value, class Less>
+void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
+  if constexpr (std::is_void_v<Value>) {
+    operation.begin();
+    enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) { sort_on_host(keys, size, less); });
+  } else {
+    struct Pair {
+      Key key;
+      Value value;
+    };
+    auto* pairs = static_cast<Pair*>(operation.scratch(size * sizeof(Pair), Scratch::device, alignof(Pair)));
+    operation.begin();
+    enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) pairs[i] = {keys[i], values[i]};
+    });
+    enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
+      sort_on_host(pairs, size, [&](const Pair& a, const Pair& b) { return less(a.key, b.key); });
+    });
+    enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        keys[i] = pairs[i].key;
+        values[i] = pairs[i].value;
+      }
+    });
+  }
+}
+
+#if SURI_DEVICE_COMPILER
+
+template <class TApi, class Key, class Value, class Less>
+void sort_on_gpu(Operation& operation, Key* key_data, Value* value_data, Index size, const Less& less) {
+  constexpr bool by_radix = Same<Less, Ascending> && std::is_arithmetic_v<Key>;
+  const auto stream = typename TApi::NativeStream(operation.stream().native);
+  const auto buffers_of = [&]<class T>(T* data) {
+    if constexpr (std::is_void_v<T>) {
+      return gpu::SortBuffers<gpu::NoValue>{};
+    } else {
+      void* spare = by_radix || gpu::merge_sort_needs_spare
+                        ? operation.scratch(size * sizeof(T), Scratch::device, alignof(T))
+                        : nullptr;
+      return gpu::SortBuffers<T>{data, static_cast<T*>(spare), data};
+    }
+  };
+  auto keys = buffers_of(key_data);
+  auto values = buffers_of(value_data);
+  std::size_t bytes = 0;
+  const auto sort = [&](void* scratch) {
+    if constexpr (by_radix) {
+      SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
+    } else {
+      SURI_CHECK(gpu::merge_sort(scratch, bytes, keys, values, size, less, stream));
+    }
+  };
+  // The vendors' libraries would take an error that other code left behind for their own.
+  TApi::clear_last_error();
+  sort(nullptr);
+  void* scratch = operation.scratch(bytes, Scratch::device);
+  operation.begin();
+  sort(scratch);
+  const auto bring_back = [&](const auto& buffers) {
+    if (buffers.sorted != buffers.data)
+      SURI_CHECK(TApi::copy(stream, buffers.sorted, buffers.data, size * sizeof *buffers.data));
+  };
+  bring_back(keys);
+  bring_back(values);
+}
+
+#endif
+
+template <class TApi, class Key, class Value, class Less>
+void run_sort(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
+  if constexpr (can_launch<TApi, Less>()) {
+    if (size < 2) return;
+    operation.runs(detail::bind(less).parts().list);
+    if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+      sort_on_gpu<TApi>(operation, keys, values, size, less);
+#endif
+    } else {
+      sort_on_cpu<TApi>(operation, keys, values, size, less);
+    }
+  }
+}
+
+}  // namespace detail
+
+template <RuntimeApi TApi, detail::Output Keys, std::copy_constructible Less = detail::Ascending>
+void sort(const StreamBase<TApi>& stream, Keys&& keys, const Less& less = {}, Site site = Site::here()) {
+  using detail::Access;
+  detail::Operation operation{Access::handle(stream), "sort", site};
+  const auto flat = keys.view().flat();
+  operation.uses(Access::handle(flat));
+  detail::run_sort<TApi>(operation, flat.data(), static_cast<void*>(nullptr), flat.size(), less);
+}
+
+/// Moves each value as its key moves.
+template <RuntimeApi TApi, detail::Output Keys, detail::Output Values,
+          std::copy_constructible Less = detail::Ascending>
+void sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, const Less& less = {},
+                 Site site = Site::here()) {
+  using detail::Access;
+  detail::Operation operation{Access::handle(stream), "sort_by_key", site};
+  const auto flat_keys = keys.view().flat();
+  const auto flat_values = values.view().flat();
+  detail::require_same_shape(Access::handle(flat_keys), Access::handle(flat_values));
+  detail::require_apart(Access::handle(flat_keys), Access::handle(flat_values), false);
+  operation.uses(Access::handle(flat_keys));
+  operation.uses(Access::handle(flat_values));
+  detail::run_sort<TApi>(operation, flat_keys.data(), flat_values.data(), flat_keys.size(), less);
+}
+
+}  // namespace suri

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <suri/algorithm/detail/source.hpp>
+
+namespace suri {
+namespace detail {
+
+template <class Source, class Out>
+struct TransformLoop {
+  [[gnu::flatten]] void operator()(Index begin, Index end) const {
+    const Source local = source;
+    for_each_row(local.width(), begin, end, [&](Index first, Index count) {
+      const auto row = local.row(first);
+      auto* to = element_at(out, first, local.is_flat);
+      SURI_INDEPENDENT_LOOP
+      for (Index i = 0; i < count; ++i)
+        to[i] = static_cast<typename Out::Element>(row.template at<OnHost>(i));
+    });
+  }
+
+  Source source;
+  Out out;
+};
+
+#if SURI_DEVICE_COMPILER
+
+inline constexpr int transform_threads = 256;
+
+/// Enough packs for each thread to keep some 32 bytes under way.
+template <class Source, int Length>
+inline constexpr int transform_rounds = suri::clamp<int>(32 / (Length * Source::bytes_read), 1, 8);
+
+template <int Length, class Source, class Out>
+SURI_KERNEL(transform_threads)
+transform_kernel(const GridOrigin origin, const Source source, const Out out, const PackRange range) {
+  using T = typename Out::Element;
+  constexpr int rounds = transform_rounds<Source, Length>;
+  gpu::await_predecessor();
+  const Index first = block_index(origin, 0) * (rounds * transform_threads) + gpu::thread_index();
+  const auto start_of = [&](int k) { return range.head + (first + k * transform_threads) * Length; };
+
+  Slot<typename Source::template Packs<Length>> loaded[rounds];
+  SURI_UNROLL
+  for (int k = 0; k < rounds; ++k) {
+    if (first + k * transform_threads < range.packs)
+      loaded[k].value = source.template load<Length>(start_of(k));
+  }
+  SURI_UNROLL
+  for (int k = 0; k < rounds; ++k) {
+    if (first + k * transform_threads >= range.packs) break;
+    Pack<T, Length> results;
+    SURI_UNROLL
+    for (int i = 0; i < Length; ++i)
+      results[i] = static_cast<T>(source.template value<Length>(loaded[k].value, i));
+    store_pack(element_at(out, start_of(k), Length > 1 || source.is_flat), results);
+  }
+  if (Length > 1 && first < range.edges) {
+    const Index i = range.edge_element<Length>(static_cast<int>(first));
+    out.data()[i] = static_cast<T>(source.row(i).template at<OnDevice>(0));
+  }
+}
+
+template <class TApi, int Length, class Source, class Out>
+void transform_on_gpu(const Operation& operation, const Source& source, const Out& out) {
+  const PackRange range{source.size, unaligned_head<Length>(out.data()), Length};
+  const Index blocks =
+      suri::max<Index>(1, divide_up(range.packs, transform_rounds<Source, Length> * transform_threads));
+  enqueue_kernel<TApi>(operation, transform_kernel<Length, Source, Out>,
+                       {{blocks, 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs, source, out, range);
+}
+
+#endif
+
+template <class TApi, class Out, class F, class... Inputs>
+void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, const F& function,
+                   Inputs&... inputs) {
+  if constexpr (can_launch<TApi, F>()) {
+    Operation operation{Access::handle(stream), "transform", site};
+    auto source = elements_of(function, inputs...);
+    using Source = decltype(source);
+    require_same_shape(Access::handle(source.first()), Access::handle(out));
+    (require_apart(Access::handle(inputs.view()), Access::handle(out), true), ...);
+    if (source.size == 0) return;
+    source.is_flat = source.is_flat && out.is_contiguous();
+    operation.runs(source.call.parts().list);
+    operation.uses(Access::handle(out));
+    operation.begin();
+    if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+      constexpr int length = pack_length(suri::max(Source::widest_element, sizeof(typename Out::Element)));
+      if constexpr (Source::can_have_gaps) {
+        if (!source.is_flat) return transform_on_gpu<TApi, 1>(operation, source, out);
+      }
+      transform_on_gpu<TApi, length>(operation, source, out);
+#endif
+    } else {
+      enqueue_loop<TApi>(operation, source.size, grain_for(source.size),
+                         TransformLoop<Source, Out>{source, out});
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Sets each element of `out` to `function` of the inputs' elements. All have one shape. The output
+/// may be one of the inputs.
+template <RuntimeApi TApi, detail::HasView A, detail::Output Out, std::copy_constructible F>
+void transform(const StreamBase<TApi>& stream, A&& a, Out&& out, const F& function,
+               Site site = Site::here()) {
+  detail::run_transform(stream, site, out.view(), function, a);
+}
+
+template <RuntimeApi TApi, detail::HasView A, detail::HasView B, detail::Output Out,
+          std::copy_constructible F>
+void transform(const StreamBase<TApi>& stream, A&& a, B&& b, Out&& out, const F& function,
+               Site site = Site::here()) {
+  detail::run_transform(stream, site, out.view(), function, a, b);
+}
+
+template <RuntimeApi TApi, detail::HasView A, detail::HasView B, detail::HasView C, detail::Output Out,
+          std::copy_constructible F>
+void transform(const StreamBase<TApi>& stream, A&& a, B&& b, C&& c, Out&& out, const F& function,
+               Site site = Site::here()) {
+  detail::run_transform(stream, site, out.view(), function, a, b, c);
+}
+
+}  // namespace suri

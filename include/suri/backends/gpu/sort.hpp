@@ -1,0 +1,114 @@
+// The vendors' stable sorts under one set of names. Each is called twice: with no scratch memory to
+// learn how much it needs, and then to sort.
+#pragma once
+
+#include <suri/backends/gpu/intrinsics.hpp>
+
+#if SURI_DEVICE_COMPILER
+
+#if defined(__HIP__)
+#include <cstring>
+#include <rocprim/device/device_merge_sort.hpp>
+#include <rocprim/device/device_radix_sort.hpp>
+#else
+#include <cub/device/device_merge_sort.cuh>
+#include <cub/device/device_radix_sort.cuh>
+#endif
+
+namespace suri::gpu {
+
+/// Elements, and as much room again. A sort may leave the result in either, and says so in `sorted`.
+template <class T>
+struct SortBuffers {
+  T* data;
+  T* spare;
+  T* sorted;
+};
+
+/// In place of values, where there are only keys.
+struct NoValue {};
+
+#if defined(__HIP__)
+
+inline constexpr bool merge_sort_needs_spare = true;
+
+template <class Key, class Value>
+GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
+                          SortBuffers<Value>& values, Index size, GpuApi::NativeStream stream) {
+  rocprim::double_buffer<Key> key_buffers{keys.data, keys.spare};
+  rocprim::double_buffer<Value> value_buffers{values.data, values.spare};
+  GpuApi::Status status{};
+  if constexpr (std::is_same_v<Value, NoValue>) {
+    status = rocprim::radix_sort_keys(scratch, bytes, key_buffers, static_cast<std::size_t>(size), 0,
+                                      8 * sizeof(Key), stream);
+  } else {
+    status = rocprim::radix_sort_pairs(scratch, bytes, key_buffers, value_buffers,
+                                       static_cast<std::size_t>(size), 0, 8 * sizeof(Key), stream);
+  }
+  keys.sorted = key_buffers.current();
+  values.sorted = value_buffers.current();
+  return status;
+}
+
+template <class Key, class Value, class Less>
+GpuApi::Status merge_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
+                          SortBuffers<Value>& values, Index size, Less less, GpuApi::NativeStream stream) {
+  keys.sorted = keys.spare;
+  values.sorted = values.spare;
+  if constexpr (std::is_same_v<Value, NoValue>) {
+    return rocprim::merge_sort(scratch, bytes, keys.data, keys.spare, static_cast<std::size_t>(size), less,
+                               stream);
+  } else {
+    return rocprim::merge_sort(scratch, bytes, keys.data, keys.spare, values.data, values.spare,
+                               static_cast<std::size_t>(size), less, stream);
+  }
+}
+
+#else
+
+inline constexpr bool merge_sort_needs_spare = false;
+
+inline GpuApi::Status status_of(cudaError_t status) {
+#if defined(SURI_BACKEND_HIP)
+  return hipCUDAErrorTohipError(status);
+#else
+  return status;
+#endif
+}
+
+template <class Key, class Value>
+GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
+                          SortBuffers<Value>& values, Index size, GpuApi::NativeStream stream) {
+  cub::DoubleBuffer<Key> key_buffers{keys.data, keys.spare};
+  cub::DoubleBuffer<Value> value_buffers{values.data, values.spare};
+  const auto sort = [&](auto count) {
+    if constexpr (std::is_same_v<Value, NoValue>) {
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, key_buffers, count, 0, 8 * sizeof(Key), stream);
+    } else {
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, count, 0,
+                                             8 * sizeof(Key), stream);
+    }
+  };
+  // CUB's kernels for 32-bit offsets are the faster.
+  const cudaError_t status = size <= INT32_MAX ? sort(static_cast<int>(size)) : sort(size);
+  keys.sorted = key_buffers.Current();
+  values.sorted = value_buffers.Current();
+  return status_of(status);
+}
+
+template <class Key, class Value, class Less>
+GpuApi::Status merge_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
+                          SortBuffers<Value>& values, Index size, Less less, GpuApi::NativeStream stream) {
+  if constexpr (std::is_same_v<Value, NoValue>) {
+    return status_of(cub::DeviceMergeSort::StableSortKeys(scratch, bytes, keys.data, size, less, stream));
+  } else {
+    return status_of(
+        cub::DeviceMergeSort::StableSortPairs(scratch, bytes, keys.data, values.data, size, less, stream));
+  }
+}
+
+#endif
+
+}  // namespace suri::gpu
+
+#endif

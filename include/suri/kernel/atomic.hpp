@@ -1,0 +1,198 @@
+#pragma once
+
+#include <suri/backends/cpu/atomics.hpp>
+#include <suri/backends/gpu/atomics.hpp>
+#include <suri/kernel/math.hpp>
+
+namespace suri {
+namespace detail {
+
+#if SURI_DEVICE_PASS
+template <Scope S>
+using Atomics = gpu::Atomics<S>;
+#else
+template <Scope S>
+using Atomics = cpu::Atomics<S>;
+#endif
+
+}  // namespace detail
+
+template <class T>
+concept AtomicValue = (std::is_arithmetic_v<T> || std::is_pointer_v<T>) && !std::is_const_v<T> &&
+                      (sizeof(T) == 4 || sizeof(T) == 8);
+
+/// Orders this thread's accesses, as std::atomic_thread_fence does, for the threads of a scope.
+template <Scope S = Scope::device>
+SURI_FN SURI_INLINE void fence(MemoryOrder order = seq_cst) {
+  detail::Atomics<S>::fence(order);
+}
+
+/// std::atomic_ref for kernels. Pass `relaxed` where an operation orders nothing else: on a GPU the
+/// default costs two fences.
+template <AtomicValue T, Scope S = Scope::device>
+class AtomicRef {
+  using Atomics = detail::Atomics<S>;
+  using Update = detail::Update;
+  using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  static constexpr bool is_integer = std::is_integral_v<T>;
+
+ public:
+  using value_type = T;
+  using difference_type = std::conditional_t<std::is_pointer_v<T>, std::ptrdiff_t, T>;
+  static constexpr bool is_always_lock_free = true;
+  static constexpr std::size_t required_alignment = sizeof(T);
+
+  SURI_FN explicit AtomicRef(T& object) noexcept : object_{&object} {}
+  AtomicRef(const AtomicRef&) = default;
+  AtomicRef& operator=(const AtomicRef&) = delete;
+
+  [[nodiscard]] SURI_FN constexpr bool is_lock_free() const noexcept { return true; }
+
+  [[nodiscard]] SURI_FN T load(MemoryOrder order = seq_cst) const noexcept {
+    return bit_cast<T>(Atomics::load(bits(), order));
+  }
+  SURI_FN void store(T value, MemoryOrder order = seq_cst) const noexcept {
+    Atomics::store(bits(), bit_cast<Bits>(value), order);
+  }
+  SURI_FN T exchange(T value, MemoryOrder order = seq_cst) const noexcept {
+    return on_bits<Update::exchange>(value, order);
+  }
+  SURI_FN operator T() const noexcept { return load(); }                       // NOLINT(*-explicit-*)
+  SURI_FN T operator=(T value) const noexcept { return store(value), value; }  // NOLINT(*-assign-*)
+
+  /// Compares bits, so a NaN can match and -0 is not +0.
+  SURI_FN bool compare_exchange_strong(T& expected, T value, MemoryOrder order = seq_cst) const noexcept {
+    const auto wanted = bit_cast<Bits>(expected);
+    const Bits found = Atomics::compare_exchange(bits(), wanted, bit_cast<Bits>(value), order);
+    if (found != wanted) expected = bit_cast<T>(found);
+    return found == wanted;
+  }
+  SURI_FN bool compare_exchange_strong(T& expected, T value, MemoryOrder success,
+                                       MemoryOrder failure) const noexcept {
+    const bool covers = success.for_load() >= failure.value;
+    return compare_exchange_strong(expected, value, covers ? success : MemoryOrder{seq_cst});
+  }
+  template <class... Orders>
+  SURI_FN bool compare_exchange_weak(T& expected, T value, Orders... orders) const noexcept {
+    return compare_exchange_strong(expected, value, orders...);
+  }
+
+  /// Integers wrap around.
+  SURI_FN T fetch_add(difference_type value, MemoryOrder order = seq_cst) const noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+#if SURI_DEVICE_PASS
+      if (Atomics::can_add(value)) return Atomics::template update<Update::add>(object_, value, order);
+#endif
+      return by_exchange<Update::add>(value, order);
+    } else {
+      return bit_cast<T>(Atomics::template update<Update::add>(bits(), step(value), order));
+    }
+  }
+  SURI_FN T fetch_sub(difference_type value, MemoryOrder order = seq_cst) const noexcept {
+    return fetch_add(negated(value), order);
+  }
+
+  /// Stores `value` if it compares less, or greater. A NaN is neither stored nor replaced.
+  SURI_FN T fetch_min(T value, MemoryOrder order = seq_cst) const noexcept {
+    return extreme<Update::min>(value, order);
+  }
+  SURI_FN T fetch_max(T value, MemoryOrder order = seq_cst) const noexcept {
+    return extreme<Update::max>(value, order);
+  }
+
+  SURI_FN T fetch_and(T value, MemoryOrder order = seq_cst) const noexcept
+    requires is_integer
+  {
+    return on_bits<Update::bit_and>(value, order);
+  }
+  SURI_FN T fetch_or(T value, MemoryOrder order = seq_cst) const noexcept
+    requires is_integer
+  {
+    return on_bits<Update::bit_or>(value, order);
+  }
+  SURI_FN T fetch_xor(T value, MemoryOrder order = seq_cst) const noexcept
+    requires is_integer
+  {
+    return on_bits<Update::bit_xor>(value, order);
+  }
+
+  SURI_FN T operator+=(difference_type value) const noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+      return fetch_add(value) + value;
+    } else {
+      return bit_cast<T>(static_cast<Bits>(bit_cast<Bits>(fetch_add(value)) + step(value)));
+    }
+  }
+  SURI_FN T operator-=(difference_type value) const noexcept { return *this += negated(value); }
+  SURI_FN T operator&=(T value) const noexcept
+    requires is_integer
+  {
+    return fetch_and(value) & value;
+  }
+  SURI_FN T operator|=(T value) const noexcept
+    requires is_integer
+  {
+    return fetch_or(value) | value;
+  }
+  SURI_FN T operator^=(T value) const noexcept
+    requires is_integer
+  {
+    return fetch_xor(value) ^ value;
+  }
+  SURI_FN T operator++() const noexcept { return *this += 1; }
+  SURI_FN T operator--() const noexcept { return *this -= 1; }
+  SURI_FN T operator++(int) const noexcept { return fetch_add(1); }
+  SURI_FN T operator--(int) const noexcept { return fetch_sub(1); }
+
+ private:
+  [[nodiscard]] SURI_FN Bits* bits() const noexcept { return reinterpret_cast<Bits*>(object_); }
+
+  SURI_FN static Bits step(difference_type value) noexcept {
+    if constexpr (std::is_pointer_v<T>) {
+      return static_cast<Bits>(value) * sizeof(std::remove_pointer_t<T>);
+    } else {
+      return static_cast<Bits>(value);
+    }
+  }
+
+  SURI_FN static difference_type negated(difference_type value) noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+      return -value;
+    } else {
+      return static_cast<difference_type>(Bits{0} - static_cast<Bits>(value));
+    }
+  }
+
+  template <Update U>
+  SURI_FN T on_bits(T value, MemoryOrder order) const noexcept {
+    return bit_cast<T>(Atomics::template update<U>(bits(), bit_cast<Bits>(value), order));
+  }
+
+  template <Update U>
+  SURI_FN T by_exchange(T value, MemoryOrder order) const noexcept {
+    for (T old = load(relaxed);;) {
+      const T result = detail::updated<U>(old, value);
+      if (order.value == relaxed && bit_cast<Bits>(result) == bit_cast<Bits>(old)) return old;
+      if (compare_exchange_strong(old, result, order)) return old;
+    }
+  }
+
+  template <Update U>
+  SURI_FN T extreme(T value, MemoryOrder order) const noexcept {
+    if constexpr (is_integer) {
+      using Native = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Bits>, Bits>;
+      return static_cast<T>(
+          Atomics::template update<U>(reinterpret_cast<Native*>(object_), static_cast<Native>(value), order));
+    } else {
+      return by_exchange<U>(value, order);
+    }
+  }
+
+  T* object_;
+};
+
+/// For memory that only one block uses, such as its shared memory.
+template <AtomicValue T>
+using BlockAtomicRef = AtomicRef<T, Scope::block>;
+
+}  // namespace suri

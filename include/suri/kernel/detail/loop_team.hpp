@@ -1,0 +1,120 @@
+// A block that one CPU thread runs: a phase is a plain loop. ThreadTeam says what the members do.
+#pragma once
+
+#include <suri/kernel/detail/slot.hpp>
+#include <suri/kernel/math.hpp>
+#include <suri/memory/extents.hpp>
+
+namespace suri::detail {
+
+template <int MaxThreads>
+class LoopTeam {
+ public:
+  static constexpr int slots = MaxThreads;
+
+  LoopTeam(int threads, int warp_size) : threads_{threads}, warp_size_{warp_size} {}
+
+  [[nodiscard]] int warp_size() const { return warp_size_; }
+  static void barrier() {}
+  static bool any(bool vote) { return vote; }
+  static Index total(Index count) { return count; }
+
+  template <bool UsesSlot, Integer I, class F>
+  SURI_INLINE void each(I count, const F& visit) const {
+    int slot = 0;
+    row<UsesSlot>(count, slot, visit);
+  }
+
+  template <bool UsesSlot, int Rank, class F>
+  SURI_INLINE void each(const Extents<Rank>& shape, const F& visit) const {
+    int slot = 0;
+    for (Index z = 0; z < (Rank == 3 ? shape[0] : 1); ++z) {
+      for (Index y = 0; y < shape[Rank - 2]; ++y) {
+        row<UsesSlot>(shape[Rank - 1], slot, [&](int thread, Index x) {
+          if constexpr (Rank == 2) visit(thread, y, x);
+          if constexpr (Rank == 3) visit(thread, z, y, x);
+        });
+      }
+    }
+  }
+
+  template <class T, class F>
+  SURI_INLINE static decltype(auto) shared(F& use) {
+    alignas(alignof(T) < 64 ? 64 : alignof(T)) Slot<T> storage;
+    return use(storage.value);
+  }
+
+  template <class F>
+  SURI_INLINE static auto once(F& function) {
+    return function();
+  }
+
+  template <class T>
+  static T broadcast(const Slot<T>* values, int thread) {
+    return values[thread].value;
+  }
+
+  template <class T, class Op, class F>
+  SURI_INLINE T scan(const Slot<T>* values, int valid, const Op& op, const F& store) const {
+    T total = values[0].value;
+    store(0, static_cast<const T*>(nullptr));
+    for (int thread = 1; thread < valid; ++thread) {
+      const T before = total;
+      total = op(before, values[thread].value);
+      store(thread, &before);
+    }
+    return total;
+  }
+
+  template <class T, class Op>
+  void warp_inclusive_scan(Slot<T>* values, const Op& op) const {
+    for (int thread = 1; thread < threads_; ++thread) {
+      if (lane_of(thread) > 0) values[thread].value = op(values[thread - 1].value, values[thread].value);
+    }
+  }
+
+  template <class T, class F>
+  void warp_shuffle(const Slot<T>* values, Slot<T>* results, const F& source) const {
+    for (int thread = 0; thread < threads_; ++thread) {
+      const int first = thread - lane_of(thread);
+      results[thread].value = values[first + source(thread, suri::min(warp_size_, threads_ - first))].value;
+    }
+  }
+
+  void warp_ballot(const Slot<bool>* votes, Slot<std::uint64_t>* masks) const {
+    for (int first = 0; first < threads_; first += warp_size_) {
+      const int end = suri::min(first + warp_size_, threads_);
+      std::uint64_t mask = 0;
+      for (int thread = first; thread < end; ++thread)
+        mask |= std::uint64_t{votes[thread].value} << (thread - first);
+      for (int thread = first; thread < end; ++thread) masks[thread].value = mask;
+    }
+  }
+
+ private:
+  [[nodiscard]] int lane_of(int thread) const { return thread & (warp_size_ - 1); }
+
+  /// With per-thread values the row is cut where the thread number wraps, so that no loop meets one
+  /// value twice.
+  template <bool UsesSlot, class I, class F>
+  SURI_INLINE void row(I count, int& slot, const F& visit) const {
+    if constexpr (UsesSlot) {
+      for (I done = 0; done < count;) {
+        const int run = static_cast<int>(suri::min<I>(count - done, threads_ - slot));
+        const int first = slot;
+        SURI_INDEPENDENT_LOOP
+        for (int i = 0; i < run; ++i) visit(first + i, static_cast<I>(done + i));
+        done += run;
+        slot = first + run == threads_ ? 0 : first + run;
+      }
+    } else {
+      SURI_INDEPENDENT_LOOP
+      for (I i = 0; i < count; ++i) visit(0, i);
+    }
+  }
+
+  int threads_;
+  int warp_size_;
+};
+
+}  // namespace suri::detail

@@ -1,0 +1,157 @@
+// A block whose threads each run the whole kernel, as on a GPU. LoopTeam has the same members.
+#pragma once
+
+#include <suri/kernel/detail/warp.hpp>
+#include <suri/memory/extents.hpp>
+
+namespace suri::detail {
+
+template <class Lanes, int MaxThreads>
+class ThreadTeam {
+ public:
+  /// A thread keeps only its own of a per-thread value.
+  static constexpr int slots = 1;
+
+  SURI_FN ThreadTeam(int threads, int /*warp_size*/) : threads_{threads} {}
+
+  SURI_CALLS_ANY
+  SURI_FN static int warp_size() { return Lanes::warp_size(); }
+  SURI_CALLS_ANY
+  SURI_FN static void barrier() { Lanes::barrier(); }
+  SURI_CALLS_ANY
+  SURI_FN static bool any(bool vote) { return Lanes::barrier_any(vote); }
+
+  /// Calls `visit(slot, i)` in thread `i % threads`.
+  SURI_CALLS_ANY
+  template <bool UsesSlot, Integer I, class F>
+  SURI_FN SURI_INLINE void each(I count, const F& visit) const {
+    const int thread = this_thread();
+    for (I left = count; left > 0; left -= threads_) {
+      if (thread < left) visit(0, static_cast<I>(count - left + thread));
+    }
+  }
+
+  /// Numbers the indices with the last fastest. Adding the thread count to an index digit by digit
+  /// needs no division in the loop, and none at all where the shape is a constant.
+  SURI_CALLS_ANY
+  template <bool UsesSlot, int Rank, class F>
+  SURI_FN SURI_INLINE void each(const Extents<Rank>& shape, const F& visit) const {
+    for (int d = 0; d < Rank; ++d) {
+      if (shape[d] <= 0) return;
+    }
+    Extents<Rank> at = digits(shape, this_thread());
+    const Extents<Rank> step = digits(shape, threads_);
+    each<false>(shape.product(), [&](int /*slot*/, Index /*flat*/) {
+      if constexpr (Rank == 2) visit(0, at[0], at[1]);
+      if constexpr (Rank == 3) visit(0, at[0], at[1], at[2]);
+      SURI_UNROLL
+      for (int d = Rank - 1; d >= 0; --d) {
+        at[d] += step[d];
+        if (d > 0 && (d < Rank - 1 || step[d] != 0) && at[d] >= shape[d]) {
+          at[d] -= shape[d];
+          ++at[d - 1];
+        }
+      }
+    });
+  }
+
+  SURI_CALLS_ANY
+  template <class T, class F>
+  SURI_FN SURI_INLINE static decltype(auto) shared(F& use) {
+    return use(Lanes::template shared<T, F>());
+  }
+
+  SURI_CALLS_ANY
+  template <class F>
+  SURI_FN SURI_INLINE static auto once(F& function) {
+    using Result = std::decay_t<decltype(function())>;
+    if constexpr (std::is_void_v<Result>) {
+      if (Lanes::thread() == 0) function();
+      barrier();
+    } else {
+      return from_thread<Result>(0, function);
+    }
+  }
+
+  SURI_CALLS_ANY
+  template <class T>
+  SURI_FN SURI_INLINE static T broadcast(const Slot<T>* values, int thread) {
+    return from_thread<T>(thread, [&] { return values->value; });
+  }
+
+  /// The sum of what each thread has counted.
+  SURI_FN SURI_INLINE Index total(Index count) const { return scan(count, Plus{}).total; }
+
+  /// Calls `store(slot, before)` with the total of the threads before, or null for thread 0.
+  SURI_CALLS_ANY
+  template <class T, class Op, class F>
+  SURI_FN SURI_INLINE T scan(const Slot<T>* values, int valid, const Op& op, const F& store) const {
+    const Scanned<T> scanned = scan(values->value, op, valid);
+    if (Lanes::thread() < valid) store(0, Lanes::thread() == 0 ? nullptr : &scanned.before);
+    return scanned.total;
+  }
+
+  SURI_CALLS_ANY
+  template <class T, class Op>
+  SURI_FN SURI_INLINE void warp_inclusive_scan(Slot<T>* values, const Op& op) const {
+    values->value = Warp<Lanes>{threads_}.inclusive_scan(values->value, op);
+  }
+
+  /// `source(slot, lanes)` names the lane to read from.
+  SURI_CALLS_ANY
+  template <class T, class F>
+  SURI_FN SURI_INLINE void warp_shuffle(const Slot<T>* values, Slot<T>* results, const F& source) const {
+    const Warp<Lanes> warp{threads_};
+    results->value = warp.shuffle(values->value, source(0, warp.lanes));
+  }
+
+  SURI_FN SURI_INLINE void warp_ballot(const Slot<bool>* votes, Slot<std::uint64_t>* masks) const {
+    masks->value = Warp<Lanes>{threads_}.ballot(votes->value);
+  }
+
+ private:
+  SURI_CALLS_ANY
+  [[nodiscard]] SURI_FN SURI_INLINE int this_thread() const {
+    const int thread = Lanes::thread();
+    if (thread < 0 || thread >= threads_) __builtin_unreachable();
+    return thread;
+  }
+
+  /// `number` is at most 1024, so each division can be a 32-bit one.
+  template <int Rank>
+  SURI_FN SURI_INLINE static Extents<Rank> digits(const Extents<Rank>& shape, unsigned number) {
+    Extents<Rank> digits;
+    SURI_UNROLL
+    for (int d = Rank - 1; d > 0; --d) {
+      const auto base = static_cast<unsigned>(suri::min<Index>(shape[d], 2 * max_block_threads));
+      digits[d] = number % base;
+      number /= base;
+    }
+    digits[0] = number;
+    return digits;
+  }
+
+  SURI_CALLS_ANY
+  template <class T, class F>
+  SURI_FN SURI_INLINE static T from_thread(int thread, F&& make) {
+    Slot<T>& passed = Lanes::template shared<Slot<T>, Slot<T>>();
+    if (Lanes::thread() == thread) passed.value = make();
+    barrier();
+    const T value = passed.value;
+    barrier();
+    return value;
+  }
+
+  SURI_CALLS_ANY
+  template <class T, class Op>
+  SURI_FN SURI_INLINE Scanned<T> scan(const T& value, const Op& op, int valid = max_block_threads) const {
+    const auto scanned =
+        scan_threads<Lanes, MaxThreads>(Warp<Lanes>{threads_}, value, op, suri::min(valid, threads_));
+    barrier();
+    return scanned;
+  }
+
+  int threads_;
+};
+
+}  // namespace suri::detail

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <suri/kernel/block.hpp>
+#include <suri/kernel/enqueue.hpp>
+
+namespace suri {
+
+/// How many blocks to run. A `Grid<Rank, Threads>` gives its kernel a `Block<Rank, Threads>&`.
+template <int Rank = 1, int Threads = default_threads>
+  requires(Rank <= 3)
+class Grid {
+  static_assert(Threads >= 0 && Threads <= detail::max_block_threads, "a block has 1 to 1024 threads");
+
+ public:
+  explicit Grid(Extents<Rank> blocks, Site site = Site::here())
+      : blocks_{blocks}, threads_{Threads == dynamic_threads ? default_threads : Threads}, site_{site} {}
+
+  Grid(Extents<Rank> blocks, detail::Integer auto threads, Site site = Site::here())
+    requires(Threads == dynamic_threads)
+      : blocks_{blocks}, threads_{static_cast<Index>(threads)}, site_{site} {}
+
+  /// The grid with room for `count` T more in each block's dynamic shared memory.
+  template <class T = std::byte>
+  [[nodiscard]] Grid with_shared(detail::Integer auto count) const {
+    const auto elements = static_cast<Index>(count);
+    const Index bytes = detail::checked_size(&elements, 1, sizeof(T));
+    Grid grid = *this;
+    grid.shared_bytes_ =
+        divide_up(shared_bytes_, alignof(T)) * Index{alignof(T)} + suri::min(bytes, INT64_MAX / 1024);
+    return grid;
+  }
+
+  [[nodiscard]] const Extents<Rank>& blocks() const noexcept { return blocks_; }
+  [[nodiscard]] Index threads() const noexcept { return threads_; }
+  [[nodiscard]] Index shared_bytes() const noexcept { return shared_bytes_; }
+  [[nodiscard]] Site site() const noexcept { return site_; }
+
+ private:
+  Extents<Rank> blocks_;
+  Index threads_;
+  Index shared_bytes_ = 0;
+  Site site_;
+};
+
+Grid(detail::Integer auto) -> Grid<1>;
+Grid(detail::Integer auto, detail::Integer auto) -> Grid<1, dynamic_threads>;
+
+namespace detail {
+
+/// What a kernel can be launched with on one device.
+struct BlockLimits {
+  int threads;
+  int shared_bytes;
+};
+
+/// Throws an Error that names the limit.
+void require_block_fits(Index threads, Index shared_bytes, BlockLimits limits);
+
+inline BlockLimits limits_of(const DeviceProperties& device) {
+  return {device.max_block_threads, static_cast<int>(device.shared_bytes)};
+}
+
+/// Calls `prepare` the first time that it sees the kernel on the operation's device.
+BlockLimits kernel_limits(const Operation& operation, const void* kernel,
+                          BlockLimits (*prepare)(const void*, const DeviceProperties&));
+
+/// The dynamic shared memory of the blocks that a CPU thread runs one after another.
+struct CpuSharedMemory {
+  explicit CpuSharedMemory(int bytes);
+  CpuSharedMemory(const CpuSharedMemory&) = delete;
+  CpuSharedMemory& operator=(const CpuSharedMemory&) = delete;
+  ~CpuSharedMemory();
+
+  std::byte* const data;
+};
+
+template <int Rank, int Threads, class Call>
+struct BlockLoop {
+  [[gnu::flatten]] void operator()(Index begin, Index end) const {
+    const Call local = call;
+    const CpuSharedMemory shared{setup.shared_bytes};
+    Extents<Rank> index = index_at(setup.blocks, begin);
+    for (; begin < end; ++begin) {
+      Block<Rank, Threads> block{setup, index, shared.data};
+      local.on_host(block);
+      for (int d = Rank - 1; ++index[d] == setup.blocks[d] && d > 0; --d) index[d] = 0;
+    }
+  }
+
+  BlockSetup<Rank> setup;
+  Call call;
+};
+
+#if SURI_DEVICE_COMPILER
+
+template <int Rank, int Threads, class Call>
+SURI_KERNEL(Threads == dynamic_threads ? gpu::no_launch_bound : Threads)
+block_kernel(const GridOrigin origin, const BlockSetup<Rank> setup, const Call call) {
+  gpu::await_predecessor();
+  Extents<Rank> index;
+  SURI_UNROLL
+  for (int d = 0; d < Rank; ++d) index[d] = block_index(origin, Rank - 1 - d);
+  Block<Rank, Threads> block{setup, index, gpu::dynamic_shared()};
+  call.on_device(block);
+}
+
+/// Looks the limits up, and lets the kernel have all the shared memory there is. Asking for just
+/// what one launch needs would race with another thread's launch.
+template <class TApi>
+BlockLimits prepare_kernel(const void* kernel, const DeviceProperties& device) {
+  KernelLimits native{};
+  SURI_CHECK(TApi::kernel_limits(&native, kernel));
+  const std::size_t shared_bytes = device.shared_bytes - native.static_shared_bytes;
+  SURI_CHECK(TApi::kernel_allow_shared(kernel, shared_bytes));
+  return {native.max_block_threads, static_cast<int>(shared_bytes)};
+}
+
+#endif
+
+template <class TApi, int Rank, int Threads, class Call>
+BlockLimits block_limits(const Operation& operation) {
+#if SURI_DEVICE_COMPILER
+  if constexpr (TApi::is_gpu) {
+    const auto kernel = block_kernel<Rank, Threads, Call>;
+    return kernel_limits(operation, reinterpret_cast<const void*>(kernel), prepare_kernel<TApi>);
+  }
+#endif
+  return limits_of(operation.device());
+}
+
+template <int Rank, int Threads>
+GridShape shape_of(const Grid<Rank, Threads>& grid) {
+  GridShape shape{{1, 1, 1},
+                  {static_cast<unsigned>(grid.threads()), 1, 1},
+                  static_cast<std::size_t>(grid.shared_bytes())};
+  for (int d = 0; d < Rank; ++d) shape.blocks[Rank - 1 - d] = grid.blocks()[d];
+  return shape;
+}
+
+}  // namespace detail
+
+/// Calls `kernel(block, args...)` for each block of the grid, in any order and at the same time.
+/// Buffers among the arguments arrive as views.
+template <RuntimeApi TApi, int Rank, int Threads, std::copy_constructible F, class... Args>
+void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, const F& kernel,
+            Args&&... args) {
+  using namespace detail;
+  if constexpr (can_launch<TApi, F, ArgumentOf<Args>...>()) {
+    Operation operation{Access::handle(stream), "launch", grid.site()};
+    const auto call = detail::bind(kernel, args...);
+    using Whole = std::remove_const_t<decltype(call)>;
+    const Index blocks = checked_size(&grid.blocks()[0], Rank);
+    // The launch bounds make sure that a block of a fixed size fits.
+    if (Threads == dynamic_threads || grid.shared_bytes() != 0) {
+      require_block_fits(grid.threads(), grid.shared_bytes(),
+                         block_limits<TApi, Rank, Threads, Whole>(operation));
+    }
+    if (blocks == 0) return;
+    operation.runs(call.parts().list);
+    const BlockSetup<Rank> setup{grid.blocks(), static_cast<int>(grid.threads()),
+                                 operation.device().warp_size, static_cast<int>(grid.shared_bytes())};
+    operation.begin();
+    if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+      enqueue_kernel<TApi>(operation, block_kernel<Rank, Threads, Whole>, shape_of(grid), Overlap::in_graphs,
+                           setup, call);
+#endif
+    } else {
+      enqueue_loop<TApi>(operation, blocks, 1, BlockLoop<Rank, Threads, Whole>{setup, call});
+    }
+  }
+}
+
+/// The most dynamic shared memory that `launch` would accept with these arguments.
+template <RuntimeApi TApi, int Rank, int Threads, std::copy_constructible F, class... Args>
+Index max_shared_bytes(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, const F& /*kernel*/,
+                       Args&&... /*args*/) {
+  using namespace detail;
+  static_assert(can_launch<TApi, F, ArgumentOf<Args>...>());
+  const Operation operation{Access::handle(stream), "max_shared_bytes", grid.site()};
+  return block_limits<TApi, Rank, Threads, Call<F, ArgumentOf<Args>...>>(operation).shared_bytes;
+}
+
+}  // namespace suri

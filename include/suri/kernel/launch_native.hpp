@@ -1,0 +1,83 @@
+// A way in for kernels written in CUDA or HIP.
+#pragma once
+
+#include <suri/kernel/launch.hpp>
+
+namespace suri {
+
+/// The sizes of a native launch, in the vendors' order: x first.
+struct NativeGrid {
+  struct Size {
+    Size(detail::Integer auto... sizes)  // NOLINT(*-explicit-*)
+      requires(sizeof...(sizes) >= 1 && sizeof...(sizes) <= 3)
+        : at{static_cast<Index>(sizes)...} {
+      for (int axis = sizeof...(sizes); axis < 3; ++axis) at[axis] = 1;
+    }
+    template <class Dim3>
+      requires requires(Dim3 size) { size.z; }
+    Size(const Dim3& size) : at{size.x, size.y, size.z} {}  // NOLINT(*-explicit-*)
+
+    Index at[3];
+  };
+
+  NativeGrid(Size blocks, Size threads, std::size_t shared_bytes = 0, Site site = Site::here())
+      : blocks{blocks}, threads{threads}, shared_bytes{shared_bytes}, site{site} {}
+
+  Size blocks;
+  Size threads;
+  std::size_t shared_bytes;
+  Site site;
+};
+
+namespace detail {
+
+/// Throws an Error that names the limit. Returns whether there is any block to run.
+bool require_native_grid_fits(const NativeGrid& grid, BlockLimits limits, bool counts_threads_in_32_bits);
+
+template <class Parameter, class Argument>
+Parameter to_parameter(const Argument& argument) {
+  if constexpr (is_view<Argument> && std::is_pointer_v<Parameter>) {
+    return argument.data();
+  } else {
+    return argument;
+  }
+}
+
+}  // namespace detail
+
+#if SURI_DEVICE_COMPILER
+
+/// Launches a `__global__` function. A buffer or view may stand for a pointer parameter, and is
+/// then kept alive like any argument.
+template <RuntimeApi TApi, class... Parameters, class... Args>
+  requires(TApi::is_gpu && sizeof...(Parameters) == sizeof...(Args))
+void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void (*kernel)(Parameters...),
+                   Args&&... args) {
+  using namespace detail;
+  if constexpr (can_launch<TApi, Parameters...>()) {
+    Operation operation{Access::handle(stream), "launch_native", grid.site};
+    const auto* address = reinterpret_cast<const void*>(kernel);
+    if (!require_native_grid_fits(grid, kernel_limits(operation, address, prepare_kernel<TApi>),
+                                  gpu::counts_threads_in_32_bits))
+      return;
+    const auto enqueue = [&](const Parameters&... parameters) {
+      void* arguments[] = {const_cast<void*>(static_cast<const void*>(&parameters))..., nullptr};
+      KernelLaunch launch{address, arguments, {}, {}, grid.shared_bytes, false};
+      for (int axis = 0; axis < 3; ++axis) {
+        launch.grid[axis] = static_cast<unsigned>(grid.blocks.at[axis]);
+        launch.block[axis] = static_cast<unsigned>(grid.threads.at[axis]);
+      }
+      SURI_CHECK(TApi::launch_kernel(typename TApi::NativeStream(operation.stream().native), launch));
+    };
+    const auto call = detail::bind(
+        [&](const ArgumentOf<Args>&... arguments) { enqueue(to_parameter<Parameters>(arguments)...); },
+        args...);
+    operation.runs(std::span{call.parts().list}.subspan(1));
+    operation.begin();
+    call.on_host();
+  }
+}
+
+#endif
+
+}  // namespace suri

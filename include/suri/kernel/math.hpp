@@ -1,0 +1,122 @@
+// Math that kernels can call on every backend.
+#pragma once
+
+#include <cmath>
+#include <suri/backends/gpu/math.hpp>
+
+namespace suri {
+
+// The vendors' compilers give device code the standard functions.
+// clang-format off
+using std::abs, std::fabs, std::fmin, std::fmax, std::fma, std::fmod, std::remainder, std::copysign,
+      std::floor, std::ceil, std::trunc, std::round, std::rint, std::lround, std::llround,
+      std::sqrt, std::cbrt, std::hypot, std::pow, std::exp, std::exp2, std::expm1,
+      std::log, std::log2, std::log10, std::log1p, std::frexp, std::ldexp, std::modf, std::nextafter,
+      std::sin, std::cos, std::tan, std::asin, std::acos, std::atan, std::atan2,
+      std::sinh, std::cosh, std::tanh, std::asinh, std::acosh, std::atanh,
+      std::erf, std::erfc, std::tgamma, std::lgamma, std::isnan, std::isinf, std::isfinite, std::signbit;
+// clang-format on
+
+template <class To, class From>
+  requires(sizeof(To) == sizeof(From) && std::is_trivially_copyable_v<From>)
+SURI_FN SURI_INLINE To bit_cast(const From& from) noexcept {
+  To to;
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+// By value, so that a constexpr variable can be an argument in device code.
+template <class T>
+SURI_FN constexpr T min(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+SURI_FN constexpr T max(T a, T b) {
+  return a < b ? b : a;
+}
+template <class T>
+SURI_FN constexpr T clamp(T value, T least, T most) {
+  return suri::min(suri::max(value, least), most);
+}
+
+template <std::floating_point T>
+SURI_FN SURI_INLINE T rsqrt(T x) {
+#if SURI_DEVICE_PASS
+  return gpu::rsqrt(x);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
+
+template <class T>
+struct SinCos {
+  T sin;
+  T cos;
+};
+
+template <std::floating_point T>
+SURI_FN SURI_INLINE SinCos<T> sincos(T x) {
+#if SURI_DEVICE_PASS
+  SinCos<T> result;
+  gpu::sincos(x, &result.sin, &result.cos);
+  return result;
+#else
+  return {std::sin(x), std::cos(x)};
+#endif
+}
+
+template <std::unsigned_integral T>
+SURI_FN SURI_INLINE int popcount(T bits) {
+#if SURI_DEVICE_PASS
+  return gpu::popcount(bits);
+#else
+  return __builtin_popcountll(bits);
+#endif
+}
+
+template <std::unsigned_integral T>
+SURI_FN SURI_INLINE int countl_zero(T bits) {
+  constexpr int padding = 64 - 8 * sizeof(T);
+#if SURI_DEVICE_PASS
+  return gpu::countl_zero(bits) - padding;
+#else
+  return (bits == 0 ? 64 : __builtin_clzll(bits)) - padding;
+#endif
+}
+
+template <std::unsigned_integral T>
+SURI_FN SURI_INLINE int countr_zero(T bits) {
+  return suri::popcount(static_cast<T>(~bits & (bits - 1)));
+}
+
+/// Operators for reductions and scans.
+struct Plus {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a + b);
+  }
+};
+struct Multiplies {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a * b);
+  }
+};
+struct Minimum {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return suri::min(a, b);
+  }
+};
+struct Maximum {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return suri::max(a, b);
+  }
+};
+inline constexpr Plus plus{};
+inline constexpr Multiplies multiplies{};
+inline constexpr Minimum minimum{};
+inline constexpr Maximum maximum{};
+
+}  // namespace suri

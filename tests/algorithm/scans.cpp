@@ -1,0 +1,112 @@
+// Scans and copy_if.
+#include <numeric>
+
+#include "algorithm/cases.hpp"
+#include "support/affine.hpp"
+
+namespace {
+
+struct IsKept {
+  int below;
+  SURI_FN bool operator()(int value) const { return value < below; }
+  SURI_FN bool operator()(const Triple& value) const { return value.a < static_cast<unsigned>(below); }
+};
+
+template <class T, class Op, class MakeValues>
+void check_scans(T init, Op op, MakeValues make_values) {
+  const Stream stream;
+  for (const auto [size, in_offset, out_offset, seed] :
+       awkward_cases(1'600'000 / suri::min<Index>(sizeof(T), 8))) {
+    CAPTURE(sizeof(T), size, in_offset, out_offset);
+    const std::vector<T> values = make_values(size, seed);
+    std::vector<T> expected = values;
+    Padded<T> in{stream, values, in_offset};
+    Padded<T> out{stream, values, out_offset};
+
+    suri::inclusive_scan(stream, in.view(), out.view(), op);
+    std::inclusive_scan(values.begin(), values.end(), expected.begin(), op);
+    CHECK(first_difference(out.values(), expected) == -1);
+
+    suri::exclusive_scan(stream, in.view(), in.view(), init, op);
+    std::exclusive_scan(values.begin(), values.end(), expected.begin(), init, op);
+    CHECK(first_difference(in.values(), expected) == -1);
+  }
+}
+
+template <class T>
+void check_sums() {
+  check_scans(T(5), suri::plus, [](Index size, unsigned seed) { return random_values<T>(size, seed, 30); });
+}
+
+template <class T>
+void check_copy_if() {
+  const Stream stream;
+  for (const auto [size, in_offset, out_offset, seed] : awkward_cases()) {
+    const IsKept is_kept{std::array{0, 1, 50, 100}[seed % 4]};
+    CAPTURE(sizeof(T), size, in_offset, out_offset, is_kept.below);
+    const std::vector<T> values = random_values<T>(size, seed);
+    std::vector<T> expected(size, T(101));
+    Padded<T> in{stream, values, in_offset};
+    Padded<T> out{stream, expected, out_offset};
+    const Index count = suri::copy_if(stream, in.view(), out.view(), is_kept).get();
+    CHECK(count == std::ranges::copy_if(values, expected.begin(), is_kept).out - expected.begin());
+    CHECK(first_difference(out.values(), expected) == -1);
+  }
+}
+
+}  // namespace
+
+DEVICE_TEST("scans agree with the standard library's") {
+  check_sums<std::uint8_t>();
+  check_sums<float>();
+  check_sums<Triple>();
+}
+
+DEVICE_TEST("scans keep the order of operands") {
+  check_scans(Affine{3, 4}, Compose{}, [](Index size, unsigned /*seed*/) { return random_affines(size); });
+}
+
+DEVICE_TEST("a scan runs in the common type of input and output") {
+  const Stream stream;
+  Buffer<Index> offsets{stream, 20'000};
+  suri::exclusive_scan(stream, upload(stream, std::vector(20'000, INT32_MAX)), offsets, 0);
+  CHECK(download(stream, offsets).back() == Index{19'999} * INT32_MAX);
+}
+
+DEVICE_TEST("a scan of 2^28 float ones ends exactly", "[large]") {
+  const Stream stream;
+  Buffer<float> values{stream, 1 << 28};
+  suri::fill(stream, values, 1);
+  suri::inclusive_scan(stream, values, values);
+  CHECK(download(stream, values.subview((1 << 28) - 1, 1))[0] == 0x1p28F);
+  CHECK(download(stream, values.subview((1 << 27) + 63, 1))[0] == 0x1p27F + 64);
+}
+
+DEVICE_TEST("copy_if agrees with the standard library's") {
+  check_copy_if<std::uint8_t>();
+  check_copy_if<int>();
+  check_copy_if<Triple>();
+}
+
+DEVICE_TEST("copy_if can leave its count on the device") {
+  const Stream stream;
+  Buffer<int> out{stream, 4};
+  Buffer<int> count{stream, 1};
+  suri::copy_if(stream, upload(stream, std::vector{1, 9, 2, 9}), out, IsKept{5}, suri::into(count));
+  CHECK(download(stream, count)[0] == 2);
+  CHECK(download(stream, out.subview(0, 2)) == std::vector{1, 2});
+}
+
+DEVICE_TEST("scans and copy_if refuse unequal lengths and overlap") {
+  const Stream stream;
+  Buffer<float> values = upload(stream, std::vector(10, 1.F));
+  Buffer<int> numbers{stream, 10};
+  CHECK_ERROR(invalid_argument, "{4} and {5}",
+              suri::inclusive_scan(stream, values.subview(0, 4), values.subview(5, 5)));
+  CHECK_ERROR(invalid_argument, "overlap in part",
+              suri::exclusive_scan(stream, values.subview(0, 9), values.subview(1, 9), 0.F));
+  CHECK_ERROR(invalid_argument, "of 4 elements",
+              suri::copy_if(stream, numbers.subview(0, 5), numbers.subview(5, 4), IsKept{1}));
+  CHECK_ERROR(invalid_argument, "overlap", suri::copy_if(stream, numbers, numbers, IsKept{1}));
+  CHECK(download(stream, values) == std::vector(10, 1.F));
+}

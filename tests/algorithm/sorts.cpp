@@ -1,0 +1,74 @@
+#include <bit>
+#include <limits>
+#include <numeric>
+#include <suri/algorithm/sort.hpp>
+
+#include "algorithm/cases.hpp"
+
+namespace {
+
+struct ByLastDigit {
+  SURI_FN bool operator()(const Triple& x, const Triple& y) const { return x.a % 10 < y.a % 10; }
+};
+
+std::vector<int> iota(Index count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+/// Where each key was before the sort.
+std::vector<int> sorted_order(const std::vector<float>& keys, Index offset = 0) {
+  const Stream stream;
+  Padded<float> on_device{stream, keys, offset};
+  Buffer<int> order = upload(stream, iota(std::ssize(keys)));
+  suri::sort_by_key(stream, on_device.view(), order);
+  return download(stream, order);
+}
+
+}  // namespace
+
+DEVICE_TEST("sorts agree with std::stable_sort", "[sort]") {
+  const Stream stream;
+  for (const auto [size, in_offset, out_offset, seed] : awkward_cases(60'000)) {
+    CAPTURE(size, in_offset);
+    std::vector<std::int8_t> bytes = random_values<std::int8_t>(size, seed, 256);
+    Padded<std::int8_t> small{stream, bytes, in_offset};
+    suri::sort(stream, small.view());
+    std::ranges::sort(bytes);
+    CHECK(first_difference(small.values(), bytes) == -1);
+
+    std::vector<Triple> triples = random_values<Triple>(size, seed, 1000);
+    Padded<Triple> large{stream, triples, in_offset};
+    suri::sort(stream, large.view(), ByLastDigit{});
+    std::ranges::stable_sort(triples, ByLastDigit{});
+    CHECK(first_difference(large.values(), triples) == -1);
+
+    const std::vector<float> keys = random_values<float>(size, seed);
+    std::vector<int> order = iota(size);
+    std::ranges::stable_sort(order, {}, [&](int i) { return keys[i]; });
+    CHECK(first_difference(sorted_order(keys, out_offset), order) == -1);
+  }
+}
+
+DEVICE_TEST("zeros sort as equals, and NaNs go to the end of their sign") {
+  CHECK(sorted_order({0.F, -0.F, 0.F, -0.F, -1.F}) == std::vector{4, 0, 1, 2, 3});
+
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const float nan = std::bit_cast<float>(0x7fc0'0000U);
+  const std::vector<float> ascending{std::bit_cast<float>(0xffc0'0000U), -infinity, -1, 0, 1, infinity, nan};
+  for (const Index size : {1023, 4097}) {
+    const std::vector<int> ranks = random_values<int>(size, 9, ascending.size());
+    std::vector<float> keys;
+    for (const int rank : ranks) keys.push_back(rank == 3 && keys.size() % 2 == 0 ? -0.F : ascending[rank]);
+    std::vector<int> order = iota(size);
+    std::ranges::stable_sort(order, {}, [&](int i) { return ranks[i]; });
+    CHECK(first_difference(sorted_order(keys), order) == -1);
+  }
+}
+
+DEVICE_TEST("sort_by_key refuses unequal lengths") {
+  const Stream stream;
+  CHECK_ERROR(invalid_argument, "{3} and {4}",
+              suri::sort_by_key(stream, Buffer<float>{stream, 3}, Buffer<int>{stream, 4}));
+}

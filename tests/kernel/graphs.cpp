@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <memory>
+
+#include "support/gate.hpp"
+
+namespace {
+
+struct Add {
+  SURI_FN void operator()(Index i, View<int> values, int amount) const { values[i] += amount; }
+};
+
+struct AddCaptured {
+  View<const int> amounts;
+  SURI_FN void operator()(Index i, View<int> values) const { values[i] += amounts[i]; }
+};
+
+/// Each value depends on a far one that the launch before wrote.
+struct Rotate {
+  SURI_FN void operator()(Index i, View<const int> from, View<int> to) const {
+    to[i] = from[(i + 4099) % from.size()] + 1;
+  }
+};
+
+Buffer<int> filled(StreamRef stream, Index count, int value) {
+  Buffer<int> buffer{stream, count};
+  suri::fill(stream, buffer, value);
+  return buffer;
+}
+
+bool all_are(StreamRef stream, const Buffer<int>& buffer, int value) {
+  return std::ranges::count(download(stream, buffer), value) == buffer.size();
+}
+
+std::size_t bytes_in_use() { return suri::device_pool<Api>().statistics().in_use; }
+
+}  // namespace
+
+DEVICE_TEST("a graph replays kernels, copies, algorithms, temporaries and host functions", "[graph]") {
+  constexpr int count = 50'000;
+  const Stream stream;
+  Buffer<int> values = filled(stream, count, 0);
+  HostBuffer<Index> total{1};
+  std::vector<Index> totals;
+  const suri::Graph graph = suri::capture(stream, [&](StreamRef on) {
+    Buffer<int> sums{on, count};
+    suri::inclusive_scan(on, filled(on, count, 1), sums);
+    suri::transform(on, sums, values, values, suri::plus);
+    suri::for_each(on, count, Add{}, values, -1);
+    Buffer<Index> sum{on, 1};
+    suri::reduce(on, values, suri::into(sum));
+    suri::copy(on, sum, total);
+    on.enqueue([&totals, latest = total.data()] { totals.push_back(*latest); });
+  });
+  CHECK(all_are(stream, values, 0));
+  for (int replay = 0; replay < 3; ++replay) graph.launch(stream);
+  stream.synchronize();
+  constexpr Index once = Index{count} * (count - 1) / 2;
+  CHECK(totals == std::vector{once, 2 * once, 3 * once});
+}
+
+DEVICE_TEST("kernels in a graph see all that the kernel before wrote", "[graph]") {
+  const Stream stream;
+  Buffer<int> a = filled(stream, 100'000, 0);
+  Buffer<int> b = filled(stream, 100'000, -1000);
+  const suri::Graph graph = suri::capture(stream, [&] {
+    for (int i = 0; i < 50; ++i) {
+      suri::for_each(stream, a.size(), Rotate{}, std::as_const(a), b);
+      suri::for_each(stream, a.size(), Rotate{}, std::as_const(b), a);
+    }
+  });
+  for (int replay = 0; replay < 4; ++replay) graph.launch(stream);
+  CHECK(all_are(stream, a, 400));
+}
+
+DEVICE_TEST("a capture forks and joins", "[graph]") {
+  const Stream stream;
+  const Stream side;
+  Buffer<int> left = filled(stream, 1000, 0);
+  Buffer<int> right = filled(stream, 1000, 0);
+  const auto fork = [&] {
+    side.wait_event(stream.record_event());
+    suri::for_each(stream, 1000, Add{}, left, 1);
+    suri::transform(side, filled(side, 1000, 10), right, right, suri::plus);
+  };
+  const suri::Graph graph = suri::capture(stream, [&] {
+    fork();
+    stream.wait_event(side.record_event());
+    suri::transform(stream, left, right, left, suri::plus);
+  });
+  graph.launch(stream);
+  graph.launch(stream);
+  CHECK(all_are(stream, left, 32));
+
+  CHECK_ERROR(invalid_state, "join", suri::capture(stream, fork));
+  CHECK(all_are(side, filled(side, 10, 4), 4));
+}
+
+DEVICE_TEST("a graph keeps its memory from other buffers until it and its launches are gone",
+            "[graph][spins]") {
+  const Stream stream;
+  const Stream other;
+  Buffer<int> values = filled(stream, 1000, 0);
+  suri::for_each(stream, 0, Add{}, values, 0);
+  const std::size_t before = bytes_in_use();
+  std::optional<Buffer<int>> passed = filled(stream, 1000, 1);
+  std::optional<Buffer<int>> captured = filled(stream, 1000, 10);
+  suri::Graph graph = suri::capture(stream, [&] {
+    suri::transform(stream, *passed, values, values, suri::plus);
+    passed.reset();
+    filled(other, 1000, -1);
+    suri::for_each(stream, 1000, AddCaptured{*captured}, values);
+  });
+  captured.reset();
+  CHECK(bytes_in_use() > before);
+  other.wait_event(stream.record_event());
+  {
+    const Gate gate{other};
+    graph.launch(other);
+    graph.launch(other);
+    graph = suri::Graph<Api>{suri::no_init};
+    std::vector<Buffer<int>> newcomers;
+    for (int i = 0; i < 4; ++i) newcomers.push_back(filled(stream, 1000, -1));
+  }
+  CHECK(all_are(other, values, 22));
+  CHECK(bytes_in_use() == before);
+  CHECK_ERROR(invalid_state, "empty", graph.launch(stream));
+}
+
+DEVICE_TEST("temporaries of one stream share memory within a graph", "[graph]") {
+  const Stream stream;
+  Buffer<int> values = filled(stream, 4096, 0);
+  const std::size_t before = bytes_in_use();
+  const suri::Graph graph = suri::capture(stream, [&] {
+    for (int i = 0; i < 20; ++i) suri::transform(stream, filled(stream, 4096, i), values, values, suri::plus);
+  });
+  CHECK(bytes_in_use() - before == 4096 * sizeof(int));
+  graph.launch(stream);
+  CHECK(all_are(stream, values, 190));
+}
+
+DEVICE_TEST("an update changes later launches only", "[graph]") {
+  const Stream stream;
+  Buffer<int> first = filled(stream, 100, 0);
+  Buffer<int> second = filled(stream, 5000, 0);
+  suri::Graph graph = suri::capture(stream, [&] { suri::for_each(stream, 100, Add{}, first, 1); });
+  graph.launch(stream);
+  graph.update(stream, [&] { suri::for_each(stream, 5000, Add{}, second, 7); });
+  graph.launch(stream);
+  graph.update(stream, [&] {
+    suri::for_each(stream, 100, Add{}, first, 10);
+    suri::for_each(stream, 5000, Add{}, second, 70);
+  });
+  CHECK_THROWS_AS(graph.update(stream, [] { throw std::logic_error{"given up"}; }), std::logic_error);
+  graph.launch(stream);
+  CHECK(all_are(stream, first, 11));
+  CHECK(all_are(stream, second, 77));
+}
+
+DEVICE_TEST("what a graph cannot hold is an error, and the stream goes on", "[graph][errors]") {
+  const Stream stream;
+  Buffer<int> values = filled(stream, 10, 1);
+  std::vector<int> ordinary(10);
+  const auto captured = [&](auto misuse) {
+    return suri::capture(stream, [&] {
+      suri::for_each(stream, 10, Add{}, values, 1);
+      misuse();
+    });
+  };
+  CHECK_ERROR(invalid_state, "captur", captured([&] { stream.synchronize(); }));
+  CHECK_ERROR(invalid_state, "captur", captured([&] { stream.record_event().wait(); }));
+  CHECK_ERROR(invalid_state, "ordinary memory", captured([&] { suri::copy(stream, ordinary, values); }));
+  CHECK_ERROR(invalid_state, "ordinary memory", captured([&] { suri::copy(stream, values, ordinary); }));
+  CHECK_ERROR(invalid_state, "suri::into",
+              captured([&] { static_cast<void>(suri::reduce(stream, values, 0)); }));
+  CHECK_ERROR(invalid_state, "already", captured([&] { static_cast<void>(suri::capture(stream, [] {})); }));
+  CHECK_ERROR(invalid_argument, "default stream", suri::capture(StreamRef{nullptr}, [] {}));
+  CHECK(all_are(stream, values, 1));
+  captured([] {}).launch(stream);
+  CHECK(all_are(stream, values, 2));
+}
+
+DEVICE_TEST("what a graph's host function throws surfaces on the launching stream", "[graph]") {
+  const Stream stream;
+  const Stream other;
+  auto alive = std::make_shared<int>();
+  {
+    const suri::Graph graph =
+        suri::capture(stream, [&] { stream.enqueue([alive] { throw std::domain_error{"in a replay"}; }); });
+    graph.launch(other);
+  }
+  CHECK_THROWS_AS(other.synchronize(), std::domain_error);
+  stream.synchronize();
+  CHECK(alive.use_count() == 1);
+}
+
+DEVICE_TEST("a borrowed stream can be captured", "[graph]") {
+  Api::NativeStream native{};
+  SURI_CHECK(Api::stream_create(&native, suri::Priority::normal));
+  const Stream owner = Stream::from_native_handle(native);
+  const StreamRef stream{native};
+  Buffer<int> values = filled(stream, 100'000, 1);
+  HostBuffer<int> sum{1};
+  const suri::Graph graph = suri::capture(stream, [&] {
+    suri::transform(stream, filled(stream, 100'000, 2), values, values, suri::plus);
+    suri::reduce(stream, values, suri::into(sum));
+  });
+  graph.launch(stream);
+  graph.launch(stream);
+  stream.synchronize();
+  CHECK(sum[0] == 500'000);
+}

@@ -1,0 +1,239 @@
+// Atomics, math, complex and 16-bit numbers, and random numbers, as kernels see them.
+#include <algorithm>
+#include <atomic>
+#include <complex>
+#include <limits>
+#include <numeric>
+#include <suri/kernel/complex.hpp>
+#include <suri/kernel/half.hpp>
+#include <suri/kernel/random.hpp>
+
+#include "support/suite.hpp"
+
+using suri::AtomicRef;
+using suri::Scope;
+
+namespace {
+
+template <class F>
+struct Tabulate {
+  F function;
+  template <class T>
+  SURI_FN void operator()(Index i, View<T> out) const {
+    out[i] = function(i);
+  }
+};
+
+/// `function(i)` for each i below `count`, worked out by a kernel.
+template <class F>
+auto on_device(Index count, F function) {
+  const Stream stream;
+  Buffer<decltype(function(0))> out{stream, count};
+  suri::for_each(stream, count, Tabulate<F>{function}, out);
+  return download(stream, out);
+}
+
+template <class T, Scope S>
+struct Contend {
+  SURI_FN void operator()(Index i, View<T> cells) const {
+    const auto at = [&](int cell) { return AtomicRef<T, S>{cells[cell]}; };
+    const auto value = static_cast<T>(i - (std::is_signed_v<T> ? 500 : 0));
+    at(0).fetch_add(2, suri::relaxed);
+    at(1) -= 1;
+    at(2).fetch_min(value, std::memory_order_acq_rel);
+    at(3).fetch_max(value);
+    at(5) += at(4).exchange(1, suri::acquire);
+    for (T seen = at(6).load(suri::relaxed);
+         !at(6).compare_exchange_weak(seen, seen + 1, suri::release, suri::acquire);) {
+    }
+    if constexpr (std::is_integral_v<T>) {
+      at(7).fetch_or(T{1} << i % 30);
+      at(8) &= ~(T{1} << i % 4);
+      at(9) ^= static_cast<T>(i == 9 ? 1 : 2);
+    }
+  }
+};
+
+template <class T>
+struct ContendInBlock {
+  SURI_FN void operator()(suri::Block<>& block, View<T> cells) const {
+    block.shared<T[10]>([&](T* shared) {
+      block.each(10, [&](int i) { shared[i] = cells[i]; });
+      block.each(1000, [&](int i) { Contend<T, Scope::block>{}(i, View<T>{shared, 10}); });
+      block.each(10, [&](int i) { cells[i] = shared[i]; });
+    });
+  }
+};
+
+template <class T>
+void check_contention() {
+  const Stream stream;
+  const std::vector<T> start{0, 5000, 100, 100, 0, 0, 0, 0, 255, 0};
+  const T least = std::is_signed_v<T> ? static_cast<T>(-500) : 0;
+  std::vector<T> expected{2000, 4000, least, static_cast<T>(least + 999), 1, 999, 1000, 0, 255, 0};
+  if constexpr (std::is_integral_v<T>)
+    std::ranges::copy(std::vector<T>{(1 << 30) - 1, 240, 3}, expected.begin() + 7);
+  Buffer<T> cells = upload(stream, start);
+  suri::for_each(stream, 1000, Contend<T, Scope::device>{}, cells);
+  CHECK(download(stream, cells) == expected);
+  suri::copy(stream, start, cells);
+  suri::launch(stream, suri::Grid{1}, ContendInBlock<T>{}, cells);
+  CHECK(download(stream, cells) == expected);
+}
+
+template <class T>
+struct RoundTrip {
+  SURI_FN std::uint16_t operator()(Index bits) const {
+    return T{float{T::from_bits(static_cast<std::uint16_t>(bits))}}.bits();
+  }
+};
+
+/// Just below, at and just above the middle between two neighbours.
+template <class T>
+struct RoundMiddle {
+  SURI_FN std::uint16_t operator()(Index i) const {
+    const float low = T::from_bits(static_cast<std::uint16_t>(i / 3));
+    const float high = T::from_bits(static_cast<std::uint16_t>(i / 3 + 1));
+    const auto middle = suri::bit_cast<unsigned>(low + (high - low) / 2);
+    return T{suri::bit_cast<float>(static_cast<unsigned>(middle + i % 3 - 1))}.bits();
+  }
+};
+
+template <class T>
+void check_rounding(unsigned infinity) {
+  const std::vector<std::uint16_t> same = on_device(1 << 16, RoundTrip<T>{});
+  const std::vector<std::uint16_t> rounded = on_device(Index{3} * (infinity - 1), RoundMiddle<T>{});
+  Index wrong = 0;
+  for (unsigned bits = 0; bits < same.size(); ++bits) {
+    wrong += ((bits & 0x7fffU) > infinity ? (same[bits] & 0x7fffU) > infinity : same[bits] == bits) ? 0 : 1;
+  }
+  for (unsigned i = 0; i < rounded.size(); ++i)
+    wrong += rounded[i] == i / 3 + (i % 3 == 1 ? i / 3 % 2 : i % 3 / 2) ? 0 : 1;
+  CHECK(wrong == 0);
+}
+
+struct RealFunctions {
+  SURI_FN double operator()(Index i) const {
+    const auto [sin, cos] = suri::sincos(0.7);
+    const double values[] = {suri::rsqrt(4.0),
+                             suri::rsqrt(0.25F),
+                             sin,
+                             cos,
+                             suri::erf(0.5),
+                             suri::pow(2.0, 0.5),
+                             suri::hypot(3.F, 4.F),
+                             suri::clamp(7.0, 1.0, 3.0),
+                             1.0 * suri::popcount(0xf0f0U),
+                             1.0 * suri::countl_zero(std::uint16_t{1}),
+                             1.0 * suri::countr_zero(std::uint64_t{0}),
+                             1.0 * suri::countr_zero(8U),
+                             suri::isnan(suri::log(-1.0 - i)) ? 1.0 : 0.0};
+    return values[i];
+  }
+};
+
+template <class Z>
+SURI_FN Z complex_function(Index i, Z z, Z w) {
+  const Z values[] = {
+      z + w,   z - w,    z * w,     z / w,  -z * 2.0, conj(z),           exp(z),     log(z),
+      sqrt(z), sqrt(-z), pow(z, w), sin(z), cos(z),   Z{abs(z), arg(z)}, Z{norm(z)}, z * 1e200 / (w * 1e200)};
+  return values[i];
+}
+
+}  // namespace
+
+DEVICE_TEST("atomics give the same results for every type and scope") {
+  check_contention<int>();
+  check_contention<std::uint64_t>();
+  check_contention<std::int64_t>();
+  check_contention<float>();
+  check_contention<double>();
+}
+
+DEVICE_TEST("atomics move pointers, keep subnormals and leave NaNs alone") {
+  const Stream stream;
+  HostBuffer<double*> cursor{1};
+  Buffer<double> slots{stream, 100};
+  cursor[0] = slots.data();
+  const float tiny = std::numeric_limits<float>::denorm_min();
+  Buffer<float> floats = upload(stream, std::vector{0.F, 1.F});
+  const auto update = [tiny] SURI_FN(Index /*i*/, View<double*> next, View<float> cells) {
+    *AtomicRef<double*, Scope::system> { next[0] }
+    ++= 1;
+    suri::fence<Scope::system>();
+    AtomicRef{cells[0]}.fetch_add(tiny);
+    AtomicRef{cells[0]}.fetch_add(0.F);
+    AtomicRef{cells[1]}.fetch_min(NAN);
+  };
+  suri::for_each(stream, 100, update, cursor, floats);
+  CHECK(download(stream, floats) == std::vector{100 * tiny, 1.F});
+  CHECK(download(stream, slots) == std::vector<double>(100, 1));
+  CHECK(cursor[0] == slots.data() + 100);
+}
+
+DEVICE_TEST("math functions agree with the host's") {
+  const std::vector<double> expected{
+      0.5, 2, std::sin(0.7), std::cos(0.7), std::erf(0.5), std::sqrt(2.0), 5, 3, 8, 15, 64, 3, 1};
+  const std::vector<double> values = on_device(std::ssize(expected), RealFunctions{});
+  for (std::size_t i = 0; i < expected.size(); ++i) CHECK(std::abs(values[i] - expected[i]) < 1e-6);
+}
+
+DEVICE_TEST("complex numbers agree with std::complex") {
+  using Z = suri::Complex<double>;
+  const auto values =
+      on_device(16, [] SURI_FN(Index i) { return complex_function(i, Z{0.6, -1.3}, Z{-2, 0.4}); });
+  const auto expected = [](Index i) {
+    const std::complex z{0.6, -1.3};
+    const std::complex w{-2.0, 0.4};
+    return std::vector<std::complex<double>>{
+        z + w,   z - w,    z * w,     z / w,  -z * 2.0, conj(z),          exp(z),  log(z),
+        sqrt(z), sqrt(-z), pow(z, w), sin(z), cos(z),   {abs(z), arg(z)}, norm(z), z / w}[i];
+  };
+  for (Index i = 0; i < 16; ++i) {
+    const std::complex<double> value = values[i];
+    CHECK(std::abs(value - expected(i)) < 1e-13);
+  }
+  CHECK(Z{std::complex{1.0, 2.0}} == Z{1, 2});
+}
+
+DEVICE_TEST("16-bit floats convert exactly and round to even") {
+  check_rounding<suri::Half>(0x7c00);
+  check_rounding<suri::Bfloat16>(0x7f80);
+  const auto bits = on_device(5, [] SURI_FN(Index i) {
+    using suri::Half;
+    const std::uint16_t values[] = {(Half{1} / Half{3}).bits(), Half{65'520.F}.bits(), Half{65'519.F}.bits(),
+                                    (-Half{1e-9F}).bits(), (suri::Bfloat16{1.5F} * suri::Bfloat16{2}).bits()};
+    return values[i];
+  });
+  CHECK(bits == std::vector<std::uint16_t>{0x3555, 0x7c00, 0x7bff, 0x8000, 0x4040});
+}
+
+DEVICE_TEST("Philox gives the known answers published with Random123") {
+  const auto words = on_device(12, [] SURI_FN(Index i) {
+    const suri::PhiloxWords counters[] = {
+        {}, {{~0U, ~0U, ~0U, ~0U}}, {{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}}};
+    const std::uint64_t keys[] = {0, ~std::uint64_t{0}, 0x299f31d0'a4093822};
+    return suri::philox(counters[i / 4], keys[i / 4]).at[i % 4];
+  });
+  CHECK(words == std::vector<std::uint32_t>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8, 0x408f276d,
+                                            0x41c83b0e, 0xa20bc7c6, 0x6d5451fd, 0xd16cfe09, 0x94fdcceb,
+                                            0x5001e420, 0x24126ea1});
+}
+
+DEVICE_TEST("a generator can skip, and gives a kernel the host's numbers") {
+  constexpr Index count = 20'000;
+  const auto uniform = on_device(count, [] SURI_FN(Index i) {
+    suri::Philox random{42, 7};
+    random();
+    random.discard(2 * i);
+    return random.uniform<double>();
+  });
+  suri::Philox random{42, 7};
+  random();
+  CHECK(std::ranges::all_of(
+      uniform, [&](double value) { return value == random.uniform<double>() && value >= 0 && value < 1; }));
+
+  const auto normal = on_device(count, [] SURI_FN(Index i) { return suri::Philox(1, i).normal(); });
+  CHECK(std::abs(std::accumulate(normal.begin(), normal.end(), 0.0) / count) < 0.03);
+  CHECK(std::abs(std::inner_product(normal.begin(), normal.end(), normal.begin(), 0.0) / count - 1) < 0.04);
+}
