@@ -1,5 +1,15 @@
 find_package(Catch2 3 REQUIRED)
 
+# Lets a program include the support headers.
+function(suri_test_program target)
+  suri_own_target(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${target} PRIVATE suri::suri Catch2::Catch2WithMain)
+  if(SURI_TEST_API)
+    target_compile_definitions(${target} PRIVATE SURI_TEST_API_HEADER="${SURI_TEST_API}")
+  endif()
+endfunction()
+
 # suri_suite(name [HOST file...] [KERNELS file...] [ENVIRONMENT name=value...])
 #
 # One program of the conformance suite. HOST files are built by the host compiler on every backend.
@@ -9,12 +19,7 @@ function(suri_suite name)
   if(suite_KERNELS)
     suri_kernel_sources(test_${name} ${suite_KERNELS})
   endif()
-  suri_own_target(test_${name})
-  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(test_${name} PRIVATE suri::suri Catch2::Catch2WithMain)
-  if(SURI_TEST_API)
-    target_compile_definitions(test_${name} PRIVATE SURI_TEST_API_HEADER="${SURI_TEST_API}")
-  endif()
+  suri_test_program(test_${name})
   suri_run_suite(${name} test_${name} ENVIRONMENT ${suite_ENVIRONMENT})
 endfunction()
 

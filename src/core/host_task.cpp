@@ -54,8 +54,10 @@ const StreamHandle* running_host_task(const Runtime& runtime) noexcept {
                                                                                                     : nullptr;
 }
 
-void enqueue_host_task(const StreamHandle& stream, HostTask* task, HostTaskKind kind, Site site) {
+void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind kind, Site site) {
   std::unique_ptr<HostTask> owned{task};
+  // The task may destroy the object that holds the handle before this call returns.
+  const StreamHandle stream = handle;
   Operation operation{stream, kind == HostTaskKind::function ? "enqueue" : "on_completion", site};
   if (Capture* capture = operation.capture()) {
     if (kind == HostTaskKind::completion)

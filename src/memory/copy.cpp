@@ -33,7 +33,7 @@ struct Place {
     const bool is_device = location.kind == MemoryKind::device;
     needs_staging = location.kind == MemoryKind::ordinary;
     is_ordinary = needs_staging || (operand.is_range && !is_device);
-    host_can_touch = !is_gpu || needs_staging || location.kind == MemoryKind::pinned;
+    host_can_touch = !is_gpu || is_ordinary || location.kind == MemoryKind::pinned;
     is_local = is_device && location.device == stream.device;
     is_reachable = !is_device || runtime.can_reach(stream.device, location.device);
   }
@@ -71,10 +71,12 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
   const StreamHandle& stream = operation.stream();
   const bool on_host = from.host_can_touch && to.host_can_touch;
   const bool is_direct = !from.needs_staging && !to.needs_staging;
-  if (on_host && (to.is_ordinary || stream.runtime->driver.stream_is_done(stream.native))) {
+  const auto is_idle = [&] { return stream.runtime->driver.stream_is_done(stream.native); };
+  if (on_host && (to.is_ordinary || is_idle())) {
     if (to.is_ordinary) operation.synchronize();
     cpu::copy_now(copy);
-  } else if (is_direct && (to.is_ordinary || byte_count(copy.box) >= worth_waiting_for)) {
+  } else if (is_direct && (to.is_ordinary || byte_count(copy.box) >= worth_waiting_for || !is_idle())) {
+    // Pending work may yet write a pinned or managed source, so the host must not read it early.
     enqueue_copy(stream, copy);
     operation.synchronize();
   } else if (to.is_ordinary) {

@@ -1,0 +1,18 @@
+suri_suite(core HOST handles.cpp processes.cpp KERNELS for_each.cpp)
+
+add_executable(core_child)
+suri_kernel_sources(core_child child.cpp)
+suri_test_program(core_child)
+add_dependencies(test_core core_child)
+
+# These two need no device of the backend under test.
+suri_suite(deviceless HOST errors.cpp ../memory/views.cpp)
+if(suri_kernel_language STREQUAL "CUDA")
+  find_path(SURI_CCCL_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+  target_include_directories(test_deviceless SYSTEM PRIVATE ${SURI_CCCL_INCLUDE_DIR})
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+suri_suite(cpu_backend HOST cpu_backend.cpp)
+target_link_libraries(test_cpu_backend PRIVATE OpenMP::OpenMP_CXX)
+suri_run_suite(cpu_backend_one_thread test_cpu_backend ENVIRONMENT SURI_CPU_THREADS=1)

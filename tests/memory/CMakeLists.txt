@@ -1,0 +1,1 @@
+suri_suite(memory HOST copies.cpp pools.cpp)

@@ -1,7 +1,9 @@
 // What every file of the conformance suite includes.
 #pragma once
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -74,4 +76,48 @@ auto download(StreamRef stream, const Memory& memory) {
   std::vector<typename Memory::value_type> values(memory.size());
   suri::copy(stream, memory, values);
   return values;
+}
+
+template <class Range, class T>
+bool all_equal(const Range& values, const T& expected) {
+  return std::all_of(values.begin(), values.end(), [&](const auto& value) { return value == expected; });
+}
+
+inline void need_two_devices() {
+  if (Device::count() < 2) SKIP("there is only one " << Api::name << " device");
+}
+
+/// A stream that suri did not make.
+struct NativeStream {
+  NativeStream() { SURI_CHECK(Api::stream_create(&handle, suri::Priority::normal)); }
+  NativeStream(const NativeStream&) = delete;
+  NativeStream& operator=(const NativeStream&) = delete;
+  ~NativeStream() { SURI_CHECK_NOEXCEPT(Api::stream_destroy(handle)); }
+
+  Api::NativeStream handle{};
+};
+
+/// Collects what reaches the error handler while it lives.
+class Reports {
+ public:
+  Reports() {
+    count = 0;
+    previous_ = suri::set_error_handler([](const suri::ErrorReport& report) {
+      static_cast<void>(std::snprintf(last_message, sizeof last_message, "%s", report.message));
+      ++count;
+    });
+  }
+  Reports(const Reports&) = delete;
+  Reports& operator=(const Reports&) = delete;
+  ~Reports() { suri::set_error_handler(previous_); }
+
+  static inline int count = 0;
+  static inline char last_message[1024];
+
+ private:
+  suri::ErrorHandler previous_;
+};
+
+inline bool contains(std::string_view text, std::string_view words) {
+  return text.find(words) != std::string_view::npos;
 }

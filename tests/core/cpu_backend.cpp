@@ -1,0 +1,140 @@
+// What the CPU backend promises about threads. It is in every build.
+#include <oneapi/tbb/parallel_for.h>
+#include <sched.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "support/gate.hpp"
+
+using namespace std::chrono_literals;
+using CpuStream = suri::Stream<suri::CpuApi>;
+
+namespace {
+
+int compute_threads() { return suri::Device<suri::CpuApi>{0}.properties().compute_units; }
+
+/// Finds the most threads that were in a kernel at once.
+struct Crowd {
+  void pass_through() {
+    const int now = ++inside;
+    for (int seen = most; seen < now && !most.compare_exchange_weak(seen, now);) {
+    }
+    std::this_thread::sleep_for(100us);
+    ++visits;
+    --inside;
+  }
+
+  std::atomic<int> inside{0};
+  std::atomic<int> most{0};
+  std::atomic<int> visits{0};
+};
+
+/// Waits without lending this thread to the backend.
+template <class F>
+bool comes_true(F condition) {
+  const auto deadline = std::chrono::steady_clock::now() + 1min;
+  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
+  return condition();
+}
+
+bool squares_are_right() {
+  const CpuStream stream;
+  suri::Buffer<Index, 1, suri::CpuApi> squares{stream, 50'000};
+  suri::for_each(stream, squares.size(), [](Index i, View<Index> cells) { cells[i] = i * i; }, squares);
+  std::vector<Index> values(squares.size());
+  suri::copy(stream, squares, values);
+  Index i = 0;
+  return std::ranges::all_of(values, [&](Index value) { return ++i, value == (i - 1) * (i - 1); });
+}
+
+}  // namespace
+
+TEST_CASE("the compute threads keep to the affinity mask and the setting") {
+  cpu_set_t mask;
+  REQUIRE(sched_getaffinity(0, sizeof mask, &mask) == 0);
+  CHECK(compute_threads() <= CPU_COUNT(&mask));
+  if (const char* setting = std::getenv("SURI_CPU_THREADS")) CHECK(compute_threads() <= std::stoi(setting));
+}
+
+TEST_CASE("small kernels on very many streams share the compute threads") {
+  for (const bool caller_waits : {false, true}) {
+    Crowd crowd;
+    std::vector<CpuStream> streams(100);
+    for (int round = 0; round < 5; ++round) {
+      for (const CpuStream& stream : streams)
+        suri::for_each(stream, 2, [&crowd](Index) { crowd.pass_through(); });
+    }
+    if (!caller_waits) CHECK(comes_true([&] { return crowd.visits == 1000; }));
+    for (const CpuStream& stream : streams) stream.synchronize();
+    CHECK(crowd.visits == 1000);
+    CHECK(crowd.most <= compute_threads() + (caller_waits ? 1 : 0));
+  }
+}
+
+TEST_CASE("a kernel gets all compute threads") {
+  const CpuStream stream;
+  std::atomic<int> arrived = 0;
+  std::atomic<int> met = 0;
+  suri::for_each(stream, compute_threads(), [&](Index) {
+    ++arrived;
+    met += comes_true([&] { return arrived == compute_threads(); }) ? 1 : 0;
+  });
+  stream.synchronize();
+  CHECK(met == compute_threads());
+}
+
+TEST_CASE("streams that one event releases all stay in order", "[spins]") {
+  const CpuStream held;
+  std::vector<CpuStream> streams;
+  std::vector<int> digits(200);
+  Gate gate{held};
+  const auto released = held.record_event();
+  for (int& number : digits) {
+    streams.emplace_back(streams.size() % 3 == 0 ? suri::Priority::high : suri::Priority::normal);
+    streams.back().wait_event(released);
+    for (int digit = 1; digit <= 5; ++digit)
+      suri::for_each(streams.back(), 1, [&number, digit](Index) { number = number * 10 + digit; });
+  }
+  gate.open();
+  held.device().synchronize();
+  CHECK(all_equal(digits, 12345));
+}
+
+TEST_CASE("a kernel that spins on a flag holds no other stream", "[spins]") {
+  const CpuStream held;
+  SpinGate gate{held};
+  std::this_thread::sleep_for(5ms);
+  CHECK(squares_are_right());
+  CHECK_FALSE(held.is_done());
+  gate.open();
+  held.synchronize();
+}
+
+TEST_CASE("host functions of different streams run at once", "[spins]") {
+  const CpuStream held;
+  const CpuStream opener;
+  Gate gate{held};
+  opener.enqueue([&] { gate.open(); });
+  CHECK_NOTHROW(held.synchronize());
+  opener.synchronize();
+}
+
+// ThreadSanitizer does not see how these two runtimes hand work over, so the regions' bodies touch
+// nothing of the caller's but this.
+namespace {
+std::atomic<int> right_in_region = 0;
+}
+
+TEST_CASE("the backend works inside an OpenMP region") {
+  right_in_region = 0;
+#pragma omp parallel for num_threads(4)
+  for (int i = 0; i < 8; ++i) right_in_region += squares_are_right() ? 1 : 0;
+  CHECK(right_in_region == 8);
+}
+
+TEST_CASE("the backend works inside a oneTBB region") {
+  right_in_region = 0;
+  tbb::parallel_for(0, 16, [](int) { right_in_region += squares_are_right() ? 1 : 0; });
+  CHECK(right_in_region == 16);
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <future>
+#include <vector>
+
+/// Runs `function(number)` on each of `count` new threads, and counts those that return true.
+/// Catch2's assertions are for one thread only.
+template <class F>
+int count_on_threads(int count, F function) {
+  std::vector<std::future<bool>> results;
+  results.reserve(count);
+  for (int number = 0; number < count; ++number)
+    results.push_back(std::async(std::launch::async, function, number));
+  int successes = 0;
+  for (std::future<bool>& result : results) successes += result.get() ? 1 : 0;
+  return successes;
+}
