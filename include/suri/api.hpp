@@ -66,6 +66,8 @@ struct BoxCopy {
   /// Whether kernels on the stream's device can reach both sides, and whether both lie on it.
   bool reachable;
   bool local;
+  /// Whether both sides lie on a GPU's host, where the vendor's copy would block the caller.
+  bool on_host;
 };
 
 /// The pattern's first `period` bytes repeat along each row.

@@ -107,6 +107,7 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   BoxCopy copy = join_rows(source, target);
   copy.reachable = from_place.is_reachable && to_place.is_reachable;
   copy.local = from_place.is_local && to_place.is_local;
+  copy.on_host = stream.runtime->driver.traits.is_gpu && from_place.host_can_touch && to_place.host_can_touch;
   const bool is_ordinary = from_place.is_ordinary || to_place.is_ordinary;
   if (is_ordinary) refuse_in_capture(operation);
   operation.begin();

@@ -66,7 +66,7 @@ struct Slot {
 
 void enqueue_copy(const StreamHandle& stream, const BoxCopy& copy) {
   Driver& driver = stream.runtime->driver;
-  if (is_packed(copy.box, copy.from) && is_packed(copy.box, copy.to)) {
+  if (!copy.on_host && is_packed(copy.box, copy.from) && is_packed(copy.box, copy.to)) {
     driver.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(byte_count(copy.box)));
   } else {
     driver.copy_box(stream.native, copy);
@@ -82,7 +82,7 @@ void stage_upload(Operation& operation, const BoxCopy& copy) {
     if (slot.copied) slot.copied->wait();
     const BoxLayout staged = slot.layout_for(operation, piece.box, most);
     cpu::copy_now({piece.box, piece.from, staged, true, true});
-    enqueue_copy(operation.stream(), {piece.box, staged, piece.to, piece.reachable, false});
+    enqueue_copy(operation.stream(), {piece.box, staged, piece.to, piece.reachable, false, piece.on_host});
     if (most < byte_count(copy.box)) slot.record(operation.stream());
   };
   for_each_piece(copy, most, upload);

@@ -13,6 +13,7 @@ if(suri_kernel_language STREQUAL "CUDA")
 endif()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-suri_suite(cpu_backend HOST cpu_backend.cpp)
+suri_suite(cpu_backend HOST cpu_backend.cpp regions.cpp)
+set_source_files_properties(regions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 target_link_libraries(test_cpu_backend PRIVATE OpenMP::OpenMP_CXX)
 suri_run_suite(cpu_backend_one_thread test_cpu_backend ENVIRONMENT SURI_CPU_THREADS=1)

@@ -1,10 +1,10 @@
 // What the CPU backend promises about threads. It is in every build.
-#include <oneapi/tbb/parallel_for.h>
 #include <sched.h>
 
 #include <atomic>
 #include <cstdlib>
 
+#include "core/regions.hpp"
 #include "support/gate.hpp"
 
 using namespace std::chrono_literals;
@@ -34,7 +34,7 @@ struct Crowd {
 template <class F>
 bool comes_true(F condition) {
   const auto deadline = std::chrono::steady_clock::now() + 1min;
-  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
+  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(20us);
   return condition();
 }
 
@@ -72,16 +72,20 @@ TEST_CASE("small kernels on very many streams share the compute threads") {
   }
 }
 
-TEST_CASE("a kernel gets all compute threads") {
+TEST_CASE("a kernel gets all compute threads, even just as idle ones are leaving") {
   const CpuStream stream;
-  std::atomic<int> arrived = 0;
-  std::atomic<int> met = 0;
-  suri::for_each(stream, compute_threads(), [&](Index) {
-    ++arrived;
-    met += comes_true([&] { return arrived == compute_threads(); }) ? 1 : 0;
-  });
-  stream.synchronize();
-  CHECK(met == compute_threads());
+  for (auto idle = 0us; idle < 500us; idle += 1us) {
+    std::atomic<int> arrived = 0;
+    std::atomic<int> met = 0;
+    for (const auto end = std::chrono::steady_clock::now() + idle; std::chrono::steady_clock::now() < end;) {
+    }
+    suri::for_each(stream, compute_threads(), [&](Index) {
+      ++arrived;
+      met += comes_true([&] { return arrived == compute_threads(); }) ? 1 : 0;
+    });
+    stream.synchronize();
+    REQUIRE(met == compute_threads());
+  }
 }
 
 TEST_CASE("streams that one event releases all stay in order", "[spins]") {
@@ -120,21 +124,21 @@ TEST_CASE("host functions of different streams run at once", "[spins]") {
   opener.synchronize();
 }
 
-// ThreadSanitizer does not see how these two runtimes hand work over, so the regions' bodies touch
-// nothing of the caller's but this.
-namespace {
-std::atomic<int> right_in_region = 0;
+TEST_CASE("the backend works inside a caller's OpenMP or oneTBB region") {
+  static std::atomic<int> right;
+  for (const auto in_region : {in_openmp_region, in_tbb_region}) {
+    right = 0;
+    in_region(16, [] { right += squares_are_right() ? 1 : 0; });
+    CHECK(right == 16);
+  }
 }
 
-TEST_CASE("the backend works inside an OpenMP region") {
-  right_in_region = 0;
-#pragma omp parallel for num_threads(4)
-  for (int i = 0; i < 8; ++i) right_in_region += squares_are_right() ? 1 : 0;
-  CHECK(right_in_region == 8);
-}
-
-TEST_CASE("the backend works inside a oneTBB region") {
-  right_in_region = 0;
-  tbb::parallel_for(0, 16, [](int) { right_in_region += squares_are_right() ? 1 : 0; });
-  CHECK(right_in_region == 16);
+TEST_CASE("a device refuses to work on another's memory") {
+  if (suri::Device<suri::CpuApi>::count() < 2) SKIP("SURI_CPU_DEVICES is less than 2");
+  const CpuStream first{0};
+  const CpuStream second{1};
+  suri::Buffer<int, 1, suri::CpuApi> buffer{first, 1};
+  CHECK_ERROR(invalid_argument, "device 1 cannot reach the memory of device 0",
+              suri::for_each(second, 1, [](Index, View<int>) {}, buffer));
+  CHECK_ERROR(invalid_argument, "device 1 cannot reach", suri::fill(second, buffer, 1));
 }

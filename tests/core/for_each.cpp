@@ -291,7 +291,7 @@ DEVICE_TEST("a failed allocation leaves no error behind", "[errors]") {
   CHECK_ERROR(out_of_memory, "allocate",
               SURI_CHECK(Api::allocate(&pointer, pebibyte, suri::MemoryKind::device)));
 #if SURI_HAS_GPU
-  CHECK(SURI_GPU(PeekAtLastError)() == suri::GpuApi::success);
+  if (Api::is_gpu) CHECK(SURI_GPU(PeekAtLastError)() == suri::GpuApi::success);
 #endif
   check_sum_works(stream);
 }

@@ -274,6 +274,19 @@ DEVICE_TEST("an ordinary source may change as soon as the copy returns", "[spins
   }
 }
 
+DEVICE_TEST("a copy between pinned buffers does not wait for the stream", "[spins]") {
+  const Stream stream;
+  HostBuffer<int> from{1000};
+  HostBuffer<int> to{1000};
+  Gate gate{stream};
+  suri::fill(stream, from, 1);
+  suri::copy(stream, from, to);
+  CHECK_FALSE(stream.is_done());
+  gate.open();
+  stream.synchronize();
+  CHECK(all_equal(to, 1));
+}
+
 DEVICE_TEST("a pinned container is read in stream order, and before the copy returns") {
   const Stream stream;
   for (const int size : {10, 1'000'000}) {

@@ -51,10 +51,16 @@ class alignas(cache_line) Lane {
     job.ticket->store(run | number, std::memory_order_release);
     // The loop may end, and the lane be opened again, as soon as the last chunks are on offer.
     const int chunks = chunks_;
-    for (int seat = seat_count() - 1; seat >= 0; --seat) {
+    for (int seat = seat_count() - 1; seat > 0; --seat) {
       const int share = first_chunk(seat + 1, chunks) - first_chunk(seat, chunks);
       if (share > 0) seats_[seat].state.store(run | share, std::memory_order_release);
     }
+    // Sequentially consistent: either a worker that is leaving sees the offer, or the opener sees it gone.
+    seats_[0].state = run | first_chunk(1, chunks);
+  }
+
+  [[nodiscard]] bool has_offers() const noexcept {
+    return std::ranges::any_of(seats_, [](const Seat& seat) { return (seat.state & low_mask) != 0; });
   }
 
   struct Outcome {
@@ -215,13 +221,22 @@ class Crew {
     return has_worked;
   }
 
+  [[nodiscard]] bool has_offers() const noexcept {
+    for (std::uint64_t open = open_lanes_; open != 0; open &= open - 1) {
+      if (lanes_[std::countr_zero(open)].has_offers()) return true;
+    }
+    return false;
+  }
+
   void stint() {
     const int seat = TbbWorkers::this_seat();
-    for (detail::Backoff backoff; !backoff.pause_past(stint_patience);) {
-      while (work_on_all(seat, [] { return false; })) backoff = {};
-    }
-    // A loop that opens just now gets one worker less. The stand-in calls the worker back.
-    --stints_;
+    do {
+      for (detail::Backoff backoff; !backoff.pause_past(stint_patience);) {
+        while (work_on_all(seat, [] { return false; })) backoff = {};
+      }
+      --stints_;
+      // A loop that opened just now has counted on this worker.
+    } while (has_offers() && try_add_stint());
   }
 
   /// Naps instead of spinning, since its core is the one that the caller is using. It gives way

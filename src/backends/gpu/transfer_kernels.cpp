@@ -141,8 +141,8 @@ Status GpuApi::load_transfer_kernels() noexcept {
 
 Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
   // Across a bus the copy engine wins on long rows, as long as the planes are few.
-  const bool suits_engine =
-      !copy.local && copy.box.row_bytes >= 512 && row_count(copy.box) <= 4 * copy.box.extents[Box::rank - 1];
+  const bool suits_engine = !copy.local && !copy.on_host && copy.box.row_bytes >= 512 &&
+                            row_count(copy.box) <= 4 * copy.box.extents[Box::rank - 1];
   if (!copy.reachable || suits_engine) return copy_with_engine(stream, copy);
   const unsigned word = std::min(widest_word(copy.box, copy.from), widest_word(copy.box, copy.to));
   return launch(stream, copy_and_fill_kernels()[0], word, copy);
