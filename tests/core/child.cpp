@@ -41,7 +41,14 @@ const char* verdict(const std::optional<suri::Error>& error) {
   return error->is_sticky() && error->kind() == ErrorKind::device_fault ? "sticky" : "another error";
 }
 
+const char* round_trip() {
+  const Stream stream;
+  const std::vector<int> values(100'000, 7);
+  return download(stream, upload(stream, values)) == values ? "works" : "is wrong";
+}
+
 void fault() {
+  std::printf("before: %s\n", round_trip());
   std::promise<std::exception_ptr> completion;
   const auto thrown = error_of([&] {
     Handles handles;
@@ -57,12 +64,6 @@ void fault() {
               })));
   std::printf("synchronize: %s\n", verdict(thrown));
   std::printf("afterwards: %s\n", verdict(error_of([] { Stream{}.synchronize(); })));
-}
-
-const char* round_trip() {
-  const Stream stream;
-  const std::vector<int> values(100'000, 7);
-  return download(stream, upload(stream, values)) == values ? "works" : "is wrong";
 }
 
 template <class... Calls>

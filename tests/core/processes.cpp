@@ -47,8 +47,9 @@ DEVICE_TEST("handles and a full cache outlive main", "[processes]") {
 }
 
 DEVICE_TEST("a device fault is a sticky error that unwinds", "[processes][errors]") {
-  check_ends_with(Child{"fault"}.output(),
-                  "callback: sticky\nsynchronize: sticky\nafterwards: sticky\nexit 0\n");
+  const std::string output = Child{"fault"}.output();
+  CHECK(contains(output, "before: works\n"));
+  check_ends_with(output, "callback: sticky\nsynchronize: sticky\nafterwards: sticky\nexit 0\n");
 }
 
 DEVICE_TEST("a forked child works or gets an error", "[processes]") {
