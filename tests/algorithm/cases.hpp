@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <random>
 
 #include "support/suite.hpp"
@@ -47,9 +48,9 @@ class Padded {
 
  private:
   static T padding() {
-    std::byte bytes[sizeof(T)];
-    std::ranges::fill(bytes, std::byte{0x55});
-    return std::bit_cast<T>(bytes);
+    suri::detail::Slot<T> slot;
+    std::memset(static_cast<void*>(&slot), 0x55, sizeof slot);
+    return slot.value;
   }
 
   StreamRef stream_;

@@ -69,6 +69,25 @@ void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, con
 
 #if SURI_DEVICE_COMPILER
 
+/// The vendors' sorts need a default constructor, which a Slot lends to a type that has none.
+template <class T>
+auto* constructible(T* data) {
+  if constexpr (std::is_void_v<T> || std::is_default_constructible_v<T>) {
+    return data;
+  } else {
+    return reinterpret_cast<Slot<T>*>(data);
+  }
+}
+
+template <class Less>
+struct LessInSlots {
+  template <class T>
+  SURI_FN bool operator()(const Slot<T>& a, const Slot<T>& b) const {
+    return less(a.value, b.value);
+  }
+  Less less;
+};
+
 template <class TApi, class Key, class Value, class Less>
 void sort_on_gpu(Operation& operation, Key* key_data, Value* value_data, Index size, const Less& less) {
   constexpr bool by_radix = Same<Less, Ascending> && std::is_arithmetic_v<Key>;
@@ -116,7 +135,8 @@ void run_sort(Operation& operation, Key* keys, Value* values, Index size, const 
     operation.runs(detail::bind(less).parts().list);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      sort_on_gpu<TApi>(operation, keys, values, size, less);
+      using Order = std::conditional_t<std::is_default_constructible_v<Key>, Less, LessInSlots<Less>>;
+      sort_on_gpu<TApi>(operation, constructible(keys), constructible(values), size, Order{less});
 #endif
     } else {
       sort_on_cpu<TApi>(operation, keys, values, size, less);

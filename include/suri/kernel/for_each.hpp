@@ -29,18 +29,21 @@ struct ForEachLoop {
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     // A copy that no store in the loop can alias, so its members stay in registers.
     const Call local = call;
-    const Index width = extents[Rank - 1];
-    for (Index row = begin / width, first = begin % width; begin < end; ++row, first = 0) {
-      const Index last = end - begin < width - first ? first + (end - begin) : width;
-      [[maybe_unused]] const Index z = Rank == 3 ? row / extents[1] : 0;
-      [[maybe_unused]] const Index y = Rank == 3 ? row % extents[1] : row;
+    const Extents<Rank> size = extents;
+    for (Extents<Rank> at = index_at(size, begin); begin < end; at[Rank - 1] = 0) {
+      const Index first = at[Rank - 1];
+      const Index last = end - begin < size[Rank - 1] - first ? first + (end - begin) : size[Rank - 1];
       SURI_INDEPENDENT_LOOP
       for (Index x = first; x < last; ++x) {
         if constexpr (Rank == 1) local.on_host(x);
-        if constexpr (Rank == 2) local.on_host(y, x);
-        if constexpr (Rank == 3) local.on_host(z, y, x);
+        if constexpr (Rank == 2) local.on_host(at[0], x);
+        if constexpr (Rank == 3) local.on_host(at[0], at[1], x);
       }
       begin += last - first;
+      if constexpr (Rank > 1) ++at[Rank - 2];
+      if constexpr (Rank == 3) {
+        if (at[1] == size[1]) at = {at[0] + 1, 0, 0};
+      }
     }
   }
 

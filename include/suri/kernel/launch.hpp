@@ -42,8 +42,10 @@ class Grid {
   Site site_;
 };
 
-Grid(detail::Integer auto) -> Grid<1>;
-Grid(detail::Integer auto, detail::Integer auto) -> Grid<1, dynamic_threads>;
+template <detail::Integer Blocks>
+Grid(Blocks) -> Grid<1>;
+template <detail::Integer Blocks, detail::Integer Threads>
+Grid(Blocks, Threads) -> Grid<1, dynamic_threads>;
 
 namespace detail {
 

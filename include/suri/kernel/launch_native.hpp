@@ -72,7 +72,8 @@ void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void 
     const auto call = detail::bind(
         [&](const ArgumentOf<Args>&... arguments) { enqueue(to_parameter<Parameters>(arguments)...); },
         args...);
-    operation.runs(std::span{call.parts().list}.subspan(1));
+    const auto parts = call.parts();
+    operation.runs({parts.list + 1, sizeof...(Args)});
     operation.begin();
     call.on_host();
   }

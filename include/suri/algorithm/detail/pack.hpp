@@ -100,9 +100,12 @@ SURI_DEVICE Pack<T, Length> load_pack(const T* from) {
 template <int Length, class T>
 SURI_DEVICE void store_pack(T* to, const Pack<T, Length>& pack) {
   constexpr std::size_t word = Pack<T, Length>::word_bytes;
-  if (word <= alignof(T) || is_aligned(to, word)) return store_aligned(to, pack);
-  SURI_UNROLL
-  for (int i = 0; i < Length; ++i) to[i] = pack[i];
+  if (word <= alignof(T) || is_aligned(to, word)) {
+    store_aligned(to, pack);
+  } else {
+    SURI_UNROLL
+    for (int i = 0; i < Length; ++i) to[i] = pack[i];
+  }
 }
 
 /// All `Threads` of a block copy up to `MostBytes` between global and shared memory.

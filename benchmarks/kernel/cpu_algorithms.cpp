@@ -1,0 +1,81 @@
+// The CPU backend's algorithms beside OpenMP and the standard library.
+#include <algorithm>
+#include <execution>
+#include <suri/algorithm/sort.hpp>
+
+#include "kernel/inputs.hpp"
+
+namespace {
+
+using bench::Index;
+using Cpu = suri::CpuApi;
+
+/// Compares bytes a second: the algorithm moves `passes` arrays, and the triad three.
+template <class T, class F>
+void beside_triad(const std::string& name, double target, int passes, F algorithm) {
+  bench::compare<Cpu>(name, bench::rate_at_least(target), [=](bench::Trial& trial) {
+    constexpr Index size = 3 << 25;
+    const Index triad_size = size / 3 * passes * Index{sizeof(T)} / 4;
+    const suri::Stream<Cpu> stream;
+    const auto in = bench::random_buffer<T, 1>(stream, size, bench::Digit{});
+    auto out = bench::random_buffer<T, 1>(stream, size, bench::Digit{});
+    auto arrays = bench::random_buffer<float, 2>(stream, {3, triad_size}, bench::Unit{});
+    const auto triad = [a = arrays.data(), triad_size] {
+#pragma omp parallel for simd
+      for (Index i = 0; i < triad_size; ++i) a[i] = a[triad_size + i] + 3 * a[2 * triad_size + i];
+    };
+    const auto run = [&] {
+      algorithm(stream, in, out);
+      stream.synchronize();
+    };
+    trial.run({.baseline = triad, .suri = run, .bytes = 12 * triad_size});
+  });
+}
+
+template <class T>
+void add_rows(const std::string& type) {
+  beside_triad<T>("reduce/" + type, 1.0, 1, [](auto& stream, auto& in, auto& /*out*/) {
+    bench::keep(suri::reduce(stream, in, 0).get());
+  });
+  beside_triad<T>("inclusive_scan/" + type, 0.5, 2,
+                  [](auto& stream, auto& in, auto& out) { suri::inclusive_scan(stream, in, out); });
+  beside_triad<T>("transform/" + type, 0.95, 2, [](auto& stream, auto& in, auto& out) {
+    suri::transform(stream, in, out, [](T x) { return 3 * x; });
+  });
+}
+
+void small_reduce(bench::Trial& trial) {
+  const suri::Stream<Cpu> stream;
+  const auto in = bench::random_buffer<float, 1>(stream, 1 << 16, bench::Unit{});
+  const auto open_mp = [values = in.data(), size = in.size()] {
+    float sum = 0;
+#pragma omp parallel for simd reduction(+ : sum)
+    for (Index i = 0; i < size; ++i) sum += values[i];
+    bench::keep(sum);
+  };
+  trial.run({.baseline = open_mp, .suri = [&] { bench::keep(suri::reduce(stream, in, 0.F).get()); }});
+}
+
+void sort(bench::Trial& trial) {
+  const suri::Stream<Cpu> stream;
+  const auto in = bench::random_buffer<unsigned, 1>(stream, 1 << 20, bench::Bits{});
+  suri::Buffer<unsigned, 1, Cpu> keys{stream, in.size()};
+  const auto standard = [&] {
+    std::copy_n(in.data(), in.size(), keys.data());
+    std::stable_sort(std::execution::par, keys.data(), keys.data() + keys.size());
+  };
+  trial.run({.baseline = standard, .suri = [&] {
+               suri::copy(stream, in, keys);
+               suri::sort(stream, keys);
+               stream.synchronize();
+             }});
+}
+
+const bench::Suite suite{[] {
+  add_rows<float>("float");
+  add_rows<int>("int");
+  bench::compare<Cpu>("reduce/2^16", bench::time_at_most(2), small_reduce);
+  bench::compare<Cpu>("sort/2^20", bench::no_target, sort);
+}};
+
+}  // namespace

@@ -1,0 +1,105 @@
+// Hand-written OpenMP twins of the block-kernel examples.
+#include <algorithm>
+#include <vector>
+
+#include "kernel/blocks.hpp"
+
+namespace {
+
+using bench::Index;
+using Label = Components::Label;
+
+struct OpenMpTwins {
+  static void transpose(const float* in, float* out, int height, int width) {
+#pragma omp parallel for collapse(2)
+    for (int top = 0; top < height; top += 32) {
+      for (int left = 0; left < width; left += 32) {
+        float tile[32][33];
+        const int rows = std::min(32, height - top);
+        const int columns = std::min(32, width - left);
+        for (int y = 0; y < rows; ++y) {
+#pragma omp simd
+          for (int x = 0; x < columns; ++x) tile[y][x] = in[Index{top + y} * width + left + x];
+        }
+        for (int y = 0; y < columns; ++y) {
+#pragma omp simd
+          for (int x = 0; x < rows; ++x) out[Index{left + y} * height + top + x] = tile[x][y];
+        }
+      }
+    }
+  }
+
+  static void gravity(const Body* bodies, float* out, int count) {
+    std::vector<float> x(count), y(count), z(count), mass(count);
+    for (int i = 0; i < count; ++i)
+      std::tie(x[i], y[i], z[i], mass[i]) = std::tie(bodies[i].x, bodies[i].y, bodies[i].z, bodies[i].mass);
+#pragma omp parallel for
+    for (int i = 0; i < count; ++i) {
+      float ax = 0, ay = 0, az = 0;
+#pragma omp simd reduction(+ : ax, ay, az)
+      for (int j = 0; j < count; ++j) {
+        const float dx = x[j] - x[i], dy = y[j] - y[i], dz = z[j] - z[i];
+        const float inverse = 1 / std::sqrt(dx * dx + dy * dy + dz * dz + softening);
+        const float strength = mass[j] * inverse * inverse * inverse;
+        ax += dx * strength;
+        ay += dy * strength;
+        az += dz * strength;
+      }
+      out[i] = ax;
+      out[count + i] = ay;
+      out[2 * count + i] = az;
+    }
+  }
+
+  static void histogram(const float* values, Index size, unsigned* counts) {
+#pragma omp parallel for reduction(+ : counts[ : Histogram::bins])
+    for (Index i = 0; i < size; ++i) ++counts[Histogram::bin_of(values[i])];
+  }
+
+  static void monte_carlo(int blocks, double* sum) {
+    double total = 0;
+#pragma omp parallel for reduction(+ : total)
+    for (int block = 0; block < blocks; ++block) {
+      float own = 0;
+#pragma omp simd reduction(+ : own)
+      for (int number = 0; number < MonteCarlo::samples_per_block; ++number)
+        own += MonteCarlo::sample(block, number);
+      total += own;
+    }
+    *sum += total;
+  }
+
+  static void components(const std::uint8_t* images, Label* labels, int count) {
+    constexpr int edge = Components::edge;
+#pragma omp parallel for schedule(dynamic)
+    for (int image = 0; image < count; ++image) {
+      const Index first = Index{image} * edge * edge;
+      Components::Plane planes[2];
+      std::fill_n(reinterpret_cast<Label*>(planes), sizeof planes / sizeof(Label), Components::dark);
+      for (int y = 0; y < edge; ++y) {
+        for (int x = 0; x < edge; ++x)
+          planes[0][y + 1][x + 1] =
+              images[first + y * edge + x] != 0 ? static_cast<Label>(y * edge + x) : Components::dark;
+      }
+      int now = 0;
+      for (Label changed = 1; changed != 0; now = 1 - now) {
+        changed = 0;
+        for (int y = 0; y < edge; ++y) {
+#pragma GCC ivdep
+          for (int x = 0; x < edge; ++x)
+            changed |= Components::spread(planes[now], planes[1 - now], y, x) ? 1 : 0;
+        }
+      }
+      for (int y = 0; y < edge; ++y) std::copy_n(&planes[now][y + 1][1], edge, labels + first + y * edge);
+    }
+  }
+
+  suri::StreamRef<> unused;
+};
+
+const bench::Suite suite{[] {
+  bench::compare_blocks<OpenMpTwins>(bench::rate_at_least(0.95),
+                                     {.bodies = 8192, .values = 1 << 25, .sample_blocks = 64, .images = 256});
+}};
+
+}  // namespace

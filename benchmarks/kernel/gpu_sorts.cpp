@@ -1,0 +1,58 @@
+// sort and sort_by_key beside the vendor's radix sort, with its memory allocated in advance.
+#include <functional>
+#include <suri/algorithm/sort.hpp>
+
+#include "kernel/vendor.hpp"
+
+namespace {
+
+using bench::Index;
+
+/// Each call sorts a fresh copy of the keys. Only the sort is timed.
+template <bool HasValues>
+void sort(bench::Trial& trial, Index size) {
+  const suri::Stream stream;
+  const auto unsorted = bench::random_buffer<unsigned, 1>(stream, size, bench::Bits{});
+  suri::Buffer<unsigned, 2> memory{stream, {6, size}};
+  const auto array = [&](int number) { return memory.view()[number]; };
+  bench::vendor::Prepared vendor{stream, [&](void* scratch, std::size_t& bytes) {
+                                   using Value = std::conditional_t<HasValues, unsigned, suri::gpu::NoValue>;
+                                   suri::gpu::SortBuffers<unsigned> keys{array(0).data(), array(1).data()};
+                                   suri::gpu::SortBuffers<Value> values{};
+                                   if constexpr (HasValues) values = {array(2).data(), array(3).data()};
+                                   return suri::gpu::radix_sort(scratch, bytes, keys, values, size,
+                                                                stream.get());
+                                 }};
+  const auto on_fresh_copies = [&](int keys, int values, auto sort_them) {
+    return [&, keys, values, sort_them](Index calls) {
+      std::chrono::duration<double> total{};
+      for (Index call = 0; call < calls; ++call) {
+        suri::copy(stream, unsorted, array(keys));
+        suri::copy(stream, unsorted, array(values));
+        stream.synchronize();
+        const suri::TimedEvent start{stream};
+        sort_them();
+        total += suri::TimedEvent{stream} - start;
+      }
+      return total.count();
+    };
+  };
+  trial.run({.baseline = on_fresh_copies(0, 2, std::ref(vendor)),
+             .suri = on_fresh_copies(4, 5, [&] {
+               HasValues ? suri::sort_by_key(stream, array(4), array(5)) : suri::sort(stream, array(4));
+             })});
+  bench::require_same(stream, array(HasValues ? 2 : 0), array(4));
+}
+
+const bench::Suite suite{[] {
+  for (const int power : {10, 16, 22, 28}) {
+    const std::string size = "/2^" + std::to_string(power);
+    const bench::Target target = bench::rate_at_least(power == 28 ? 0.98 : 0.9);
+    bench::compare("sort" + size, target,
+                   [=](bench::Trial& trial) { sort<false>(trial, Index{1} << power); });
+    bench::compare("sort_by_key" + size, target,
+                   [=](bench::Trial& trial) { sort<true>(trial, Index{1} << power); });
+  }
+}};
+
+}  // namespace
