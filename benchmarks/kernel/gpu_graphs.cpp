@@ -40,15 +40,14 @@ void replay(bench::Trial& trial, int size) {
 constexpr int size = 256;
 constexpr int pitch = size + 2;
 
-__device__ int cell_of(int i) { return (i / size + 1) * pitch + i % size + 1; }
+SURI_FN int cell_of(int i) { return (i / size + 1) * pitch + i % size + 1; }
 __device__ int own_cell() { return cell_of(blockIdx.x * blockDim.x + threadIdx.x); }
 
 struct Product {
   const double* a;
   const double* b;
   SURI_FN double operator()(int i) const {
-    const int cell = (i / size + 1) * pitch + i % size + 1;
-    return a[cell] * b[cell];
+    return a[cell_of(i)] * b[cell_of(i)];
   }
 };
 

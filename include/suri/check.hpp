@@ -71,7 +71,7 @@ SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const ch
   using Api = typename ApiOfStatus<Status>::Type;
   if (status == Api::success) [[likely]]
     return Api::success;
-  if ((... || (status == ignored))) {
+  if ((false || ... || (status == ignored))) {
     Api::clear_last_error();
   } else {
     on_failure<Throws>(status, text, {file, line});

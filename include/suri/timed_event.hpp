@@ -1,7 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <suri/stream.hpp>
+
+// The rest of libstdc++'s <chrono> takes longer to compile than all of suri.
+#if __has_include(<bits/chrono.h>) && defined(__GLIBCXX__)
+#include <bits/chrono.h>
+#else
+#include <chrono>
+#endif
 
 namespace suri {
 

@@ -25,7 +25,7 @@ bool may_point_into(const KernelPart& part, const ViewHeader& view) {
   for (std::size_t at = 0; at + sizeof(void*) <= part.bytes; at += sizeof(void*)) {
     std::uintptr_t word = 0;
     std::memcpy(&word, static_cast<const std::byte*>(part.object) + at, sizeof word);
-    if (word >= least && word < most) return true;
+    if (word >= least && word <= most) return true;
   }
   return false;
 }

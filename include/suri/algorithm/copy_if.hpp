@@ -53,17 +53,23 @@ struct SelectLoop {
 
 #if SURI_DEVICE_COMPILER
 
+/// Each item takes a register.
+template <class T>
+using SelectTiling = Tiling<T, T, 48>;
+
 template <class Job>
-SURI_KERNEL(Tiling<sizeof(typename Job::Value)>::threads)
+SURI_KERNEL(SelectTiling<typename Job::Value>::threads, suri::min(resident_tiles<typename Job::Value>, 4))
 select_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<Index> chain) {
   using T = typename Job::Value;
-  using Tile = Tiling<sizeof(T)>;
+  using Tile = SelectTiling<T>;
   gpu::await_predecessor();
   const Warp<gpu::Lanes> warp{Tile::threads};
   const Index tile = chain.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
-  const int own = count - static_cast<int>(gpu::thread_index()) * Tile::items;
-  const auto items = Tile::load(job.in + tile * Tile::size, count);
+  const int own = count - Tile::own_first();
+  Tile::load(job.in + tile * Tile::size, count);
+  // In registers, since the kept items are gathered where they all were.
+  const auto items = load_aligned<Tile::items>(Tile::inputs() + Tile::own_first());
 
   std::uint64_t kept = 0;
   SURI_UNROLL
@@ -71,10 +77,10 @@ select_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<Index> 
     if (i < own && job.keeps(items[i])) kept |= std::uint64_t{1} << i;
   }
   const auto scanned = scan_threads<gpu::Lanes, Tile::threads>(warp, popcount(kept), Plus{}, Tile::threads);
-  T* next = Tile::template stage<T>() + (gpu::thread_index() > 0 ? scanned.before : 0);
+  int next = gpu::thread_index() > 0 ? scanned.before : 0;
   SURI_UNROLL
   for (int i = 0; i < Tile::items; ++i) {
-    if ((kept >> i & 1) != 0) *next++ = items[i];
+    if ((kept >> i & 1) != 0) Tile::outputs()[next++] = items[i];
   }
 
   Index before = 0;
@@ -83,7 +89,7 @@ select_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<Index> 
   } else {
     chain.start(scanned.total);
   }
-  Tile::store_staged(job.out + before, scanned.total);
+  Tile::store(job.out + before, scanned.total);
   if (tile == chain.tiles() - 1 && gpu::thread_index() == 0) job.sink(before + scanned.total);
 }
 
@@ -105,7 +111,7 @@ auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const 
     operation.runs(detail::bind(keeps, in, out).parts().list);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      using Tile = Tiling<sizeof(T)>;
+      using Tile = SelectTiling<T>;
       const GpuChain<Index> chain{operation, suri::max<Index>(1, divide_up(job.size, Tile::size))};
       operation.begin();
       chain.clear<TApi>(operation);

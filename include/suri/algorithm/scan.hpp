@@ -15,42 +15,42 @@ struct Scan {
   using Value = T;
   static constexpr bool is_exclusive = Exclusive;
 
-  /// Scans `count` values, at least one, that follow `tile` and then `run`, each null if there is
-  /// none. A float sum adds `tile` last, or small values would be lost beside it.
-  SURI_CALLS_ANY
-  template <int Most = 0, class From, class To>
-  SURI_FN SURI_INLINE void scan_run(const From& from, To& to, int count, bool has_tile, const T& tile,
-                                    bool has_run, const T& run) const {
-    constexpr bool defers = FloatSum<Op, T>;
-    Slot<T> total;
-    Slot<T> offset;
-    bool has_total = true;
-    if constexpr (defers) {
-      total.value = has_run ? run : T(-0.0);
-      offset.value = has_tile ? tile : T(-0.0);
-    } else {
-      has_total = has_tile || has_run;
-      total.value = has_tile && has_run ? T(op(tile, run)) : has_tile ? tile : run;
+  /// Scans values that follow the total of earlier tiles, and then that of earlier threads, if there
+  /// are any. A float sum adds the tiles' total last, or small values would be lost beside it.
+  class Scanner {
+    static constexpr bool defers = FloatSum<Op, T>;
+
+   public:
+    SURI_CALLS_ANY
+    SURI_FN SURI_INLINE Scanner(const Op& op, bool has_tiles, const T& tiles, bool has_threads,
+                                const T& threads)
+        : op_{op}, has_total_{defers || has_tiles || has_threads}, total_{threads}, tiles_{tiles} {
+      if constexpr (defers) {
+        if (!has_threads) total_ = T(-0.0);
+        if (!has_tiles) tiles_ = T(-0.0);
+      } else if (has_tiles) {
+        total_ = has_threads ? T(op(tiles, threads)) : tiles;
+      }
     }
-    const auto step = [&](int i, bool follows) {
-      const auto value = static_cast<T>(from[i]);
-      const auto emit = [&] {
-        if constexpr (defers) {
-          to[i] = static_cast<Out>(offset.value + total.value);
-        } else {
-          to[i] = static_cast<Out>(total.value);
-        }
-      };
-      if (Exclusive) emit();
-      total.value = follows ? T(op(total.value, value)) : value;
-      if (!Exclusive) emit();
-    };
-    step(0, has_total);
-    SURI_UNROLL
-    for (int i = 1; i < (Most > 0 ? Most : count); ++i) {
-      if (i < count) step(i, true);
+
+    SURI_CALLS_ANY
+    SURI_FN SURI_INLINE Out next(const In& input) {
+      const T before = total_;
+      total_ = Exclusive || has_total_ ? T(op_(before, static_cast<T>(input))) : static_cast<T>(input);
+      has_total_ = true;
+      if constexpr (defers) {
+        return static_cast<Out>(tiles_ + (Exclusive ? before : total_));
+      } else {
+        return static_cast<Out>(Exclusive ? before : total_);
+      }
     }
-  }
+
+   private:
+    const Op& op_;
+    bool has_total_;
+    T total_;
+    T tiles_;
+  };
 
   const In* in;
   Out* out;
@@ -69,9 +69,10 @@ struct ScanLoop {
       return fold_on_host<T, true>(count, local.op, [from = local.in + first](Index i) { return from[i]; });
     };
     const auto finish = [&](Index first, Index count, const T* before) {
-      auto* to = local.out + first;
-      const T tile = before != nullptr ? *before : static_cast<T>(local.in[first]);
-      local.scan_run(local.in + first, to, static_cast<int>(count), before != nullptr, tile, false, tile);
+      const T tiles = before != nullptr ? *before : static_cast<T>(local.in[first]);
+      typename Job::Scanner scanner{local.op, before != nullptr, tiles, false, tiles};
+      local.out[first] = scanner.next(local.in[first]);
+      for (Index i = first + 1; i < first + count; ++i) local.out[i] = scanner.next(local.in[i]);
     };
     for (; begin < end; ++begin)
       chain.run_tile(Job::is_exclusive ? &local.init.value : nullptr, local.op, total_of, finish);
@@ -84,25 +85,39 @@ struct ScanLoop {
 #if SURI_DEVICE_COMPILER
 
 template <class Job>
-using ScanTiling = Tiling<suri::max(sizeof(typename Job::Input), sizeof(typename Job::Result))>;
+using ScanTiling = Tiling<typename Job::Input, typename Job::Result, 112>;
 
-/// `own` is a constant for a full tile, which leaves that code without guards.
-template <class Job, class Count>
-SURI_DEVICE void scan_tile(const Job& job, const GpuChain<typename Job::Value>& chain, Index tile, int count,
-                           Count own) {
+/// The items stay in shared memory while the tile waits, so that many tiles can be resident.
+template <class Job>
+SURI_KERNEL(ScanTiling<Job>::threads, resident_tiles<typename Job::Value>)
+scan_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<typename Job::Value> chain) {
   using T = typename Job::Value;
-  using Out = typename Job::Result;
   using Tile = ScanTiling<Job>;
-  const Warp<gpu::Lanes> warp{Tile::threads};
-  const auto items = Tile::load(job.in + tile * Tile::size, count);
+  gpu::await_predecessor();
+  const Index tile = chain.take_tile();
+  const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
+  const int own = suri::min(count - Tile::own_first(), Tile::items);
+  Tile::load(job.in + tile * Tile::size, count);
 
-  auto total = static_cast<T>(items[0]);
-  SURI_UNROLL
-  for (int i = 1; i < Tile::items; ++i) {
-    if (i < own) total = job.op(total, static_cast<T>(items[i]));
-  }
-  const auto scanned =
-      scan_threads<gpu::Lanes, Tile::threads>(warp, total, job.op, (count + Tile::items - 1) / Tile::items);
+  // Visits this thread's items in whole steps, and the rest one by one.
+  const auto visit = [&](auto use) {
+    int done = 0;
+    SURI_NO_UNROLL
+    for (; done + Tile::step <= own; done += Tile::step) {
+      use(Tile::own_first() + done, load_aligned<Tile::step>(Tile::inputs() + Tile::own_first() + done));
+    }
+    SURI_NO_UNROLL
+    for (; done < own; ++done)
+      use(Tile::own_first() + done, load_aligned<1>(Tile::inputs() + Tile::own_first() + done));
+  };
+  Accumulator<T, decltype(job.op)> sum{job.op};
+  visit([&]<int Length>(int /*at*/, const Pack<typename Job::Input, Length>& items) {
+    SURI_UNROLL
+    for (int i = 0; i < Length; ++i) sum.add(static_cast<T>(items[i]));
+  });
+  const Warp<gpu::Lanes> warp{Tile::threads};
+  const auto scanned = scan_threads<gpu::Lanes, Tile::threads>(warp, sum.total.value, job.op,
+                                                               (count + Tile::items - 1) / Tile::items);
 
   Slot<T> before = job.init;
   if (tile > 0) {
@@ -111,28 +126,16 @@ SURI_DEVICE void scan_tile(const Job& job, const GpuChain<typename Job::Value>& 
     chain.start(Job::is_exclusive ? T(job.op(before.value, scanned.total)) : scanned.total);
   }
   if (own > 0) {
-    Pack<Out, Tile::items> results;
-    job.template scan_run<Tile::items>(items, results, own, Job::is_exclusive || tile > 0, before.value,
-                                       gpu::thread_index() > 0, scanned.before);
-    store_aligned(Tile::template stage<Out>() + gpu::thread_index() * Tile::items, results);
+    typename Job::Scanner scanner{job.op, Job::is_exclusive || tile > 0, before.value,
+                                  gpu::thread_index() > 0, scanned.before};
+    visit([&]<int Length>(int at, const Pack<typename Job::Input, Length>& items) {
+      Pack<typename Job::Result, Length> results;
+      SURI_UNROLL
+      for (int i = 0; i < Length; ++i) results[i] = scanner.next(items[i]);
+      store_aligned(Tile::outputs() + at, results);
+    });
   }
-  Tile::store_staged(job.out + tile * Tile::size, count);
-}
-
-template <class Job>
-SURI_KERNEL(ScanTiling<Job>::threads)
-scan_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<typename Job::Value> chain) {
-  using Tile = ScanTiling<Job>;
-  gpu::await_predecessor();
-  const Index tile = chain.take_tile();
-  const Index left = job.size - tile * Tile::size;
-  if (left >= Tile::size) {
-    scan_tile(job, chain, tile, Tile::size, Tile::items);
-  } else {
-    const auto count = static_cast<int>(left);
-    scan_tile(job, chain, tile, count,
-              suri::min<int>(count - gpu::thread_index() * Tile::items, Tile::items));
-  }
+  Tile::store(job.out + tile * Tile::size, count);
 }
 
 #endif

@@ -280,6 +280,8 @@ Crew& crew() {
 
 }  // namespace
 
+void hire_crew() { crew(); }
+
 void start(const Job& job) { crew().start(job); }
 
 bool help(Ticket ticket) { return ticket != any_run && crew().help(ticket); }

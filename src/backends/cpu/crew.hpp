@@ -19,6 +19,9 @@ struct Job {
   void* owner;
 };
 
+/// Call on a user's thread before the first loop, so that oneTBB never starts while exit() runs.
+void hire_crew();
+
 /// Returns at once. The loop must live until `finished` is called.
 void start(const Job& job);
 

@@ -200,6 +200,8 @@ Status CpuApi::stream_host_function(NativeStream stream, HostFunction function, 
 
 Status CpuApi::launch_loop(NativeStream stream, const cpu::Loop& loop) {
   if (loop.count <= 0 || loop.grain <= 0) return Status::invalid_value;
+  if (const Status status = cpu::callable(); status != success) return status;
+  cpu::hire_crew();
   return cpu::submit(stream, std::shared_ptr<const cpu::Loop>{loop.clone()});
 }
 

@@ -9,7 +9,7 @@ struct TbbWorkers::Arena : tbb::task_arena {
   using task_arena::task_arena;
 };
 
-TbbWorkers::TbbWorkers(int threads) : arena_{new Arena{threads, 1}} {}
+TbbWorkers::TbbWorkers(int threads) : arena_{new Arena{threads, 1}} { arena_->initialize(); }
 
 void TbbWorkers::enqueue(void (*function)(void*), void* data) {
   arena_->enqueue([=] { function(data); });

@@ -69,38 +69,48 @@ class CpuChain {
 #if SURI_DEVICE_COMPILER
 
 /// A GPU's tile is as large as static shared memory allows: the larger, the fewer to look back at.
-template <std::size_t ElementBytes>
+/// It passes through shared memory, between coalesced accesses and each thread's own run of items.
+template <class In, class Out, int MostItems>
 struct Tiling {
-  static constexpr int threads = ElementBytes <= 176 ? 256 : 64;
-  /// An odd number of 16-byte words for each thread avoids bank conflicts.
-  static constexpr int items = [] {
-    const int most = suri::clamp<int>(176 / ElementBytes, 1, 48);
-    for (int items = most; items > most / 2; --items) {
-      if (items * ElementBytes % 32 == 16) return items;
-    }
-    return most;
-  }();
+  /// Results take the place of items of their size.
+  static constexpr bool is_in_place = sizeof(In) == sizeof(Out);
+  static constexpr int item_bytes = is_in_place ? sizeof(In) : sizeof(In) + sizeof(Out);
+  static constexpr int threads = item_bytes <= 176 ? 256 : item_bytes <= 512 ? 64 : 32;
+  /// How many items a thread reads or writes at once.
+  static constexpr int step = pack_length(sizeof(In)) * item_bytes <= 176 ? pack_length(sizeof(In)) : 1;
+  /// An odd number of steps for each thread avoids bank conflicts.
+  static constexpr int steps = (suri::clamp(suri::min(176 / item_bytes, MostItems) / step, 1, 11) - 1) | 1;
+  static constexpr int items = step * steps;
   static constexpr int size = threads * items;
 
-  /// Passes a tile through shared memory, between coalesced accesses and each thread's own run.
-  template <class T>
-  SURI_DEVICE static T* stage() {
-    return reinterpret_cast<T*>(gpu::Lanes::shared<Word<16>[(size * ElementBytes + 15) / 16], Tiling>());
+  SURI_DEVICE static In* inputs() { return reinterpret_cast<In*>(stage()); }
+  SURI_DEVICE static Out* outputs() {
+    return reinterpret_cast<Out*>(stage() + (is_in_place ? 0 : size * sizeof(In) / 16));
+  }
+  SURI_DEVICE static int own_first() { return static_cast<int>(gpu::thread_index()) * items; }
+
+  SURI_DEVICE static void load(const In* from, int count) {
+    copy_with_block<Towards::shared, threads, size * sizeof(In)>(from, inputs(), count * sizeof(In));
+    gpu::Lanes::barrier();
   }
 
-  template <class T>
-  SURI_DEVICE static Pack<T, items> load(const T* from, int count) {
-    copy_with_block<threads, size * sizeof(T)>(from, stage<T>(), count * sizeof(T));
+  SURI_DEVICE static void store(Out* to, int count) {
     gpu::Lanes::barrier();
-    return load_aligned<items>(stage<T>() + gpu::thread_index() * items);
+    copy_with_block<Towards::global, threads, size * sizeof(Out)>(outputs(), to, count * sizeof(Out));
   }
 
-  template <class T>
-  SURI_DEVICE static void store_staged(T* to, int count) {
-    gpu::Lanes::barrier();
-    copy_with_block<threads, size * sizeof(T)>(stage<T>(), to, count * sizeof(T));
-  }
+ private:
+  struct alignas(suri::max(alignof(In), suri::max(alignof(Out), alignof(Word<16>)))) Stage {
+    Word<16> words[size * item_bytes / 16];
+  };
+  SURI_DEVICE static Word<16>* stage() { return gpu::Lanes::shared<Stage, Tiling>().words; }
 };
+
+/// How many blocks should fit a multiprocessor, which bounds the registers of each.
+template <class T>
+inline constexpr int resident_tiles = sizeof(T) <= 8    ? 5
+                                      : sizeof(T) <= 32 ? 3
+                                                        : 1;
 
 /// Decoupled look-back, after Merrill and Garland: a tile posts its own total at once, and the total
 /// up to its end as soon as it knows that.

@@ -108,38 +108,46 @@ SURI_DEVICE void store_pack(T* to, const Pack<T, Length>& pack) {
   }
 }
 
+enum class Towards { shared, global };
+
 /// All `Threads` of a block copy up to `MostBytes` between global and shared memory.
-template <int Threads, int MostBytes>
+template <Towards Direction, int Threads, int MostBytes>
 SURI_DEVICE void copy_with_block(const void* source, void* target, int bytes) {
   constexpr int rounds = (MostBytes / 16 + Threads - 1) / Threads;
-  const auto* from = static_cast<const std::uint8_t*>(source);
-  auto* to = static_cast<std::uint8_t*>(target);
   const int thread = static_cast<int>(gpu::thread_index());
-  const int head = suri::min(bytes, static_cast<int>(-reinterpret_cast<std::uintptr_t>(to) % 16));
+  const int head = suri::min(bytes, static_cast<int>(-reinterpret_cast<std::uintptr_t>(target) % 16));
   const int words = (bytes - head) / 16;
+  const auto* from = static_cast<const std::uint8_t*>(source) + head + 16 * thread;
+  auto* to = reinterpret_cast<Word<16>*>(static_cast<std::uint8_t*>(target) + head) + thread;
   const auto move_words = [&](auto load) {
-    Word<16> loaded[rounds];
-    SURI_UNROLL
-    for (int k = 0; k < rounds; ++k) {
-      if (thread + k * Threads < words) loaded[k] = load(from + head + 16 * (thread + k * Threads));
-    }
-    SURI_UNROLL
-    for (int k = 0; k < rounds; ++k) {
-      if (thread + k * Threads < words)
-        reinterpret_cast<Word<16>*>(to + head)[thread + k * Threads] = loaded[k];
+    // More loads under way would cost registers, and so resident blocks.
+    constexpr int batch = Direction == Towards::shared ? 6 : 3;
+    SURI_NO_UNROLL
+    for (int first = 0; first < rounds; first += batch) {
+      Word<16> loaded[batch];
+      SURI_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (thread + (first + k) * Threads < words) loaded[k] = load(from + 16 * (first + k) * Threads);
+      }
+      SURI_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (thread + (first + k) * Threads < words) to[(first + k) * Threads] = loaded[k];
+      }
     }
   };
-  if (is_aligned(from + head, 16)) {
+  if (is_aligned(from, 16) && Direction == Towards::shared) {
+    SURI_UNROLL
+    for (int k = 0; k < rounds; ++k) {
+      if (thread + k * Threads < words) gpu::start_copy_to_shared(from + 16 * k * Threads, to + k * Threads);
+    }
+    gpu::finish_copies_to_shared();
+  } else if (is_aligned(from, 16)) {
     move_words([](const std::uint8_t* at) { return *reinterpret_cast<const Word<16>*>(at); });
-  } else if (is_aligned(from + head, 4)) {
-    move_words([](const std::uint8_t* at) {
-      return bit_cast<Word<16>>(load_unaligned<4>(reinterpret_cast<const std::uint32_t*>(at)));
-    });
   } else {
     move_words([](const std::uint8_t* at) { return bit_cast<Word<16>>(load_unaligned<16>(at)); });
   }
   const int edge = thread < head ? thread : thread + 16 * words;
-  if (edge < bytes) to[edge] = from[edge];
+  if (edge < bytes) static_cast<std::uint8_t*>(target)[edge] = static_cast<const std::uint8_t*>(source)[edge];
 }
 
 #endif

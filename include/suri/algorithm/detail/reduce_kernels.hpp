@@ -85,19 +85,6 @@ void reduce_on_cpu(Operation& operation, Job job) {
 
 inline constexpr int reduce_threads = 256;
 
-/// A total that starts with no value, since an operator need have no identity.
-template <class T, class Op>
-struct Accumulator {
-  SURI_DEVICE void add(const T& value) {
-    total.value = has_value ? T(op(total.value, value)) : value;
-    has_value = true;
-  }
-
-  const Op& op;
-  Slot<T> total{};
-  bool has_value = false;
-};
-
 template <int Length, class Job>
 SURI_DEVICE typename Job::Carry total_of_thread(const Job& job, const PackRange& range) {
   using Source = decltype(job.source);

@@ -1,6 +1,7 @@
 // The types that reductions and scans compute in.
 #pragma once
 
+#include <suri/kernel/detail/slot.hpp>
 #include <suri/kernel/math.hpp>
 
 namespace suri::detail {
@@ -76,5 +77,22 @@ SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at) {
   for (; i < count; ++i) total = op(total, static_cast<T>(at(i)));
   return total;
 }
+
+#if SURI_DEVICE_COMPILER
+
+/// A total that starts with no value, since an operator need have no identity.
+template <class T, class Op>
+struct Accumulator {
+  SURI_DEVICE void add(const T& value) {
+    total.value = has_value ? T(op(total.value, value)) : value;
+    has_value = true;
+  }
+
+  const Op& op;
+  Slot<T> total{};
+  bool has_value = false;
+};
+
+#endif
 
 }  // namespace suri::detail

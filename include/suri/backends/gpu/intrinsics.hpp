@@ -9,8 +9,8 @@
 #endif
 
 #define SURI_DEVICE __device__ SURI_INLINE
-#define SURI_KERNEL(max_threads) __global__ void __launch_bounds__(max_threads)
-#define SURI_SHARED __shared__
+/// Takes the most threads in a block, and optionally how many blocks should fit a multiprocessor.
+#define SURI_KERNEL(...) __global__ void __launch_bounds__(__VA_ARGS__)
 
 namespace suri::gpu {
 
@@ -42,6 +42,22 @@ SURI_DEVICE void await_predecessor() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Starts a copy of 16 aligned bytes from global to shared memory, past the registers if possible.
+SURI_DEVICE void start_copy_to_shared(const void* from, void* to) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
+#else
+  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+#endif
+}
+
+SURI_DEVICE void finish_copies_to_shared() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 
