@@ -5,6 +5,7 @@ project(suri VERSION 0.1.0 LANGUAGES CXX
 set(SURI_BACKEND cpu CACHE STRING "The default backend: cpu, cuda or hip")
 set_property(CACHE SURI_BACKEND PROPERTY STRINGS cpu cuda hip)
 set(SURI_HIP_PLATFORM amd CACHE STRING "The GPUs that the hip backend runs on: amd or nvidia")
+option(SURI_CHECKED "Make Checked<> the default API, and check indices and block kernels" OFF)
 option(SURI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_BENCHMARKS "Build the benchmarks" OFF)

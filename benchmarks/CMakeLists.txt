@@ -32,3 +32,4 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(kernel)
+add_subdirectory(checked)

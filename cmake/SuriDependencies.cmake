@@ -2,6 +2,12 @@
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
+if(SURI_CHECKED)
+  find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
+  if(NOT TARGET Boost::context)
+    message(FATAL_ERROR "SURI_CHECKED needs Boost.Context. Install it (libboost-context-dev).")
+  endif()
+endif()
 find_package(TBB 2021 CONFIG REQUIRED)
 
 if(SURI_BACKEND STREQUAL "cuda" OR (SURI_BACKEND STREQUAL "hip" AND SURI_HIP_PLATFORM STREQUAL "nvidia"))

@@ -10,6 +10,11 @@ add_library(suri
   backends/cpu/streams.cpp
   backends/cpu/tbb_workers.cpp
   backends/cpu/transfer.cpp
+  checked/checker.cpp
+  checked/clock.cpp
+  checked/history.cpp
+  checked/reach.cpp
+  checked/report.cpp
   core/capture.cpp
   core/device.cpp
   core/error.cpp
@@ -33,7 +38,10 @@ add_library(suri
   memory/copy.cpp
   memory/pool.cpp
   memory/region.cpp
-  memory/staging.cpp)
+  memory/staging.cpp
+  trace/range.cpp
+  trace/trace_file.cpp
+  trace/tracer.cpp)
 add_library(suri::suri ALIAS suri)
 suri_own_target(suri)
 
@@ -46,6 +54,11 @@ target_include_directories(suri
   PRIVATE .)
 target_link_libraries(suri PUBLIC Boost::headers TBB::tbb Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 
+if(SURI_CHECKED)
+  target_compile_definitions(suri PUBLIC SURI_CHECKED)
+  target_sources(suri PRIVATE checked/block_memory.cpp checked/fibers.cpp)
+  target_link_libraries(suri PRIVATE Boost::context)
+endif()
 if(NOT SURI_BACKEND STREQUAL "cpu")
   string(TOUPPER ${SURI_BACKEND} backend)
   target_compile_definitions(suri PUBLIC SURI_BACKEND_${backend})

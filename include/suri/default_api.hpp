@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/backends/cpu/api.hpp>
+#include <suri/checked.hpp>
 
 #if defined(SURI_BACKEND_CUDA)
 #include <suri/backends/cuda/api.hpp>
@@ -17,6 +18,10 @@ using BackendApi = GpuApi;
 using BackendApi = CpuApi;
 #endif
 
+#if defined(SURI_CHECKED)
+using DefaultApi = Checked<BackendApi>;
+#else
 using DefaultApi = BackendApi;
+#endif
 
 }  // namespace suri

@@ -16,5 +16,6 @@
 #include <suri/memory/copy.hpp>
 #include <suri/memory/pinned_allocator.hpp>
 #include <suri/memory/pool.hpp>
+#include <suri/range.hpp>
 #include <suri/stopwatch.hpp>
 #include <suri/stream.hpp>

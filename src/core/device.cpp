@@ -1,3 +1,4 @@
+#include "checked/checker.hpp"
 #include "core/runtime.hpp"
 
 namespace suri::detail {
@@ -33,6 +34,7 @@ const DeviceProperties& device_properties(Runtime& runtime, int device) {
 void synchronize_device(Runtime& runtime, int device) {
   const DeviceScope scope{runtime, device};
   runtime.driver.device_synchronize();
+  if (runtime.checker != nullptr) runtime.checker->note_host_wait(runtime, device);
   runtime.retry_cleanups();
   runtime.host_failures.rethrow_any(device);
 }

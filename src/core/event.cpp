@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "checked/checker.hpp"
 #include "core/runtime.hpp"
 
 namespace suri::detail {
@@ -43,6 +44,16 @@ bool record_stood(const EventHandle& event, unsigned version) noexcept {
          !state->is_exposed;
 }
 
+/// The checker, if it is to be told what is done with the event.
+Checker* checker_of(const EventHandle& event) noexcept {
+  Checker* checker = event.runtime->checker;
+  return checker == nullptr || (event.state != nullptr && event.state->is_internal) ? nullptr : checker;
+}
+
+bool is_exposed(const EventHandle& event) noexcept {
+  return event.state == nullptr || event.state->is_exposed;
+}
+
 }  // namespace
 
 Runtime& require(const EventHandle& event) {
@@ -81,6 +92,7 @@ EventHandle borrow_event(Runtime& runtime, void* native, int device) {
 void drop_event(const EventHandle& event) noexcept {
   EventState* state = event.state;
   if (state == nullptr || is_forked_child.load(relaxed)) return;
+  if (Checker* checker = event.runtime->checker) checker->forget_event(state->native);
   const bool kept_a_stream = state->kept_stream != nullptr;
   keep_stream(*state, nullptr);
   if (state->is_adopted) {
@@ -153,7 +165,8 @@ HostWaitsForEvent::HostWaitsForEvent(const EventHandle& event) : event_{event} {
   native = read_record(event, recorded_at_, version_);
 }
 
-void HostWaitsForEvent::done() const noexcept {
+void HostWaitsForEvent::done() const {
+  if (Checker* checker = checker_of(event_)) checker->note_host_wait(native, is_exposed(event_));
   if (!has_passed(recorded_at_) && record_stood(event_, version_)) note_passed(recorded_at_);
 }
 
@@ -175,7 +188,8 @@ StreamWaitsForEvent::~StreamWaitsForEvent() {
   if (locked_ != nullptr) locked_->mutex.unlock();
 }
 
-void StreamWaitsForEvent::done() const noexcept {
+void StreamWaitsForEvent::done() const {
+  if (Checker* checker = checker_of(event_)) checker->note_stream_wait(stream_, native, is_exposed(event_));
   StreamState* state = owned_state(stream_);
   if (state == nullptr) return;
   state->advance();
@@ -190,7 +204,8 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
          event.device, stream.device);
   }
   StreamState* state = owned_state(stream);
-  if (state != nullptr && stream.runtime->captures.find(stream) == nullptr) point_ = state->advance();
+  capture_ = stream.runtime->captures.find(stream);
+  if (state != nullptr && capture_ == nullptr) point_ = state->advance();
   if (event.state != nullptr) event.state->lock();
   native = native_of(event);
 }
@@ -199,7 +214,8 @@ Recording::~Recording() {
   if (event_.state != nullptr) event_.state->unlock();
 }
 
-void Recording::done() const noexcept {
+void Recording::done() const {
+  if (Checker* checker = checker_of(event_)) checker->note_record(native, stream_, capture_);
   EventState* state = event_.state;
   if (state == nullptr) return;
   state->timeline.store(point_.timeline, release);

@@ -33,6 +33,8 @@ struct alignas(cache_line) EventState {
   /// The native event holds a record of an earlier owner.
   bool is_stale = false;
   bool is_adopted = false;
+  /// The library uses it for itself, so a program cannot count on the order that it gives.
+  bool is_internal = false;
   EventKind kind = EventKind::plain;
   unsigned shard = 0;
   /// The adopted stream that this event keeps alive.
@@ -72,10 +74,15 @@ class EventPool {
 class PooledEvent {
  public:
   PooledEvent(const StreamHandle& stream, EventKind kind)
-      : handle_{acquire_event(*stream.runtime, stream.device, kind)} {}
+      : handle_{acquire_event(*stream.runtime, stream.device, kind)} {
+    handle_.state->is_internal = true;
+  }
   PooledEvent(const PooledEvent&) = delete;
   PooledEvent& operator=(const PooledEvent&) = delete;
-  ~PooledEvent() { drop_event(handle_); }
+  ~PooledEvent() {
+    handle_.state->is_internal = false;
+    drop_event(handle_);
+  }
 
   void record(const StreamHandle& stream) const;
   void wait() const;

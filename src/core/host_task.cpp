@@ -4,6 +4,7 @@
 #include <suri/stream.hpp>
 #include <utility>
 
+#include "checked/checker.hpp"
 #include "core/runtime.hpp"
 
 namespace suri::detail {
@@ -26,6 +27,11 @@ struct OneShot : Driver::Callback {
     const InHostTask scope{self->stream};
     HostFailures& failures = self->stream.runtime->host_failures;
     if (failure == nullptr) note_passed(self->before);
+    const checked::AtMoment at{self->moment.get()};
+    // A completion is how a scheduler waits, so it gives order to every thread.
+    if (self->moment != nullptr && self->kind == HostTaskKind::completion) {
+      self->stream.runtime->checker->note_host_wait(*self->moment);
+    }
     try {
       if (self->kind == HostTaskKind::completion) {
         self->task->run(failure != nullptr ? std::make_exception_ptr(make_error(*failure))
@@ -44,6 +50,8 @@ struct OneShot : Driver::Callback {
   std::unique_ptr<HostTask> task;
   HostTaskKind kind;
   Point before;
+  /// Null unless the runtime is checked.
+  std::unique_ptr<checked::Moment> moment;
 };
 
 }  // namespace
@@ -73,6 +81,7 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
                   std::move(owned),
                   kind,
                   state != nullptr ? state->end() : Point{}}};
+  if (Checker* checker = stream.runtime->checker) shot->moment = checker->moment_of(stream);
   stream.runtime->driver.stream_add_callback(stream.native, shot.get());
   static_cast<void>(shot.release());
 }

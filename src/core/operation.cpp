@@ -2,8 +2,11 @@
 #include <suri/detail/operation.hpp>
 #include <utility>
 
+#include "checked/checker.hpp"
+#include "checked/reach.hpp"
 #include "core/runtime.hpp"
 #include "memory/region.hpp"
+#include "trace/tracer.hpp"
 
 namespace suri::detail {
 namespace {
@@ -14,20 +17,21 @@ void require_reachable(const ViewHeader& view, const StreamHandle& stream) {
   Runtime& runtime = *stream.runtime;
   const bool is_gpu = runtime.driver.traits.is_gpu;
   const char* backend = runtime.driver.traits.name;
-  if (view.kind == MemoryKind::ordinary) {
-    fail(ErrorKind::invalid_argument,
-         "a kernel cannot use ordinary memory; copy it to a Buffer or HostBuffer");
+  const ErrorKind kind = hazard_or(ErrorKind::invalid_argument, runtime);
+  MemoryLocation location{view.kind, stream.device};
+  if (runtime.checker != nullptr && view.allocation == nullptr) location = checked::locate(view, stream);
+  if (location.kind == MemoryKind::ordinary) {
+    fail(kind, "a kernel cannot use ordinary memory; copy it to a Buffer or HostBuffer");
   }
-  if (view.allocation == nullptr) return;
-  const Pool& pool = *view.allocation->pool;
-  if (pool.runtime.driver.traits.is_gpu != is_gpu) {
-    if (is_gpu || pool.kind == MemoryKind::device) {
-      fail(ErrorKind::invalid_argument, "a %s kernel cannot use a %s buffer", backend,
-           pool.runtime.driver.traits.name);
+  if (view.allocation != nullptr) {
+    const Pool& pool = *view.allocation->pool;
+    location = {pool.kind, pool.device};
+    if (pool.runtime.driver.traits.is_gpu != is_gpu && (is_gpu || pool.kind == MemoryKind::device)) {
+      fail(kind, "a %s kernel cannot use a %s buffer", backend, pool.runtime.driver.traits.name);
     }
-  } else if (pool.kind == MemoryKind::device && !runtime.can_reach(stream.device, pool.device)) {
-    fail(ErrorKind::invalid_argument, "%s device %d cannot reach the memory of device %d", backend,
-         stream.device, pool.device);
+  }
+  if (location.kind == MemoryKind::device && !runtime.can_reach(stream.device, location.device)) {
+    fail(kind, "%s device %d cannot reach the memory of device %d", backend, stream.device, location.device);
   }
 }
 
@@ -49,7 +53,8 @@ Operation::Operation(const StreamHandle& stream, const char* name, Site site)
     : context_{stream, name, site},
       scope_{require(stream), stream.device},
       state_{owned_state(stream)},
-      capture_{find_capture(stream)} {}
+      capture_{find_capture(stream)},
+      checked_{stream.runtime->checker != nullptr ? new checked::Operands : nullptr} {}
 
 void Operation::remember(Kept kept) {
   if (kept_count_ == kept_capacity_) {
@@ -72,12 +77,17 @@ void Operation::keeps(Allocation& allocation) {
   }
 }
 
-void Operation::transfers(const ViewHeader& view) {
+void Operation::keeps_buffer_of(const ViewHeader& view) {
   if (view.allocation == nullptr) return;
   if (!is_alive(view)) fail(ErrorKind::invalid_state, "a view is used after its buffer was dropped");
   // Uses on a buffer's own stream need no note: dropping it notes them all.
   if (state_ == nullptr || view.allocation->home.state != state_ || capture_ != nullptr)
     keeps(*view.allocation);
+}
+
+void Operation::transfers(const ViewHeader& view) {
+  if (checked_ != nullptr) checked_->add(view, view.writes, view.allocation != nullptr);
+  keeps_buffer_of(view);
 }
 
 void Operation::uses(const ViewHeader& view) {
@@ -88,10 +98,14 @@ void Operation::uses(const ViewHeader& view) {
 void Operation::runs(std::span<const KernelPart> parts) {
   for (const KernelPart& part : parts) {
     for_each_view_in(part.object, part.bytes, [&](const ViewHeader& view) {
+      const bool is_kept = part.role != KernelPart::Role::callable || capture_ != nullptr;
+      if (checked_ != nullptr) {
+        checked_->add(view, view.writes && !part.only_reads, is_kept && view.allocation != nullptr);
+      }
       // A struct may carry a dead view that the kernel leaves alone.
       if (part.role != KernelPart::Role::view && !is_alive(view)) return;
-      if (part.role != KernelPart::Role::callable || capture_ != nullptr) return uses(view);
       require_reachable(view, stream());
+      if (is_kept) return keeps_buffer_of(view);
       if (view.allocation != nullptr) wait_for_last_owner(*view.allocation, stream(), state_);
     });
   }
@@ -117,10 +131,14 @@ void* Operation::scratch(std::size_t bytes, Scratch kind, std::size_t alignment)
 
 void Operation::begin() {
   const StreamHandle& on = stream();
+  // What the user's own capture records does not run now, and suri never sees it launched.
+  if (checked_ != nullptr && (capture_ != nullptr || !is_captured()))
+    on.runtime->checker->check(*this, *checked_);
   if (on.label_size > 0) {
     if (state_ != nullptr) state_->set_last_label(on.label, on.label_size);
     on.runtime->driver.range_push(Message{}.append("%.*s", on.label_size, on.label).c_str());
   }
+  if (Tracer* tracer = on.runtime->tracer) tracer->begin(*this);
   has_begun_ = true;
 }
 
@@ -131,6 +149,10 @@ void Operation::synchronize() {
   is_finished_ = true;
 }
 
+void Operation::has_blocked() const {
+  if (checked_ != nullptr) stream().runtime->checker->note_host_wait(stream());
+}
+
 bool Operation::is_captured() const {
   const bool user_has_handle = state_ == nullptr || state_->is_exposed;
   return capture_ != nullptr ||
@@ -139,6 +161,11 @@ bool Operation::is_captured() const {
 
 Operation::~Operation() {
   const StreamHandle& on = stream();
+  if (Tracer* tracer = on.runtime->tracer) tracer->end(*this);
+  if (checked_ != nullptr) {
+    delete checked_;
+    is_host_code = true;
+  }
   if (has_begun_ && on.label_size > 0) on.runtime->driver.range_pop();
 
   // Even work that failed half way has to be outlived.

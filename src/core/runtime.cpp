@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "checked/checker.hpp"
+#include "trace/tracer.hpp"
+
 namespace suri::detail {
 
 DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
@@ -16,6 +19,8 @@ DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
 Runtime::Runtime(std::unique_ptr<Driver> owned_driver)
     : driver{*owned_driver},
       device_count{driver.device_count()},
+      checker{driver.traits.is_checked ? &Checker::instance() : nullptr},
+      tracer{TraceFile::instance() != nullptr ? new Tracer{*this, *TraceFile::instance()} : nullptr},
       pinned_memory{*this, MemoryKind::pinned, 0},
       managed_memory{*this, MemoryKind::managed, 0},
       owned_driver_{std::move(owned_driver)} {
@@ -69,7 +74,8 @@ bool Runtime::Cleanup::attempt() noexcept {
     return run();
   } catch (const Error& error) {
     // After a device fault nothing can be freed, and the next wait says so.
-    if (error.is_sticky()) return true;
+    is_abandoned = error.is_sticky();
+    if (is_abandoned) return true;
     report_current_exception();
   } catch (...) {
     report_current_exception();
@@ -88,9 +94,14 @@ void Runtime::run_cleanups() noexcept {
       if (cleanups_.empty()) return;
       next.splice(next.end(), cleanups_, cleanups_.begin());
     }
-    if (next.front().attempt()) continue;
-    ++unfinished;
+    const bool is_over = next.front().attempt();
+    if (is_over && !next.front().is_abandoned) continue;
     const std::scoped_lock lock{cleanup_mutex_};
+    if (is_over) {
+      abandoned_.splice(abandoned_.end(), next);
+      continue;
+    }
+    ++unfinished;
     cleanups_.splice(cleanups_.end(), next);
     has_cleanups_ = true;
   }

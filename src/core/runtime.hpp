@@ -16,6 +16,9 @@
 
 namespace suri::detail {
 
+class Checker;
+class Tracer;
+
 struct DeviceState {
   DeviceState(Runtime& runtime, int device, int device_count);
 
@@ -57,6 +60,10 @@ class Runtime {
 
   Driver& driver;
   const int device_count;
+  /// Null unless the traits struct is Checked.
+  Checker* const checker;
+  /// Null unless SURI_TRACE is set.
+  Tracer* const tracer;
   Pool pinned_memory;
   Pool managed_memory;
   CaptureRegistry captures;
@@ -69,6 +76,7 @@ class Runtime {
 
     std::function<bool()> run;
     bool has_failed = false;
+    bool is_abandoned = false;
   };
 
   void run_cleanups() noexcept;
@@ -77,8 +85,15 @@ class Runtime {
   std::vector<std::unique_ptr<DeviceState>> devices_;
   std::mutex cleanup_mutex_;
   std::list<Cleanup> cleanups_;
+  /// What these hold, such as a graph's host functions, may still be running.
+  std::list<Cleanup> abandoned_;
   std::atomic<bool> has_cleanups_{false};
 };
+
+/// What a misuse of memory is called: `plain`, or a hazard in checked mode.
+inline ErrorKind hazard_or(ErrorKind plain, const Runtime& runtime) noexcept {
+  return runtime.checker != nullptr ? ErrorKind::hazard : plain;
+}
 
 /// Throws where the runtime must not be called: in a forked child, or in a host function.
 inline void require_callable(const Runtime& runtime) {

@@ -7,5 +7,8 @@ namespace suri::detail {
 template Runtime& runtime<GpuApi>();
 #endif
 template Runtime& runtime<CpuApi>();
+#if defined(SURI_CHECKED)
+template Runtime& runtime<DefaultApi>();
+#endif
 
 }  // namespace suri::detail

@@ -1,4 +1,6 @@
+#include "checked/checker.hpp"
 #include "core/runtime.hpp"
+#include "trace/tracer.hpp"
 
 namespace suri::detail {
 namespace {
@@ -36,7 +38,9 @@ Runtime& require(const StreamHandle& stream) {
 StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
   require_callable(runtime);
   runtime.retry_cleanups();
-  return first_owner(runtime.device(device).streams.acquire(priority));
+  const StreamHandle stream = first_owner(runtime.device(device).streams.acquire(priority));
+  if (runtime.checker != nullptr) runtime.checker->forget(stream);
+  return stream;
 }
 
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device) {
@@ -62,6 +66,7 @@ void drop_stream(const StreamHandle& stream) noexcept {
   if (state == nullptr || is_forked_child || state->owners.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
   stream.runtime->host_failures.report(stream);
+  if (Checker* checker = stream.runtime->checker) checker->forget(stream);
   if (state->is_adopted) {
     destroy_when_unused(*state);
   } else {
@@ -79,6 +84,9 @@ void* release_stream(const StreamHandle& stream) {
   if (runtime.driver.capture_id(stream.native) != 0)
     fail(ErrorKind::invalid_state, "a capturing stream cannot be released");
 
+  expose(stream);
+  if (runtime.tracer != nullptr) runtime.tracer->let_go(stream);
+
   // Pools still wait for this stream's work, and the caller may destroy it. Another takes its place.
   void* successor = runtime.driver.stream_create(state.priority);
   try {
@@ -95,7 +103,10 @@ void* release_stream(const StreamHandle& stream) {
 void* expose(const StreamHandle& stream) {
   require(stream);
   StreamState* state = owned_state(stream);
-  if (state != nullptr && !state->is_exposed.load(std::memory_order_relaxed)) state->is_exposed = true;
+  if (state != nullptr && !state->is_exposed.load(std::memory_order_relaxed)) {
+    state->is_exposed = true;
+    if (Checker* checker = stream.runtime->checker) checker->note_exposed(stream);
+  }
   return stream.native;
 }
 
@@ -110,7 +121,8 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
   if (StreamState* state = owned_state(stream)) end_ = state->end();
 }
 
-void HostWaitsForStream::done() const noexcept {
+void HostWaitsForStream::done() const {
+  if (Checker* checker = context_.stream.runtime->checker) checker->note_host_wait(context_.stream);
   note_passed(end_);
   context_.stream.runtime->retry_cleanups();
 }

@@ -3,6 +3,7 @@
 #include <suri/memory/buffer.hpp>
 #include <suri/memory/pinned_allocator.hpp>
 
+#include "checked/checker.hpp"
 #include "core/runtime.hpp"
 
 namespace suri::detail {
@@ -12,12 +13,17 @@ std::size_t bytes_of(const MemoryRequest& request) {
   return static_cast<std::size_t>(checked_size(request.extents, request.rank, request.element_bytes));
 }
 
-Memory memory_of(Allocation& allocation, std::size_t alignment) noexcept {
+Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept {
+  void* data = allocation.aligned(request.alignment);
+  if (Checker* checker = allocation.pool->runtime.checker) {
+    const Region whole{data, static_cast<Index>(request.element_bytes), request.extents, request.rank};
+    checker->note_allocation(allocation, whole, request.site);
+  }
   return {{.allocation = &allocation,
            .seal = reinterpret_cast<std::uintptr_t>(&allocation) ^ ViewHeader::seal_key,
            .generation = allocation.generation.load(std::memory_order_relaxed),
            .kind = allocation.pool->kind},
-          allocation.aligned(alignment)};
+          data};
 }
 
 }  // namespace
@@ -27,7 +33,11 @@ Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& reque
   Pool& pool = require(stream).device(stream.device).memory;
   const std::size_t bytes = bytes_of(request);
   if (bytes == 0) return {{.kind = MemoryKind::device}};
-  return memory_of(pool.allocate(Pool::with_alignment(bytes, request.alignment), stream), request.alignment);
+  if (Checker* checker = stream.runtime->checker) {
+    require_callable(*stream.runtime);
+    if (stream.runtime->captures.find(stream) == nullptr) checker->identify(stream);
+  }
+  return memory_of(pool.allocate(Pool::with_alignment(bytes, request.alignment), stream), request);
 }
 
 Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest& request) {
@@ -36,16 +46,20 @@ Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest&
   Pool& pool = find_pool(runtime, kind, 0);
   const std::size_t bytes = bytes_of(request);
   if (bytes == 0) return {{.kind = kind}};
-  return memory_of(pool.allocate_idle(Pool::with_alignment(bytes, request.alignment)), request.alignment);
+  return memory_of(pool.allocate_idle(Pool::with_alignment(bytes, request.alignment)), request);
 }
 
 void drop_memory(Allocation* allocation) noexcept {
-  if (allocation != nullptr && !is_forked_child.load(std::memory_order_relaxed)) allocation->drop();
+  if (allocation == nullptr || is_forked_child.load(std::memory_order_relaxed)) return;
+  if (Checker* checker = allocation->pool->runtime.checker) checker->note_drop(*allocation);
+  allocation->drop();
 }
 
 void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site) {
   Operation operation{stream, "declare_use", site};
   operation.transfers(view);
+  Checker* checker = stream.runtime->checker;
+  if (checker != nullptr && view.allocation != nullptr) checker->note_declared(stream, Region{view});
 }
 
 // A container keeps only the pointer, so the record's address stands just before the elements.

@@ -20,7 +20,8 @@ struct Place {
       const Pool& pool = *allocation->pool;
       const Driver::Traits& owner = pool.runtime.driver.traits;
       if (owner.is_gpu && !is_gpu && pool.kind == MemoryKind::device) {
-        fail(ErrorKind::invalid_argument, "a CPU stream cannot copy or fill a %s buffer", owner.name);
+        fail(hazard_or(ErrorKind::invalid_argument, runtime), "a CPU stream cannot copy or fill a %s buffer",
+             owner.name);
       }
       location = {is_gpu && !owner.is_gpu ? MemoryKind::ordinary : pool.kind, pool.device};
     } else if (location.kind == MemoryKind::unknown ||
@@ -94,7 +95,8 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   Region target{to.view};
   match_shapes(source, from.is_range, target, to.is_range);
   if (source.size() == 0) return;
-  operation.transfers(from.view);
+  // A range has been read when the call returns.
+  if (!from.is_range) operation.transfers(from.view);
   operation.transfers(to.view);
   if (overlap(source, target)) {
     fail(ErrorKind::invalid_argument, "a copy of %s elements from %p to %p overlaps itself",
@@ -112,6 +114,7 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   if (is_ordinary) refuse_in_capture(operation);
   operation.begin();
   is_ordinary ? copy_ordinary(operation, copy, from_place, to_place) : enqueue_copy(stream, copy);
+  if (to_place.is_ordinary) operation.has_blocked();
 }
 
 void fill(const StreamHandle& stream, Operand to, const void* value, Site site) {
@@ -121,8 +124,8 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
   operation.transfers(to.view);
   const Place place{to, target, stream};
   if (!place.is_reachable) {
-    fail(ErrorKind::invalid_argument, "device %d cannot reach the memory of another device to fill it",
-         stream.device);
+    fail(hazard_or(ErrorKind::invalid_argument, *stream.runtime),
+         "device %d cannot reach the memory of another device to fill it", stream.device);
   }
   if (place.is_ordinary) refuse_in_capture(operation);
   operation.begin();
@@ -138,6 +141,7 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
     std::memcpy(fill.pattern, static_cast<const std::byte*>(value) + first, fill.period);
     place.is_ordinary ? cpu::fill_now(fill) : stream.runtime->driver.fill_box(stream.native, fill);
   }
+  if (place.is_ordinary) operation.has_blocked();
 }
 
 }  // namespace suri::detail

@@ -83,6 +83,12 @@ Region::Region(const ViewHeader& view) noexcept
   }
 }
 
+Region::Region(const void* data, Index element_bytes, const Index* extents, int rank) noexcept
+    : data{static_cast<std::byte*>(const_cast<void*>(data))}, element_bytes{element_bytes}, rank{rank} {
+  std::copy_n(extents, rank, this->extents.begin());
+  make_dense();
+}
+
 Index Region::size() const noexcept {
   std::uint64_t size = 1;
   for (int d = 0; d < rank; ++d) size *= static_cast<std::uint64_t>(extents[d]);
@@ -98,6 +104,10 @@ Index Region::span_bytes() const noexcept {
 void Region::reshape_like(const Region& other) noexcept {
   rank = other.rank;
   extents = other.extents;
+  make_dense();
+}
+
+void Region::make_dense() noexcept {
   Index stride = size() == 0 ? 0 : element_bytes;
   for (int d = rank - 1; d >= 0; --d) {
     strides[d] = stride;
@@ -164,6 +174,11 @@ Index checked_size(const Index* extents, int rank, std::size_t element_bytes) {
 void fail_subview(const Index* offsets, const Index* extents, const Index* whole, int rank) {
   fail(ErrorKind::invalid_argument, "a sub-view of %s at %s is not within %s",
        shape_text(extents, rank).c_str(), shape_text(offsets, rank).c_str(), shape_text(whole, rank).c_str());
+}
+
+void fail_index(const Index* at, const Index* extents, int rank) {
+  fail(ErrorKind::hazard, "hazard: the index %s is out of bounds in a view of %s",
+       shape_text(at, rank).c_str(), shape_text(extents, rank).c_str());
 }
 
 void require_valid_view(const ViewHeader& view, std::size_t alignment) {

@@ -13,6 +13,8 @@ struct Region {
   static constexpr int max_rank = 4;
 
   explicit Region(const ViewHeader& view) noexcept;
+  /// Elements with no gaps.
+  Region(const void* data, Index element_bytes, const Index* extents, int rank) noexcept;
 
   [[nodiscard]] Index size() const noexcept;
   /// From the first byte to just past the last.
@@ -26,6 +28,9 @@ struct Region {
   std::array<Index, max_rank> extents{};
   /// In bytes.
   std::array<Index, max_rank> strides{};
+
+ private:
+  void make_dense() noexcept;
 };
 
 /// Whether the two have a byte in common. Rows that interleave without touching have none.

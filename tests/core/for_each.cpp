@@ -204,10 +204,10 @@ DEVICE_TEST("for_each over nothing does nothing, and bad extents are named") {
 DEVICE_TEST("for_each refuses memory that it cannot use") {
   const Stream stream;
   int ordinary = 0;
-  CHECK_ERROR(invalid_argument, "ordinary",
-              suri::for_each(stream, 1, Set{}, View{&ordinary, 1, suri::MemoryKind::ordinary}, 1));
+  CHECK_MISUSE(invalid_argument, "ordinary",
+               suri::for_each(stream, 1, Set{}, View{&ordinary, 1, suri::MemoryKind::ordinary}, 1));
   const View<int> dropped = Buffer<int>{stream, 1}.view();
-  CHECK_ERROR(invalid_state, "dropped", suri::for_each(stream, 1, Set{}, dropped, 1));
+  CHECK_MISUSE(invalid_state, "dropped", suri::for_each(stream, 1, Set{}, dropped, 1));
 }
 
 DEVICE_TEST("a kernel writes mapped and managed memory") {

@@ -214,7 +214,7 @@ DEVICE_TEST("a refused copy names the numbers and writes nothing") {
   CHECK_ERROR(invalid_argument, "{2, 2} elements from",
               suri::copy(stream, buffer.subview({0, 0}, {2, 2}), buffer.subview({0, 1}, {2, 2})));
   const View<int, 2> dropped = Buffer<int, 2>{stream, {2, 3}}.view();
-  CHECK_ERROR(invalid_state, "dropped", suri::copy(stream, dropped, buffer));
+  CHECK_MISUSE(invalid_state, "dropped", suri::copy(stream, dropped, buffer));
   CHECK(download(stream, buffer) == values);
 }
 

@@ -58,10 +58,14 @@ inline void check_error(const std::optional<suri::Error>& error, ErrorKind kind,
 }
 
 /// Checks that the statement throws an Error of that kind whose message has those words.
-#define CHECK_ERROR(kind, words, ...)                                                       \
-  do {                                                                                      \
-    INFO(#__VA_ARGS__ " at line " << __LINE__);                                             \
-    check_error(error_of([&] { static_cast<void>(__VA_ARGS__); }), ErrorKind::kind, words); \
+#define CHECK_ERROR(kind, ...) CHECK_ERROR_OF_KIND(ErrorKind::kind, __VA_ARGS__)
+/// The same for a misuse of memory, which checked mode calls a hazard.
+#define CHECK_MISUSE(kind, ...) \
+  CHECK_ERROR_OF_KIND(suri::CheckedApi<Api> ? ErrorKind::hazard : ErrorKind::kind, __VA_ARGS__)
+#define CHECK_ERROR_OF_KIND(kind, words, ...)                                    \
+  do {                                                                           \
+    INFO(#__VA_ARGS__ " at line " << __LINE__);                                  \
+    check_error(error_of([&] { static_cast<void>(__VA_ARGS__); }), kind, words); \
   } while (false)
 
 template <class T>

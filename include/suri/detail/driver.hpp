@@ -18,6 +18,7 @@ class Driver {
     const char* setup_advice;
     bool is_gpu;
     bool events_outlive_streams;
+    bool is_checked;
   };
 
   explicit Driver(Traits traits) : traits{traits} {}
@@ -77,7 +78,9 @@ class DriverFor final : public Driver {
   using Graph = typename TApi::NativeGraph;
 
  public:
-  DriverFor() : Driver{{TApi::name, TApi::setup_advice, TApi::is_gpu, TApi::events_outlive_streams}} {}
+  DriverFor()
+      : Driver{
+            {TApi::name, TApi::setup_advice, TApi::is_gpu, TApi::events_outlive_streams, CheckedApi<TApi>}} {}
 
   int device_count() override {
     int count = 0;
@@ -217,6 +220,9 @@ Runtime& runtime() {
 extern template Runtime& runtime<CpuApi>();
 #if SURI_HAS_GPU
 extern template Runtime& runtime<GpuApi>();
+#endif
+#if defined(SURI_CHECKED)
+extern template Runtime& runtime<DefaultApi>();
 #endif
 
 }  // namespace suri::detail

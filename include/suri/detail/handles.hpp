@@ -27,6 +27,7 @@ class DeviceScope {
   int previous_ = 0;
 };
 
+class Capture;
 class Timeline;
 class StreamState;
 struct EventState;
@@ -103,7 +104,7 @@ class Context {
 class HostWaitsForStream {
  public:
   HostWaitsForStream(const StreamHandle& stream, const char* name, Site site);
-  void done() const noexcept;
+  void done() const;
   /// Throws what a host function of the stream threw.
   void rethrow() const;
 
@@ -116,7 +117,7 @@ class HostWaitsForStream {
 class HostWaitsForEvent {
  public:
   explicit HostWaitsForEvent(const EventHandle& event);
-  void done() const noexcept;
+  void done() const;
 
   /// Null if the event was never recorded, which leaves nothing to wait for.
   void* native = nullptr;
@@ -133,7 +134,7 @@ class StreamWaitsForEvent {
   StreamWaitsForEvent(const StreamWaitsForEvent&) = delete;
   StreamWaitsForEvent& operator=(const StreamWaitsForEvent&) = delete;
   ~StreamWaitsForEvent();
-  void done() const noexcept;
+  void done() const;
 
   /// Null if the event was never recorded.
   void* native = nullptr;
@@ -153,7 +154,7 @@ class Recording {
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording();
-  void done() const noexcept;
+  void done() const;
 
   void* native = nullptr;
 
@@ -161,6 +162,7 @@ class Recording {
   const EventHandle& event_;
   const StreamHandle& stream_;
   DeviceScope scope_;
+  const Capture* capture_ = nullptr;
   Point point_;
 };
 

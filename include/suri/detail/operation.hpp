@@ -4,7 +4,9 @@
 
 namespace suri::detail {
 
-class Capture;
+namespace checked {
+struct Operands;
+}
 
 enum class Scratch {
   device,
@@ -26,6 +28,8 @@ struct KernelPart {
   const void* object;
   std::size_t bytes;
   Role role;
+  /// The callable takes this view as a const one.
+  bool only_reads = false;
 };
 
 /// One call that enqueues work. While it lives, the stream's device is current and errors name the
@@ -51,10 +55,13 @@ class Operation {
   /// Memory that lasts until the work is done.
   void* scratch(std::size_t bytes, Scratch kind, std::size_t alignment = 1);
 
+  /// In checked mode, throws if the work would be a hazard.
   void begin();
 
   /// Waits for the stream. The operation must enqueue nothing afterwards.
   void synchronize();
+  /// Call at the end of an operation that is documented to have waited for the stream when it returns.
+  void has_blocked() const;
 
   /// Whether the stream is capturing, for suri or for the user's own code.
   [[nodiscard]] bool is_captured() const;
@@ -62,6 +69,8 @@ class Operation {
   [[nodiscard]] const StreamHandle& stream() const noexcept { return context_.stream; }
   [[nodiscard]] const Context& context() const noexcept { return context_; }
   [[nodiscard]] Capture* capture() const noexcept { return capture_; }
+  /// Null unless the runtime is checked.
+  [[nodiscard]] checked::Operands* checked_operands() const noexcept { return checked_; }
   [[nodiscard]] const DeviceProperties& device() const {
     return device_properties(*stream().runtime, stream().device);
   }
@@ -74,12 +83,14 @@ class Operation {
   static constexpr int inline_capacity = 8;
 
   void remember(Kept kept);
+  void keeps_buffer_of(const ViewHeader& view);
 
   Context context_;
   DeviceScope scope_;
   /// Null for a borrowed stream.
   StreamState* state_;
   Capture* capture_;
+  checked::Operands* checked_;
   bool has_begun_ = false;
   bool is_finished_ = false;
   int kept_count_ = 0;

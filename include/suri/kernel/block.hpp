@@ -8,6 +8,10 @@
 #include <suri/kernel/detail/thread_team.hpp>
 #include <suri/memory/view.hpp>
 
+#if defined(SURI_CHECKED)
+#include <suri/kernel/detail/checked_team.hpp>
+#endif
+
 namespace suri {
 
 inline constexpr int default_threads = 256;
@@ -23,10 +27,21 @@ inline constexpr int most_threads = Threads == dynamic_threads ? max_block_threa
 #if SURI_DEVICE_PASS
 template <int Threads>
 using Team = ThreadTeam<gpu::Lanes, most_threads<Threads>>;
+#elif defined(SURI_CHECKED)
+template <int Threads>
+using Team = CheckedTeam<most_threads<Threads>>;
 #else
 template <int Threads>
 using Team = LoopTeam<most_threads<Threads>>;
 #endif
+
+/// Tells a checked block that the next phase may change these, though they lie outside it.
+template <class... T>
+SURI_FN SURI_INLINE void lend_to_phase([[maybe_unused]] T&... objects) {
+#if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
+  (FiberLanes::lend(&objects, sizeof objects), ...);
+#endif
+}
 
 /// A count of any integer type, or `{y, x}`, or `{z, y, x}`.
 template <class T>
@@ -78,6 +93,7 @@ class Block {
   SURI_CALLS_ANY
   template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
   SURI_FN SURI_INLINE void each_unsynced(Shape shape, F&& phase, Values<T>&... values) const {
+    detail::lend_to_phase(values...);
     team_.template each<(sizeof...(T) > 0)>(widened(shape), [&]([[maybe_unused]] int slot, auto... index) {
       phase(index..., values.slots_[slot].value...);
     });
@@ -132,6 +148,9 @@ class Block {
   template <class T>
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> per_thread() const {
     Values<T> values;
+#if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
+    detail::fill_with_poison(&values, sizeof values);
+#endif
     return values;
   }
 
@@ -285,6 +304,7 @@ class Block {
   template <bool Wanted, class Shape, class F, class... T>
   SURI_FN SURI_INLINE Index count_own(Shape shape, F& phase, Values<T>&... values) const {
     Index count = 0;
+    detail::lend_to_phase(count);
     each_unsynced(
         shape,
         [&](auto&&... arguments) { count += static_cast<bool>(phase(arguments...)) == Wanted ? 1 : 0; },

@@ -55,6 +55,28 @@ constexpr bool can_launch() {
   return has_compiler && is_sendable && fits;
 }
 
+template <class T>
+inline constexpr bool is_const_view = false;
+template <class T, int Rank>
+inline constexpr bool is_const_view<View<const T, Rank>> = true;
+
+template <class Result, class F, bool Noexcept, class... Parameters>
+constexpr bool takes_const_view(Result (F::* /*call*/)(Parameters...) const noexcept(Noexcept),
+                                std::size_t from_end) {
+  constexpr bool is_const[] = {false, is_const_view<std::remove_cvref_t<Parameters>>...};
+  return from_end <= sizeof...(Parameters) && is_const[sizeof...(Parameters) + 1 - from_end];
+}
+
+/// Whether the callable is known only to read an argument. The last is 1 from the end.
+template <class F, std::size_t FromEnd>
+constexpr bool only_reads() {
+  if constexpr (requires { detail::takes_const_view(&F::operator(), FromEnd); }) {
+    return detail::takes_const_view(decltype(&F::operator()){}, FromEnd);
+  } else {
+    return false;
+  }
+}
+
 template <int Position, class T>
 struct Bound {
   T value;
@@ -79,9 +101,9 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
 
   [[nodiscard]] Parts parts() const {
     using Role = KernelPart::Role;
-    return {
-        {{&function, sizeof function, Role::callable},
-         {&this->Bound<Position, Args>::value, sizeof(Args), is_view<Args> ? Role::view : Role::value}...}};
+    return {{{&function, sizeof function, Role::callable},
+             {&this->Bound<Position, Args>::value, sizeof(Args), is_view<Args> ? Role::view : Role::value,
+              only_reads<F, sizeof...(Args) - Position>()}...}};
   }
 
   // Apart, so that the CPU takes plain lambdas while a GPU refuses them at compile time.

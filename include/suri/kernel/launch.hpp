@@ -93,6 +93,59 @@ struct BlockLoop {
   Call call;
 };
 
+#if defined(SURI_CHECKED)
+
+template <int Rank, int Threads, class Call>
+struct CheckedBlockLoop {
+  void operator()(Index begin, Index end) const {
+    if (!is_watched) return run(ends + begin, ends + end);
+    run(0, ends);
+    run(suri::max(ends, setup.blocks.product() - ends), setup.blocks.product());
+  }
+
+  void run(Index begin, Index end) const {
+    struct Place {
+      const CheckedBlockLoop* loop;
+      Extents<Rank> index;
+    };
+    const auto run_thread = [](const void* at, std::byte* shared) {
+      const Place& place = *static_cast<const Place*>(at);
+      Block<Rank, Threads> block{place.loop->setup, place.index, shared};
+      place.loop->call.on_host(block);
+    };
+    for (Index number = begin; number < end; ++number) {
+      const Place place{this, index_at(setup.blocks, number)};
+      run_checked_block({setup.threads, setup.warp_size, setup.shared_bytes, site}, number, is_watched,
+                        run_thread, &place);
+    }
+  }
+
+  BlockSetup<Rank> setup;
+  Call call;
+  Site site;
+  /// How many blocks at each end of the grid are watched. One item runs them all.
+  Index ends;
+  bool is_watched;
+};
+
+#endif
+
+template <class TApi, int Threads, int Rank, class Call>
+void enqueue_cpu_blocks(const Operation& operation, const BlockSetup<Rank>& setup, const Call& call) {
+  const Index blocks = setup.blocks.product();
+#if defined(SURI_CHECKED)
+  // No other block runs beside a watched one, so whatever changes is its own doing.
+  using Loop = CheckedBlockLoop<Rank, Threads, Call>;
+  const Index ends = suri::min(blocks, watched_blocks_at_each_end);
+  const Site site = operation.context().site;
+  enqueue_loop<TApi>(operation, 1, 1, Loop{setup, call, site, ends, true});
+  if (blocks > 2 * ends)
+    enqueue_loop<TApi>(operation, blocks - 2 * ends, 1, Loop{setup, call, site, ends, false});
+#else
+  enqueue_loop<TApi>(operation, blocks, 1, BlockLoop<Rank, Threads, Call>{setup, call});
+#endif
+}
+
 #if SURI_DEVICE_COMPILER
 
 template <int Rank, int Threads, class Call>
@@ -168,7 +221,7 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
                            setup, call);
 #endif
     } else {
-      enqueue_loop<TApi>(operation, blocks, 1, BlockLoop<Rank, Threads, Whole>{setup, call});
+      enqueue_cpu_blocks<TApi, Threads>(operation, setup, call);
     }
   }
 }

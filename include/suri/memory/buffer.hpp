@@ -119,19 +119,42 @@ class HostAccessibleBuffer : public BufferBase<T, Rank> {
 
   template <detail::Integer... Indices>
   T& operator()(Indices... indices) {
-    return this->view_(indices...);
+    return *touch(this->view_, &this->view_(indices...), 1);
   }
   template <detail::Integer... Indices>
   const T& operator()(Indices... indices) const {
-    return this->view_(indices...);
+    return *touch(const_view(), &const_view()(indices...), 1);
   }
-  decltype(auto) operator[](Index i) { return this->view_[i]; }
-  decltype(auto) operator[](Index i) const { return detail::read_only(this->view_)[i]; }
+  decltype(auto) operator[](Index i) {
+    if constexpr (Rank == 1)
+      return (*this)(i);
+    else
+      return this->view_[i];
+  }
+  decltype(auto) operator[](Index i) const {
+    if constexpr (Rank == 1)
+      return (*this)(i);
+    else
+      return const_view()[i];
+  }
 
-  [[nodiscard]] T* begin() noexcept { return this->data(); }
+  [[nodiscard]] T* begin() noexcept(!CheckedApi<TApi>) {
+    return touch(this->view_, this->data(), this->size());
+  }
   [[nodiscard]] T* end() noexcept { return this->data() + this->size(); }
-  [[nodiscard]] const T* begin() const noexcept { return this->data(); }
+  [[nodiscard]] const T* begin() const noexcept(!CheckedApi<TApi>) {
+    return touch(const_view(), this->data(), this->size());
+  }
   [[nodiscard]] const T* end() const noexcept { return this->data() + this->size(); }
+
+ private:
+  [[nodiscard]] View<const T, Rank> const_view() const noexcept { return this->view_; }
+
+  template <class U>
+  static U* touch([[maybe_unused]] const View<U, Rank>& view, U* first, [[maybe_unused]] Index count) {
+    if constexpr (CheckedApi<TApi>) detail::check_host_access(detail::Access::handle(view), first, count);
+    return first;
+  }
 };
 
 /// Pinned host memory, mapped into every device.

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <suri/backends/trap.hpp>
+#include <suri/detail/access_checks.hpp>
 #include <suri/detail/handles.hpp>
 #include <suri/memory/extents.hpp>
 
@@ -29,6 +30,8 @@ struct ViewHeader {
 
 [[noreturn, gnu::cold]] void fail_subview(const Index* offsets, const Index* extents, const Index* whole,
                                           int rank);
+/// Throws the hazard if the host must not touch these elements of the view now.
+void check_host_access(ViewHeader view, const void* first, Index count);
 /// Throws unless the pointer and shape make a view.
 void require_valid_view(const ViewHeader& view, std::size_t alignment);
 
@@ -101,6 +104,9 @@ class View {
   template <detail::Integer... Indices>
     requires(sizeof...(Indices) == Rank)
   SURI_FN SURI_INLINE T& operator()(Indices... indices) const {
+#if defined(SURI_CHECKED)
+    check_access({indices...});
+#endif
     return data_[offset_of({indices...})];
   }
 
@@ -114,6 +120,9 @@ class View {
   SURI_FN SURI_INLINE auto operator[](Index i) const
     requires(Rank > 1)
   {
+#if defined(SURI_CHECKED)
+    if (i < 0 || i >= extents_[0]) detail::fail_index(Extents<1>{i}, Extents<1>{extents_[0]});
+#endif
     Extents<Rank - 1> extents;
     Extents<Rank - 1> strides;
     for (int d = 1; d < Rank; ++d) {
@@ -185,6 +194,21 @@ class View {
     if constexpr (Rank > 3) offset += at[2] * strides_[2];
     return offset;
   }
+
+#if defined(SURI_CHECKED)
+  SURI_FN SURI_INLINE void check_access(const Extents<Rank>& at) const {
+    for (int d = 0; d < Rank; ++d) {
+      if (static_cast<std::uint64_t>(at[d]) >= static_cast<std::uint64_t>(extents_[d])) {
+        detail::fail_index(at, extents_);
+      }
+    }
+#if !SURI_DEVICE_PASS
+    T* element = data_ + offset_of(at);
+    if (detail::is_host_code) detail::check_host_access(handle_, const_cast<const value_type*>(element), 1);
+    detail::watch_element(element);
+#endif
+  }
+#endif
 
   SURI_FN void validate() const {
 #if !SURI_DEVICE_PASS

@@ -1,6 +1,7 @@
 // Atomic operations in host code, with the interface of gpu::Atomics.
 #pragma once
 
+#include <suri/detail/access_checks.hpp>
 #include <suri/kernel/memory_order.hpp>
 
 namespace suri::cpu {
@@ -20,16 +21,19 @@ struct Atomics {
 
   template <class T>
   SURI_INLINE static T load(const T* at, MemoryOrder order) {
+    detail::watch_atomic(at, detail::AtomicUse::load);
     return __atomic_load_n(at, S == Scope::block ? __ATOMIC_RELAXED : order.for_load());
   }
 
   template <class T>
   SURI_INLINE static void store(T* at, T value, MemoryOrder order) {
+    detail::watch_atomic(at, detail::AtomicUse::store);
     __atomic_store_n(at, value, S == Scope::block ? __ATOMIC_RELAXED : order.for_store());
   }
 
   template <class T>
   SURI_INLINE static T compare_exchange(T* at, T expected, T value, MemoryOrder order) {
+    detail::watch_atomic(at, detail::AtomicUse::update);
     if constexpr (S == Scope::block) {
       const T found = load(at, order);
       if (found == expected) store(at, value, order);
@@ -43,6 +47,7 @@ struct Atomics {
   template <detail::Update U, class T>
   SURI_INLINE static T update(T* at, T value, MemoryOrder order) {
     using detail::Update;
+    detail::watch_atomic(at, detail::AtomicUse::update);
     if constexpr (S == Scope::block || U == Update::min || U == Update::max) {
       T found = load(at, relaxed);
       for (T expected = found;; expected = found) {

@@ -1,0 +1,145 @@
+// Follows the order that a program sets up, and finds the accesses that it leaves unordered.
+//
+// It is told only of the program's own records and waits. Those of the pools depend on timing, and
+// would hide a hazard on some runs.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <suri/detail/operation.hpp>
+#include <unordered_map>
+
+#include "checked/history.hpp"
+
+namespace suri::detail {
+namespace checked {
+
+/// A view that an operation is given.
+struct Operand {
+  Region region;
+  bool writes;
+  /// The pools know of the use, and keep the memory until it is done.
+  bool is_declared;
+};
+
+/// An access that each launch of a graph makes.
+struct GraphAccess {
+  std::uint64_t buffer_serial;
+  std::shared_ptr<const Touch> touch;
+};
+
+/// What an operation has been told, until it begins.
+struct Operands {
+  /// Throws if the view's buffer is gone.
+  void add(const ViewHeader& view, bool writes, bool is_declared);
+
+  std::vector<Operand> views;
+  /// For a launch: the graph, and its accesses.
+  const void* graph = nullptr;
+  std::span<const GraphAccess> graph_accesses;
+};
+
+/// Where a host function stands in its stream.
+struct Moment {
+  Clock after;
+  Tick enqueued;
+};
+
+/// While it lives, the thread runs the host function at that moment.
+class AtMoment {
+ public:
+  explicit AtMoment(const Moment* moment) noexcept;
+  AtMoment(const AtMoment&) = delete;
+  AtMoment& operator=(const AtMoment&) = delete;
+  ~AtMoment();
+};
+
+}  // namespace checked
+
+/// One serves all checked runtimes, as they share the host.
+class Checker {
+ public:
+  static Checker& instance();
+
+  /// A pooled stream changes hands, or an adopted one is dropped.
+  void forget(const StreamHandle& stream) noexcept;
+  void note_exposed(const StreamHandle& stream);
+  /// Finds out whether a borrowed stream is a new one at an old address. It must not be capturing.
+  void identify(const StreamHandle& stream);
+  void forget_event(const void* native) noexcept;
+
+  void note_record(const void* event, const StreamHandle& stream, const Capture* capture);
+  /// An event that `is_exposed` may have been recorded unseen.
+  void note_stream_wait(const StreamHandle& stream, const void* event, bool is_exposed);
+  void note_host_wait(const void* event, bool is_exposed);
+  void note_host_wait(const StreamHandle& stream);
+  void note_host_wait(const Runtime& runtime, int device);
+  void note_host_wait(const checked::Moment& moment) noexcept;
+  std::unique_ptr<checked::Moment> moment_of(const StreamHandle& stream);
+
+  /// `whole` must not be empty.
+  void note_allocation(const Allocation& allocation, const Region& whole, Site site);
+  /// Reports a use that is neither declared nor waited for.
+  void note_drop(const Allocation& allocation) noexcept;
+  void note_declared(const StreamHandle& stream, const Region& region);
+
+  /// Throws the hazard, if there is one, and then has taken note of nothing.
+  void check(const Operation& operation, const checked::Operands& operands);
+  [[noreturn]] void fail_dead_view(const ViewHeader& view);
+  void check_host(const Region& region, bool writes);
+
+  /// What the recorded work accesses.
+  std::vector<checked::GraphAccess> end_capture(const Capture& capture);
+
+  void report_live_buffers() noexcept;
+
+ private:
+  using TrackPointer = std::shared_ptr<checked::Track>;
+
+  struct StreamKey {
+    explicit StreamKey(const StreamHandle& stream) noexcept;
+    friend auto operator<=>(const StreamKey&, const StreamKey&) = default;
+
+    std::uintptr_t native;
+    // Each device has a default stream with the same handle.
+    int device;
+    bool is_gpu;
+  };
+
+  /// Recorded work is ordered only among itself, so it has tracks and histories of its own.
+  struct Recording {
+    std::map<StreamKey, TrackPointer> streams;
+    std::map<std::uint64_t, checked::History> histories;
+  };
+
+  struct Record {
+    checked::Clock clock;
+    const Capture* capture = nullptr;
+  };
+
+  Checker() = default;
+
+  // These need the mutex.
+  const TrackPointer& track_of(const StreamHandle& stream, const Capture* capture = nullptr);
+  checked::Watched* buffer_at(const std::byte* address) noexcept;
+  void add_record(const void* event, bool is_exposed, checked::Clock& clock);
+  void record(const void* event, checked::Track& track, const Capture* capture);
+  void sweep();
+
+  std::mutex mutex_;
+  checked::Tick now_ = 0;
+  checked::Tracks tracks_;
+  std::map<StreamKey, TrackPointer> streams_;
+  /// By native event. A graph is here too, as its launches follow each other.
+  std::unordered_map<const void*, Record> records_;
+  std::size_t sweep_at_ = 0;
+  std::map<const Capture*, Recording> recordings_;
+  /// By the address of the first element.
+  std::map<const std::byte*, checked::Watched> buffers_;
+  std::uint64_t buffers_made_ = 0;
+  /// The latest to be dropped, for reports.
+  std::deque<checked::BufferFacts> dropped_;
+};
+
+}  // namespace suri::detail

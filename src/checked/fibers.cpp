@@ -1,0 +1,342 @@
+// Runs a block's threads as fibers, in a new order after each barrier.
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <numeric>
+#include <random>
+#include <span>
+#include <suri/kernel/detail/checked_team.hpp>
+
+#include "checked/block_memory.hpp"
+
+namespace suri::detail {
+
+__thread bool is_in_watched_block = false;
+
+namespace {
+
+using boost::context::fiber;
+using checked::Finding;
+
+/// The stacks of one CPU thread's fibers. Only the pages that are touched take memory.
+class Stacks {
+ public:
+  /// What Boost.Context takes for an allocator.
+  struct One {
+    [[nodiscard]] boost::context::stack_context allocate() const { return {.size = bytes_each, .sp = top}; }
+    static void deallocate(boost::context::stack_context& /*stack*/) noexcept {}
+    std::byte* top;
+  };
+
+  Stacks() = default;
+  Stacks(const Stacks&) = delete;
+  Stacks& operator=(const Stacks&) = delete;
+  ~Stacks() { release(); }
+
+  void reserve(int count) {
+    if (count <= count_) return;
+    release();
+    void* mapped = mmap(nullptr, count * bytes_each, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapped == MAP_FAILED)
+      fail(ErrorKind::out_of_memory, "no room for the stacks of %d checked threads", count);
+    madvise(mapped, count * bytes_each, MADV_NOHUGEPAGE);
+    start_ = static_cast<std::byte*>(mapped);
+    count_ = count;
+  }
+
+  One operator[](int thread) const noexcept { return {start_ + (thread + 1) * bytes_each}; }
+
+ private:
+  /// A GPU thread's limit, and a little more so that the stacks do not share cache sets.
+  static constexpr std::size_t bytes_each = (std::size_t{512} << 10) + 1280;
+
+  void release() noexcept {
+    if (count_ > 0) munmap(start_, std::exchange(count_, 0) * bytes_each);
+  }
+
+  std::byte* start_ = nullptr;
+  int count_ = 0;
+};
+
+using Bytes = std::span<const std::byte>;
+
+// A stack has gaps that AddressSanitizer guards, which memcpy would trip over.
+[[gnu::no_sanitize_address]] void read_stack(Bytes stack, std::vector<std::byte>& copy) {
+  copy.resize(stack.size());
+  const volatile std::byte* from = stack.data();
+  for (std::byte& to : copy) to = *from++;
+}
+
+class BlockRun {
+ public:
+  enum class State { ready, at_barrier, at_warp_call, ended };
+
+  struct Thread {
+    /// Suspended: the thread itself. Running: the scheduler.
+    fiber other;
+    State state = State::ready;
+    /// A digest of the steps taken.
+    std::uint64_t path = 0;
+    unsigned offered = 0;
+    /// What it offered at its warp's last call.
+    unsigned exchanged = 0;
+    const std::byte* stack_top = nullptr;
+  };
+
+  BlockRun(const CheckedLaunch& launch, Index number, bool is_watched)
+      : launch{launch},
+        is_watched{is_watched},
+        number_{number},
+        threads_(launch.threads),
+        order_(launch.threads),
+        random_(number + 1) {
+    std::iota(order_.begin(), order_.end(), 0);
+  }
+  BlockRun(const BlockRun&) = delete;
+  BlockRun& operator=(const BlockRun&) = delete;
+
+  /// After a failure the other threads are left where they are: a kernel's code may not be unwound.
+  ~BlockRun() {
+    for (Thread& thread : threads_) new (&thread.other) fiber;
+  }
+
+  void run(void (*body)(const void*, std::byte*), const void* kernel) {
+    thread_local Stacks stacks;
+    stacks.reserve(launch.threads);
+    std::byte* shared = memory.shared(nullptr, launch.shared_bytes, 1, is_watched);
+    for (int number = 0; number < launch.threads; ++number) {
+      threads_[number].other = {std::allocator_arg, stacks[number], [=, this](fiber&& scheduler) {
+                                  self().other = std::move(scheduler);
+                                  run_thread(body, kernel, shared);
+                                  return std::move(self().other);
+                                }};
+    }
+    do {
+      std::ranges::shuffle(order_, random_);
+      do resume_ready();
+      while (release_warps());
+    } while (release_barrier());
+  }
+
+  Thread& self() noexcept { return threads_[running]; }
+  [[nodiscard]] std::span<Thread> warp_of(int thread) noexcept {
+    const int first = thread - thread % launch.warp_size;
+    return std::span{threads_}.subspan(first, std::min(launch.warp_size, launch.threads - first));
+  }
+
+  /// Returns once the block, or the warp, has met.
+  void meet(State where, unsigned offered) noexcept {
+    if (is_in_phase)
+      stop("a phase waits for other threads\n  mend:   call sync and collectives between phases");
+    end_uniform_code();
+    self().offered = offered;
+    self().state = where;
+    yield();
+  }
+
+  void run_phase(void (*run)(const void*), const void* phase, const std::byte* callers_frames) {
+    if (is_in_phase) stop("a phase starts another\n  mend:   call each and once between phases");
+    end_uniform_code();
+    const Bytes stack{callers_frames, self().stack_top};
+    if (is_watched) read_stack(stack, stack_before_);
+    is_in_phase = true;
+    run(phase);
+    is_in_phase = false;
+    if (is_watched) {
+      require_unchanged(stack);
+      stop_if(memory.after_phase(running));
+    }
+    lent.clear();
+  }
+
+  /// Ends the kernel from one of its threads, which is never resumed.
+  void stop(const std::string& finding) noexcept {
+    failure_ = hazard(finding);
+    yield();
+  }
+  void stop_if(const Finding& finding) noexcept {
+    if (finding) stop(*finding);
+  }
+
+  const CheckedLaunch& launch;
+  const bool is_watched;
+  checked::BlockMemory memory;
+  int running = 0;
+  bool is_in_phase = false;
+  bool any_vote = false;
+  /// What the running thread's next phase may change on its stack.
+  std::vector<Bytes> lent;
+
+ private:
+  [[gnu::noinline]] void run_thread(void (*body)(const void*, std::byte*), const void* kernel,
+                                    std::byte* shared) noexcept {
+    self().stack_top = static_cast<const std::byte*>(__builtin_frame_address(0));
+    try {
+      body(kernel, shared);
+      end_uniform_code();
+    } catch (const Error& error) {
+      failure_ = std::make_exception_ptr(Error{error.kind(), (error.what() + place()).c_str()});
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    self().state = State::ended;
+  }
+
+  void yield() noexcept {
+    Thread& thread = self();
+    thread.other = std::move(thread.other).resume();
+  }
+
+  void resume_ready() {
+    for (const int number : order_) {
+      running = number;
+      if (self().state == State::ready) yield();
+      if (failure_) std::rethrow_exception(failure_);
+    }
+  }
+
+  bool release_warps() noexcept {
+    bool any = false;
+    for (int first = 0; first < launch.threads; first += launch.warp_size) {
+      const std::span<Thread> warp = warp_of(first);
+      if (std::ranges::count(warp, State::at_warp_call, &Thread::state) != std::ssize(warp)) continue;
+      for (Thread& thread : warp) {
+        thread.exchanged = thread.offered;
+        thread.state = State::ready;
+      }
+      any = true;
+    }
+    return any;
+  }
+
+  /// False once all threads have ended.
+  bool release_barrier() {
+    const Thread& first = threads_[0];
+    const auto stray = std::ranges::find_if(threads_, [&](const Thread& thread) {
+      return thread.state != first.state || thread.path != first.path;
+    });
+    if (stray != threads_.end()) {
+      std::rethrow_exception(hazard(
+          "threads 0 and " + std::to_string(stray - threads_.begin()) +
+          " take different ways between phases, which hangs a GPU or skips work"
+          "\n  mend:   branch only on what all threads share, such as the value of once, any or reduce"));
+    }
+    if (first.state == State::ended) return false;
+    any_vote = std::ranges::any_of(threads_, &Thread::offered);
+    for (Thread& thread : threads_) thread.state = State::ready;
+    if (is_watched) memory.note_barrier();
+    return true;
+  }
+
+  void end_uniform_code() noexcept {
+    // All threads run the same code, so what one does to shared memory tells of all.
+    if (is_watched) stop_if(memory.after_uniform_code(running, running == order_[0]));
+  }
+
+  void require_unchanged(Bytes stack) {
+    read_stack(stack, stack_after_);
+    for (const Bytes object : lent) {
+      const std::ptrdiff_t at = object.data() - stack.data();
+      if (at < 0 || at >= std::ssize(stack)) continue;
+      std::copy_n(stack_before_.begin() + at, object.size(), stack_after_.begin() + at);
+    }
+    if (stack_before_ == stack_after_) return;
+    stop(
+        "a phase changes a variable declared outside it, of which each GPU thread has its own"
+        "\n  mend:   use per_thread, shared memory, or the value of once, count or reduce");
+  }
+
+  [[nodiscard]] std::string place() const {
+    return "\n  in block " + std::to_string(number_) + " of the launch at " + launch.site.file + ":" +
+           std::to_string(launch.site.line);
+  }
+
+  [[nodiscard]] std::exception_ptr hazard(const std::string& finding) const {
+    return std::make_exception_ptr(Error{ErrorKind::hazard, ("hazard: " + finding + place()).c_str()});
+  }
+
+  const Index number_;
+  std::vector<Thread> threads_;
+  std::vector<int> order_;
+  /// Seeded by the block's number, so that each run is the same.
+  std::minstd_rand random_;
+  std::vector<std::byte> stack_before_;
+  std::vector<std::byte> stack_after_;
+  std::exception_ptr failure_;
+};
+
+thread_local BlockRun* block = nullptr;
+
+}  // namespace
+
+void run_checked_block(const CheckedLaunch& launch, Index number, bool is_watched,
+                       void (*body)(const void*, std::byte*), const void* kernel) {
+  BlockRun run{launch, number, is_watched};
+  const auto leave = [](BlockRun* /*run*/) {
+    block = nullptr;
+    is_in_watched_block = false;
+  };
+  const std::unique_ptr<BlockRun, decltype(leave)> entered{block = &run};
+  is_in_watched_block = is_watched;
+  run.run(body, kernel);
+}
+
+void note_element_use(ElementUse use) { block->memory.note_element(use, block->running, block->is_in_phase); }
+
+void note_atomic_use(const void* at, std::size_t bytes, AtomicUse use) noexcept {
+  if (use != AtomicUse::load && !block->is_in_phase) {
+    block->stop(
+        "code between phases makes an atomic update, and on a GPU every thread does\n  mend:   move it into "
+        "block.once");
+  }
+  block->stop_if(block->memory.note_atomic(at, bytes, use != AtomicUse::store, block->running));
+}
+
+int FiberLanes::thread() noexcept { return block->running; }
+int FiberLanes::warp_size() noexcept { return block->launch.warp_size; }
+
+bool FiberLanes::barrier_any(bool vote) noexcept {
+  block->meet(BlockRun::State::at_barrier, vote ? 1 : 0);
+  return block->any_vote;
+}
+
+unsigned FiberLanes::shuffle(unsigned word, int lane, int /*lanes*/) noexcept {
+  block->meet(BlockRun::State::at_warp_call, word);
+  return block->warp_of(thread())[lane].exchanged;
+}
+
+unsigned FiberLanes::shuffle_up(unsigned word, int by, int lanes) noexcept {
+  const int lane = thread() % warp_size();
+  return shuffle(word, lane < by ? lane : lane - by, lanes);
+}
+
+std::uint64_t FiberLanes::ballot(bool vote, int lanes) noexcept {
+  block->meet(BlockRun::State::at_warp_call, vote ? 1 : 0);
+  const auto warp = block->warp_of(thread());
+  std::uint64_t mask = 0;
+  for (int lane = 0; lane < lanes; ++lane) mask |= std::uint64_t{warp[lane].exchanged} << lane;
+  return mask;
+}
+
+void FiberLanes::step(const void* tag, Index shape) noexcept {
+  constexpr std::uint64_t odd = 0x9e37'79b9'7f4a'7c15;
+  std::uint64_t& path = block->self().path;
+  path = (path * odd + reinterpret_cast<std::uintptr_t>(tag)) * odd + static_cast<std::uint64_t>(shape);
+}
+
+void FiberLanes::lend(void* object, std::size_t bytes) {
+  if (block->is_watched) block->lent.emplace_back(static_cast<const std::byte*>(object), bytes);
+}
+
+void* FiberLanes::shared_bytes(const void* tag, std::size_t bytes, std::size_t alignment, bool is_watched) {
+  return block->memory.shared(tag, bytes, alignment, is_watched && block->is_watched);
+}
+
+// Out of line, so that the caller's frames change only by what the phase stores in them.
+[[gnu::noinline]] void FiberLanes::run_phase(void (*run)(const void*), const void* phase) {
+  block->run_phase(run, phase, static_cast<const std::byte*>(__builtin_dwarf_cfa()));
+}
+
+}  // namespace suri::detail

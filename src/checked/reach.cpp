@@ -1,0 +1,34 @@
+#include "checked/reach.hpp"
+
+#include "backends/cpu/crew.hpp"
+#include "checked/checker.hpp"
+#include "core/runtime.hpp"
+
+namespace suri::detail {
+
+__thread bool is_host_code = false;
+
+MemoryLocation checked::locate(const ViewHeader& view, const StreamHandle& stream) {
+  const Region region{view};
+  // The user's word is taken for memory that the runtime did not allocate.
+  if (view.kind != MemoryKind::unknown || region.size() == 0) return {view.kind, stream.device};
+  return stream.runtime->driver.locate(region.data);
+}
+
+void check_host_access(ViewHeader view, const void* first, Index count) {
+  if (cpu::is_in_kernel()) {
+    is_host_code = false;
+    return;
+  }
+  if (count == 0 || is_forked_child) return;
+  Checker& checker = Checker::instance();
+  if (!is_alive(view)) {
+    // A host function may use what was dropped after it had been enqueued.
+    const Runtime& runtime = view.allocation->pool->runtime;
+    if (runtime.checker == nullptr || running_host_task(runtime) != nullptr) return;
+    checker.fail_dead_view(view);
+  }
+  checker.check_host({first, view.element_bytes, &count, 1}, view.writes);
+}
+
+}  // namespace suri::detail

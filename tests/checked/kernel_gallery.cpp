@@ -1,0 +1,232 @@
+// Typical bugs inside kernels, each with a mended twin. Block kernels are checked on the CPU backend.
+#include <iostream>
+#include <string_view>
+#include <suri/suri.hpp>
+
+#include "checked/child.hpp"
+
+using suri::Index;
+using suri::View;
+
+constexpr int threads = 64;
+using Block = suri::Block<1, threads>;
+using Cpu = suri::Checked<suri::CpuApi>;
+
+template <class T>
+using Tile = T[threads];
+
+void barrier_missing_in_a_shared_array(Block& block, View<int> out, bool mended) {
+  block.shared<Tile<int>>([&](Tile<int>& tile) {
+    block.each_unsynced(threads, [&](int i) { tile[i] = i; });
+    if (mended) block.sync();
+    block.each(threads, [&](int i) { out[i] = tile[threads - 1 - i]; });
+  });
+}
+
+void barrier_missing_after_a_store(Block& block, View<int> out, bool mended) {
+  const View<int> tile = block.dynamic_shared<int>();
+  block.each(threads, [&](int i) { tile[i] = 0; });
+  block.each_unsynced(threads, [&](int i) { tile[i] = i + 1; });
+  if (mended) block.sync();
+  block.each(threads, [&](int i) { out[i] = tile[i == 0 ? 1 : i]; });
+}
+
+void barrier_missing_before_reuse(Block& block, View<int> out, bool mended) {
+  const View<int> tile = block.dynamic_shared<int>();
+  for (int round = 1; round < 3; ++round) {
+    block.each(threads, [&](int i) { tile[i] = round; });
+    block.each_unsynced(threads, [&](int i) { out[i] += tile[threads - 1 - i]; });
+    if (mended) block.sync();
+  }
+}
+
+void shift_in_place(Block& block, View<int> out, bool mended) {
+  auto held = block.per_thread<int>();
+  block.each_thread([&](int i, int& value) { value = out[(i + 1) % threads] + 1; }, held);
+  block.each_thread([&](int i, int& value) { out[i] = mended ? value : out[(i + 1) % threads] + 1; }, held);
+}
+
+void sum_without_atomics(Block& block, View<int> out, bool mended) {
+  block.shared<int>([&](int& sum) {
+    block.once([&] { sum = 0; });
+    block.each(threads, [&](int /*i*/) { mended ? suri::AtomicRef{sum}.fetch_add(1) : sum++; });
+    block.once([&] { out[0] = sum; });
+  });
+}
+
+void count_in_place_of_a_flag(Block& block, View<int> out, bool mended) {
+  block.each(threads, [&](int /*i*/) { out[0] = mended ? 1 : out[0] + 1; });
+}
+
+void histogram_not_cleared(Block& block, View<int> out, bool mended) {
+  block.shared<Tile<int>>([&](Tile<int>& bins) {
+    block.each(mended ? 8 : 7, [&](int bin) { bins[bin] = 0; });
+    block.each(threads, [&](int i) { suri::AtomicRef{bins[i % 8]}.fetch_add(1); });
+    block.each(8, [&](int bin) { out[bin] = bins[bin]; });
+  });
+}
+
+void halo_not_loaded(Block& block, View<int> /*out*/, bool mended) {
+  const View<float> results = block.dynamic_shared<float>();
+  block.shared<float[threads + 1]>([&](auto& tile) {
+    block.each(mended ? threads + 1 : threads, [&](int i) { tile[i] = 1; });
+    block.each(threads, [&](int i) { results[i] = 0; });
+    block.each(threads, [&](int i) { results[i] = 0.5F * (tile[i] - tile[i + 1]) + 1; });
+  });
+}
+
+void dynamic_shared_not_written(Block& block, View<int> out, bool mended) {
+  const View<int> tile = block.dynamic_shared<int>();
+  block.each(mended ? threads : threads - 1, [&](int i) { tile[i] = i; });
+  block.each(threads, [&](int i) { out[i] = tile[i] / 2; });
+}
+
+void per_thread_value_not_set(Block& block, View<int> out, bool mended) {
+  auto held = block.per_thread<int>();
+  block.each(mended ? threads : threads / 2, [](int i, int& value) { value = i; }, held);
+  block.each_thread([&](int i, int& value) { out[i] = value; }, held);
+}
+
+void sum_into_a_local(Block& block, View<int> out, bool mended) {
+  Index positive = 0;
+  if (mended) {
+    positive = block.count(threads, [&](int i) { return i > 0; });
+  } else {
+    block.each(threads, [&](int i) { positive += i > 0 ? 1 : 0; });
+  }
+  block.once([&] { out[0] = static_cast<int>(positive); });
+}
+
+void once_sets_a_local(Block& block, View<int> out, bool mended) {
+  int count = 0;
+  mended ? static_cast<void>(count = block.once([] { return 5; })) : block.once([&] { count = 5; });
+  block.each(count, [&](int i) { out[i] = 1; });
+}
+
+void update_between_phases(Block& block, View<int> out, bool mended) {
+  const auto update = [&] { out[0] += 1; };
+  mended ? block.once(update) : update();
+}
+
+void shared_store_between_phases(Block& block, View<int> /*out*/, bool mended) {
+  block.shared<int>([&](int& count) {
+    const auto clear = [&] { count = 0; };
+    mended ? block.once(clear) : clear();
+    block.each(threads, [&](int /*i*/) { suri::AtomicRef{count}.fetch_add(1); });
+  });
+}
+
+void ticket_between_phases(Block& block, View<int> out, bool mended) {
+  const auto take = [&] { return suri::AtomicRef{out[0]}.fetch_add(1); };
+  const int ticket = mended ? block.once(take) : take();
+  block.once([&] { out[1] = ticket; });
+}
+
+void branch_on_a_changing_flag(Block& block, View<int> /*out*/, bool mended) {
+  block.shared<bool>([&](bool& goes_on) {
+    block.once([&] { goes_on = true; });
+    while (goes_on) {
+      if (mended) block.sync();
+      block.each(threads, [&](int /*i*/) { goes_on = false; });
+    }
+  });
+}
+
+void barrier_in_a_phase(Block& block, View<int> /*out*/, bool mended) {
+  block.each(threads / 2, [&](int /*i*/) {
+    if (!mended) block.sync();
+  });
+}
+
+void index_past_the_end(Block& block, View<int> out, bool mended) {
+  block.each(mended ? threads : threads + 1, [&](int i) { out[i] = 1; });
+}
+
+struct Bug {
+  const char* name;
+  void (*kernel)(Block&, View<int>, bool mended);
+  std::string_view words;
+};
+
+#define BUG(kernel, words) \
+  Bug { #kernel, kernel, words }
+
+const Bug bugs[] = {
+    BUG(barrier_missing_in_a_shared_array, "no thread has written"),
+    BUG(barrier_missing_after_a_store, "with no barrier between"),
+    BUG(barrier_missing_before_reuse, "with no barrier between"),
+    BUG(shift_in_place, "with no barrier between"),
+    BUG(sum_without_atomics, "writes too"),
+    BUG(count_in_place_of_a_flag, "writes too"),
+    BUG(histogram_not_cleared, "an atomic operation reads shared memory that no thread has written"),
+    BUG(halo_not_loaded, "a result comes from"),
+    BUG(dynamic_shared_not_written, "a view reads shared memory that no thread has written"),
+    BUG(per_thread_value_not_set, "a result comes from"),
+    BUG(sum_into_a_local, "changes a variable declared outside it"),
+    BUG(once_sets_a_local, "changes a variable declared outside it"),
+    BUG(update_between_phases, "code between phases writes memory"),
+    BUG(shared_store_between_phases, "code between phases writes memory"),
+    BUG(ticket_between_phases, "code between phases makes an atomic update"),
+    BUG(branch_on_a_changing_flag, "take different ways between phases"),
+    BUG(barrier_in_a_phase, "a phase waits for other threads"),
+    BUG(index_past_the_end, "the index {64} is out of bounds in a view of {64}"),
+};
+
+/// 0 if `program(true)` passes and `program(false)` throws such an error.
+template <class F>
+int judge(F program, suri::ErrorKind kind, std::string_view words) {
+  bool has_twin_passed = false;
+  try {
+    program(true);
+    has_twin_passed = true;
+    program(false);
+    std::cerr << "no error\n";
+  } catch (const suri::Error& error) {
+    if (has_twin_passed && error.kind() == kind &&
+        std::string_view{error.what()}.find(words) != std::string_view::npos)
+      return 0;
+    std::cerr << (has_twin_passed ? "" : "the mended twin: ") << error.what() << '\n';
+  }
+  return 1;
+}
+
+int judge_block_kernel(const Bug& bug) {
+  const auto program = [&](bool mended) {
+    const suri::Stream<Cpu> stream;
+    suri::Buffer<int, 1, Cpu> out{stream, threads};
+    suri::fill(stream, out, 0);
+    suri::launch(stream, suri::Grid<1, threads>{1}.with_shared<int>(threads), +bug.kernel, out, mended);
+    stream.synchronize();
+  };
+  return judge(program, suri::ErrorKind::hazard, bug.words);
+}
+
+struct ReadNext {
+  SURI_FN void operator()(Index i, View<const int> in, View<int> out) const { out[i] = in[i + 1]; }
+};
+
+/// This one runs on the build's own backend. A GPU prints the index and traps.
+int judge_for_each_out_of_bounds() {
+  if (suri::Device<>::count() == 0)
+    return std::cout << "for_each out of bounds: skipped, with no device\n", 0;
+  const auto program = [](bool mended) {
+    const suri::Stream stream;
+    suri::Buffer<int> in{stream, 8};
+    suri::Buffer<int> out{stream, 8};
+    suri::fill(stream, in, 0);
+    suri::for_each(stream, mended ? 7 : 8, ReadNext{}, in, out);
+    stream.synchronize();
+  };
+  return suri::DefaultApi::is_gpu ? judge(program, suri::ErrorKind::device_fault, "")
+                                  : judge(program, suri::ErrorKind::hazard, "the index {8} is out of bounds");
+}
+
+int main() {
+  int failures = in_child(judge_for_each_out_of_bounds) == 0 ? 0 : 1;
+  for (const Bug& bug : bugs) {
+    if (in_child([&] { return judge_block_kernel(bug); }) == 0) continue;
+    std::cerr << "  in " << bug.name << '\n';
+    ++failures;
+  }
+  return failures == 0 ? 0 : 1;
+}
