@@ -9,13 +9,30 @@ option(SURI_CHECKED "Make Checked<> the default API, and check indices and block
 option(SURI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(SURI_INSTALL "Install suri and suri-info" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
 include(cmake/SuriKernelSources.cmake)
 include(cmake/SuriDependencies.cmake)
+if(suri_missing)
+  message(FATAL_ERROR "${suri_missing}")
+endif()
 include(cmake/SuriOwnTargets.cmake)
 
 add_subdirectory(src)
+suri_group_by_folder(suri)
+# With no DEFINE_SYMBOL, the static and the shared library are made of the same objects.
+set_target_properties(suri PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} DEFINE_SYMBOL "")
+# suri's threads and pending work outlive any call, so dlclose must leave their code mapped.
+target_link_options(suri PUBLIC "$<HOST_LINK:LINKER:-z,nodelete>")
+
+if(PROJECT_IS_TOP_LEVEL OR SURI_INSTALL)
+  add_subdirectory(tools)
+endif()
+if(SURI_INSTALL)
+  include(cmake/SuriInstall.cmake)
+endif()
 
 if(SURI_BUILD_TESTS)
   enable_testing()

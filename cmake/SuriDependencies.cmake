@@ -1,38 +1,53 @@
-# Finds what suri::suri links to. Both the build and the installed package include this.
+# Finds what suri::suri links to, or says in suri_missing what to install. Both the build and the
+# installed package include this.
+
+set(suri_missing "")
+macro(_suri_require found advice)
+  if(NOT ${found})
+    set(suri_missing "${advice}")
+    return()
+  endif()
+endmacro()
+
+# A target for a dependency that has none, so that no path of this machine is installed.
+function(_suri_import name property value)
+  if(NOT TARGET suri::${name})
+    add_library(suri::${name} INTERFACE IMPORTED)
+    set_property(TARGET suri::${name} PROPERTY ${property} "${value}")
+  endif()
+endfunction()
 
 find_package(Threads REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(Boost 1.74 CONFIG QUIET)
+_suri_require(Boost_FOUND "suri needs the headers of Boost 1.74 or later. Install them (libboost-dev).")
+find_package(TBB 2021 CONFIG QUIET)
+_suri_require(TBB_FOUND "suri needs oneTBB 2021 or later. Install it (libtbb-dev).")
 if(SURI_CHECKED)
   find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
-  if(NOT TARGET Boost::context)
-    message(FATAL_ERROR "SURI_CHECKED needs Boost.Context. Install it (libboost-context-dev).")
-  endif()
+  _suri_require(Boost_FOUND "SURI_CHECKED needs Boost.Context. Install it (libboost-context-dev).")
 endif()
-find_package(TBB 2021 CONFIG REQUIRED)
 
 if(SURI_BACKEND STREQUAL "cuda" OR (SURI_BACKEND STREQUAL "hip" AND SURI_HIP_PLATFORM STREQUAL "nvidia"))
   set(suri_kernel_language CUDA)
   find_package(CUDAToolkit 12 QUIET)
-  if(NOT CUDAToolkit_FOUND)
-    message(FATAL_ERROR "SURI_BACKEND=${SURI_BACKEND} needs the CUDA Toolkit, version 12 or later. "
-                        "Install it and put nvcc on the PATH, or set CUDAToolkit_ROOT.")
-  endif()
+  _suri_require(CUDAToolkit_FOUND "SURI_BACKEND=${SURI_BACKEND} needs the CUDA Toolkit, version 12 or later. \
+Install it and put nvcc on the PATH, or set CUDAToolkit_ROOT.")
   if(SURI_BACKEND STREQUAL "hip")
     find_path(SURI_HIP_INCLUDE_DIR hip/nvidia_detail/nvidia_hip_runtime_api.h
               PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
-    if(NOT SURI_HIP_INCLUDE_DIR)
-      message(FATAL_ERROR "SURI_HIP_PLATFORM=nvidia needs HIP's headers. Install ROCm's hip-dev or "
-                          "Debian's libamdhip64-dev, or set SURI_HIP_INCLUDE_DIR.")
-    endif()
+    _suri_require(SURI_HIP_INCLUDE_DIR "SURI_HIP_PLATFORM=nvidia needs HIP's headers. \
+Install ROCm's hip-dev or Debian's libamdhip64-dev, or set SURI_HIP_INCLUDE_DIR.")
+    _suri_import(hip_headers INTERFACE_INCLUDE_DIRECTORIES "${SURI_HIP_INCLUDE_DIR}")
   endif()
 elseif(SURI_BACKEND STREQUAL "hip")
   set(suri_kernel_language HIP)
   find_package(hip CONFIG QUIET PATHS ENV ROCM_PATH /opt/rocm)
-  if(NOT hip_FOUND)
-    message(FATAL_ERROR "SURI_BACKEND=hip needs ROCm 5.7 or later. Install it with rocPRIM and ROCTx "
-                        "(rocm-hip-sdk), or add its folder to CMAKE_PREFIX_PATH.")
-  endif()
-  find_library(SURI_ROCTX_LIBRARY roctx64 HINTS "${hip_LIB_INSTALL_DIR}" REQUIRED)
+  _suri_require(hip_FOUND "SURI_BACKEND=hip needs ROCm 5.7 or later. \
+Install it with rocPRIM and ROCTx (rocm-hip-sdk), or add its folder to CMAKE_PREFIX_PATH.")
+  find_library(SURI_ROCTX_LIBRARY roctx64 HINTS "${hip_LIB_INSTALL_DIR}")
+  _suri_require(SURI_ROCTX_LIBRARY "SURI_BACKEND=hip needs ROCTx. \
+Install ROCm's roctracer-dev or Debian's libroctx-dev, or set SURI_ROCTX_LIBRARY.")
+  _suri_import(roctx INTERFACE_LINK_LIBRARIES "${SURI_ROCTX_LIBRARY}")
 elseif(SURI_BACKEND STREQUAL "cpu")
   set(suri_kernel_language CXX)
 else()

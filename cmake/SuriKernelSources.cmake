@@ -1,16 +1,50 @@
 # suri_kernel_sources(target file...)
 #
 # Adds files with kernels or algorithms to a target, and has the backend's compiler build them.
-# It is a macro because a language cannot be enabled in a function.
 macro(suri_kernel_sources target)
-  get_property(_suri_language GLOBAL PROPERTY SURI_KERNEL_LANGUAGE)
-  if(NOT CMAKE_${_suri_language}_COMPILER_LOADED)
-    enable_language(${_suri_language})
-  endif()
-  _suri_add_kernel_sources(${target} ${_suri_language} ${ARGN})
+  _suri_enable_kernel_language()
+  _suri_add_kernel_sources(${target} ${ARGN})
 endmacro()
 
-function(_suri_add_kernel_sources target language)
+# enable_language() sets variables in its caller's scope alone, but every directory that links the
+# kernels needs them. So they go to the cache, which each configure run clears of the last one's.
+function(_suri_enable_kernel_language)
+  get_property(language GLOBAL PROPERTY SURI_KERNEL_LANGUAGE)
+  get_property(is_enabled GLOBAL PROPERTY SURI_KERNEL_LANGUAGE_ENABLED)
+  if(is_enabled OR CMAKE_${language}_COMPILER_LOADED)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY SURI_KERNEL_LANGUAGE_ENABLED ON)
+  foreach(name IN LISTS _SURI_LANGUAGE_VARIABLES)
+    unset(${name} CACHE)
+  endforeach()
+
+  if(language STREQUAL "CUDA" AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "CUDA compiler")
+  endif()
+  get_property(architectures GLOBAL PROPERTY SURI_INSTALLED_ARCHITECTURES)
+  if(architectures AND NOT DEFINED CMAKE_${language}_ARCHITECTURES AND NOT DEFINED ENV{${language}ARCHS})
+    set(CMAKE_${language}_ARCHITECTURES "${architectures}" CACHE STRING "${language} architectures")
+  endif()
+
+  # HIP's runtime comes as an imported target.
+  set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
+  get_cmake_property(known VARIABLES)
+  enable_language(${language})
+  get_cmake_property(names VARIABLES)
+  get_cmake_property(cached CACHE_VARIABLES)
+  list(REMOVE_ITEM names ${known} ${cached})
+  list(FILTER names INCLUDE REGEX "^_?CMAKE_.*${language}")
+  # With these set, the project's own enable_language() would leave out some of its work.
+  list(FILTER names EXCLUDE REGEX "_(LOADED|RUN|WORKS|COMPILED|OUTPUT|LOG|CONTENT)$")
+  foreach(name IN LISTS names)
+    set(${name} "${${name}}" CACHE INTERNAL "")
+  endforeach()
+  set(_SURI_LANGUAGE_VARIABLES "${names}" CACHE INTERNAL "")
+endfunction()
+
+function(_suri_add_kernel_sources target)
+  get_property(language GLOBAL PROPERTY SURI_KERNEL_LANGUAGE)
   target_sources(${target} PRIVATE ${ARGN})
   if(language STREQUAL "CXX")
     # As on a GPU, math sets no errno. Without that, no loop with a square root is vectorised.

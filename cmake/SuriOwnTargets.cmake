@@ -1,8 +1,6 @@
 # Settings for suri's own targets. None of them reaches a consumer.
 
-if(NOT suri_kernel_language STREQUAL "CXX")
-  enable_language(${suri_kernel_language})
-endif()
+_suri_enable_kernel_language()
 
 function(suri_own_target target)
   set(warnings -Wall -Wextra -Wno-missing-field-initializers)
@@ -10,5 +8,17 @@ function(suri_own_target target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX,HIP>:${warnings}>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${through_nvcc}>")
-  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# With CMAKE_UNITY_BUILD, has each folder of the target's sources compiled as one file.
+function(suri_group_by_folder target)
+  get_target_property(root ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${root}")
+    set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY UNITY_GROUP ${group})
+  endforeach()
 endfunction()

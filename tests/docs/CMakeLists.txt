@@ -1,0 +1,35 @@
+# Each ```cpp block of the manual is a whole program, and runs as the test docs.<page>.<number>.
+
+function(suri_test_page path)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  cmake_path(GET path STEM page)
+  file(READ "${path}" rest)
+  set(number 0)
+  while(rest MATCHES "```cpp *\n(.*)")
+    set(rest "${CMAKE_MATCH_1}")
+    math(EXPR number "${number} + 1")
+    string(FIND "${rest}" "```" end)
+    if(end EQUAL -1)
+      message(FATAL_ERROR "C++ block ${number} of ${path} has no end.")
+    endif()
+    string(SUBSTRING "${rest}" 0 ${end} program)
+
+    set(target docs_${page}_${number})
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp")
+    file(WRITE "${source}.new" "${program}")
+    file(COPY_FILE "${source}.new" "${source}" ONLY_IF_DIFFERENT)
+    add_executable(${target})
+    suri_kernel_sources(${target} "${source}")
+    suri_own_target(${target})
+    target_link_libraries(${target} PRIVATE suri::suri)
+    # With no device the program aborts, which CTest would count as a failure whatever it printed.
+    add_test(NAME docs.${page}.${number} COMMAND sh -c "\"$0\" || exit 1" $<TARGET_FILE:${target}>)
+    set_tests_properties(docs.${page}.${number} PROPERTIES TIMEOUT 120
+                         SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
+  endwhile()
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+foreach(page IN LISTS pages)
+  suri_test_page("${page}")
+endforeach()

@@ -1,0 +1,31 @@
+#include "plugin.hpp"
+
+#include "../sum_below.hpp"
+
+namespace {
+
+#ifdef CPU_ONLY
+using SumApi = suri::CpuApi;
+#else
+using SumApi = suri::DefaultApi;
+#endif
+
+suri::Index sum(suri::Index count) { return sum_below<SumApi>(suri::Stream<SumApi>{}, count); }
+
+void* allocate() {
+  const suri::Stream stream;
+  auto* buffer = new suri::Buffer<int>{stream, 1000};
+  suri::fill(stream, *buffer, 1);
+  return buffer;
+}
+
+void free_buffer(void* buffer) { delete static_cast<suri::Buffer<int>*>(buffer); }
+
+std::size_t live_bytes() {
+  suri::Device<>::current().synchronize();
+  return suri::device_pool().statistics().in_use;
+}
+
+}  // namespace
+
+extern "C" const Plugin PLUGIN{sum, allocate, free_buffer, live_bytes};
