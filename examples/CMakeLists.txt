@@ -1,13 +1,22 @@
-# Each example checks its own result, so each is a test too.
-function(suri_example name)
+function(suri_example_program name)
   add_executable(${name})
   suri_kernel_sources(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE suri::suri)
   suri_own_target(${name})
+endfunction()
+
+# suri_example_test(name command...)
+function(suri_example_test name)
   if(SURI_BUILD_TESTS)
-    add_test(NAME example.${name} COMMAND ${name} ${ARGN})
+    add_test(NAME example.${name} COMMAND ${ARGN})
     set_tests_properties(example.${name} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
   endif()
+endfunction()
+
+# Each example checks its own result, so each is a test too.
+function(suri_example name)
+  suri_example_program(${name})
+  suri_example_test(${name} ${name} ${ARGN})
 endfunction()
 
 suri_example(heat 4096 20)
@@ -18,3 +27,5 @@ suri_example(histogram)
 suri_example(monte_carlo)
 suri_example(components)
 suri_example(conjugate_gradient)
+
+include(WithOthers.cmake)

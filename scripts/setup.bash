@@ -56,6 +56,12 @@ need_catch2() {
   fi
 }
 
+need_test_tools() {
+  need_packages git python3
+  need_catch2
+  command -v mpicxx >/dev/null || need_packages libopenmpi-dev openmpi-bin
+}
+
 need_nvcc() {
   [[ -d /usr/local/cuda/bin ]] && PATH=$PATH:/usr/local/cuda/bin
   command -v nvcc >/dev/null || need_packages nvidia-cuda-toolkit ||
