@@ -68,6 +68,10 @@ function(_suri_add_kernel_sources target)
       # nvcc takes a check's result for an ignored hipError_t.
       list(APPEND options $<$<IN_LIST:SURI_BACKEND_HIP,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>:-diag-suppress=2810>)
       set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
+    else()
+      # As with nvcc, device code is always optimised. At -O0, ROCm's block votes do not compile for RDNA.
+      set(is_unoptimised "$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>")
+      list(APPEND options "$<${is_unoptimised}:-Xarch_device>" "$<${is_unoptimised}:-O3>")
     endif()
   endif()
   set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS ${options})
