@@ -25,7 +25,7 @@ suri_group_by_folder(suri)
 set_target_properties(suri PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} DEFINE_SYMBOL "")
 # suri's threads and pending work outlive any call, so dlclose must leave their code mapped.
-target_link_options(suri PUBLIC "$<HOST_LINK:-Wl,-z,nodelete>")
+target_link_options(suri PUBLIC "$<HOST_LINK:LINKER:-znodelete>")
 
 if(PROJECT_IS_TOP_LEVEL OR SURI_INSTALL)
   add_subdirectory(tools)

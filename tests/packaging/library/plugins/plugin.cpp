@@ -28,4 +28,7 @@ std::size_t live_bytes() {
 
 }  // namespace
 
-extern "C" const Plugin PLUGIN{sum, allocate, free_buffer, live_bytes};
+// Not const, or HIP would put a copy on the device.
+extern "C" {
+Plugin PLUGIN{sum, allocate, free_buffer, live_bytes};
+}
