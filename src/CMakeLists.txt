@@ -19,6 +19,7 @@ add_library(suri
   core/device.cpp
   core/error.cpp
   core/event.cpp
+  core/event_pool.cpp
   core/graph.cpp
   core/host_task.cpp
   core/marker.cpp
@@ -64,6 +65,9 @@ if(NOT SURI_BACKEND STREQUAL "cpu")
   target_compile_definitions(suri PUBLIC SURI_BACKEND_${backend})
   target_sources(suri PRIVATE backends/gpu/api.cpp backends/${SURI_BACKEND}/vendor.cpp)
   suri_kernel_sources(suri backends/gpu/transfer_kernels.cpp)
+endif()
+if(SURI_BACKEND STREQUAL "cuda")
+  target_sources(suri PRIVATE backends/cuda/direct.cpp)
 endif()
 if(suri_kernel_language STREQUAL "CUDA")
   # Shared, so that all libraries in a process have one runtime and one last error.

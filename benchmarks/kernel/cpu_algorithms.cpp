@@ -1,4 +1,6 @@
 // The CPU backend's algorithms beside OpenMP and the standard library.
+#include <oneapi/tbb/task_arena.h>
+
 #include <algorithm>
 #include <execution>
 #include <suri/algorithm/sort.hpp>
@@ -39,9 +41,22 @@ void add_rows(const std::string& type) {
   });
   beside_triad<T>("inclusive_scan/" + type, 0.5, 2,
                   [](auto& stream, auto& in, auto& out) { suri::inclusive_scan(stream, in, out); });
-  beside_triad<T>("transform/" + type, 0.95, 2, [](auto& stream, auto& in, auto& out) {
-    suri::transform(stream, in, out, [](T x) { return 3 * x; });
-  });
+}
+
+void transform(bench::Trial& trial) {
+  constexpr Index size = 1 << 26;
+  const suri::Stream<Cpu> stream;
+  auto arrays = bench::random_buffer<float, 2>(stream, {3, size}, bench::Unit{});
+  const auto rows = arrays.view();
+  const auto triad = [a = arrays.data()] {
+#pragma omp parallel for simd
+    for (Index i = 0; i < size; ++i) a[i] = a[size + i] + 3 * a[2 * size + i];
+  };
+  const auto run = [&] {
+    suri::transform(stream, rows[1], rows[2], rows[0], [](float b, float c) { return b + 3 * c; });
+    stream.synchronize();
+  };
+  trial.run({.baseline = triad, .suri = run, .bytes = 12 * size});
 }
 
 void small_reduce(bench::Trial& trial) {
@@ -60,9 +75,11 @@ void sort(bench::Trial& trial) {
   const suri::Stream<Cpu> stream;
   const auto in = bench::random_buffer<unsigned, 1>(stream, 1 << 20, bench::Bits{});
   suri::Buffer<unsigned, 1, Cpu> keys{stream, in.size()};
+  tbb::task_arena same_threads{stream.device().properties().compute_units};
   const auto standard = [&] {
     std::copy_n(in.data(), in.size(), keys.data());
-    std::stable_sort(std::execution::par, keys.data(), keys.data() + keys.size());
+    same_threads.execute(
+        [&] { std::stable_sort(std::execution::par, keys.data(), keys.data() + keys.size()); });
   };
   trial.run({.baseline = standard, .suri = [&] {
                suri::copy(stream, in, keys);
@@ -74,6 +91,7 @@ void sort(bench::Trial& trial) {
 const bench::Suite suite{[] {
   add_rows<float>("float");
   add_rows<int>("int");
+  bench::compare<Cpu>("transform/triad", bench::rate_at_least(0.95), transform);
   bench::compare<Cpu>("reduce/2^16", bench::time_at_most(2), small_reduce);
   bench::compare<Cpu>("sort/2^20", bench::no_target, sort);
 }};

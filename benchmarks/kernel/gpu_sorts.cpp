@@ -15,20 +15,21 @@ void sort(bench::Trial& trial, Index size) {
   const auto unsorted = bench::random_buffer<unsigned, 1>(stream, size, bench::Bits{});
   suri::Buffer<unsigned, 2> memory{stream, {6, size}};
   const auto array = [&](int number) { return memory.view()[number]; };
+  suri::gpu::SortBuffers<unsigned> keys{};
   bench::vendor::Prepared vendor{stream, [&](void* scratch, std::size_t& bytes) {
                                    using Value = std::conditional_t<HasValues, unsigned, suri::gpu::NoValue>;
-                                   suri::gpu::SortBuffers<unsigned> keys{array(0).data(), array(1).data()};
+                                   keys = {array(0).data(), array(1).data()};
                                    suri::gpu::SortBuffers<Value> values{};
                                    if constexpr (HasValues) values = {array(2).data(), array(3).data()};
                                    return suri::gpu::radix_sort(scratch, bytes, keys, values, size,
                                                                 stream.get());
                                  }};
-  const auto on_fresh_copies = [&](int keys, int values, auto sort_them) {
-    return [&, keys, values, sort_them](Index calls) {
+  const auto on_fresh_copies = [&](int key_row, int value_row, auto sort_them) {
+    return [&, key_row, value_row, sort_them](Index calls) {
       std::chrono::duration<double> total{};
       for (Index call = 0; call < calls; ++call) {
-        suri::copy(stream, unsorted, array(keys));
-        suri::copy(stream, unsorted, array(values));
+        suri::copy(stream, unsorted, array(key_row));
+        suri::copy(stream, unsorted, array(value_row));
         stream.synchronize();
         const suri::TimedEvent start{stream};
         sort_them();
@@ -41,7 +42,8 @@ void sort(bench::Trial& trial, Index size) {
              .suri = on_fresh_copies(4, 5, [&] {
                HasValues ? suri::sort_by_key(stream, array(4), array(5)) : suri::sort(stream, array(4));
              })});
-  bench::require_same(stream, array(HasValues ? 2 : 0), array(4));
+  bench::require_same(stream, suri::View{keys.sorted, size}, array(4));
+  if (HasValues) bench::require_same(stream, array(4), array(5));
 }
 
 const bench::Suite suite{[] {

@@ -99,6 +99,7 @@ concept RuntimeApi =
       T::setup_advice;
       T::is_gpu;
       T::events_outlive_streams;
+      T::self_staged_bytes;
       status = T::success;
       status = T::error_not_ready;
       status = T::error_invalid_value;

@@ -56,21 +56,15 @@ bool is_exposed(const EventHandle& event) noexcept {
 
 }  // namespace
 
-Runtime& require(const EventHandle& event) {
-  if (event.runtime == nullptr) fail(ErrorKind::invalid_state, "the event is empty or was moved from");
-  return *event.runtime;
-}
-
 EventHandle acquire_event(Runtime& runtime, int device, EventKind kind) {
   require_callable(runtime);
-  const unsigned shard = this_thread_shard();
-  EventState* state = runtime.device(device).events.take(kind, shard);
+  EventState* state = runtime.device(device).events.take(kind);
   if (state == nullptr) {
     auto made = std::make_unique<EventState>();
     const DeviceScope scope{runtime, device};
     made->native = runtime.driver.event_create(kind);
     made->kind = kind;
-    made->shard = shard;
+    made->shard = this_thread_shard();
     state = made.release();
   }
   return {.runtime = &runtime, .state = state, .device = device};
@@ -165,8 +159,12 @@ HostWaitsForEvent::HostWaitsForEvent(const EventHandle& event) : event_{event} {
   native = read_record(event, recorded_at_, version_);
 }
 
-void HostWaitsForEvent::done() const {
+void HostWaitsForEvent::observed() const {
   if (Checker* checker = checker_of(event_)) checker->note_host_wait(native, is_exposed(event_));
+}
+
+void HostWaitsForEvent::done() const {
+  observed();
   if (!has_passed(recorded_at_) && record_stood(event_, version_)) note_passed(recorded_at_);
 }
 
@@ -192,7 +190,7 @@ void StreamWaitsForEvent::done() const {
   if (Checker* checker = checker_of(event_)) checker->note_stream_wait(stream_, native, is_exposed(event_));
   StreamState* state = owned_state(stream_);
   if (state == nullptr) return;
-  state->advance();
+  state->has_events.store(true, relaxed);
   if (!has_passed(recorded_at_) && record_stood(event_, version_)) state->note_waited_for(recorded_at_);
 }
 
@@ -205,7 +203,10 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
   }
   StreamState* state = owned_state(stream);
   capture_ = stream.runtime->captures.find(stream);
-  if (state != nullptr && capture_ == nullptr) point_ = state->advance();
+  if (state != nullptr && capture_ == nullptr) {
+    point_ = state->end();
+    state->has_events.store(true, relaxed);
+  }
   if (event.state != nullptr) event.state->lock();
   native = native_of(event);
 }

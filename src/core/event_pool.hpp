@@ -46,23 +46,13 @@ struct alignas(cache_line) EventState {
 class EventPool {
  public:
   /// Null if none is free.
-  EventState* take(EventKind kind, unsigned shard) noexcept {
-    const std::scoped_lock lock{shards_[shard].lock};
-    EventState*& first = shards_[shard].free[static_cast<int>(kind)];
-    EventState* state = first;
-    if (state != nullptr) first = state->next_in_pool;
-    return state;
-  }
-
-  /// An event goes back to the shard that made it, or a thread that only makes events would starve.
-  void give_back(EventState& state) noexcept {
-    const std::scoped_lock lock{shards_[state.shard].lock};
-    EventState*& first = shards_[state.shard].free[static_cast<int>(state.kind)];
-    state.next_in_pool = first;
-    first = &state;
-  }
+  EventState* take(EventKind kind) noexcept;
+  void give_back(EventState& state) noexcept;
 
  private:
+  struct Pocket;
+  void shelve(EventState& state) noexcept;
+
   struct alignas(cache_line) Shard {
     SpinLock lock;
     std::array<EventState*, 3> free{};

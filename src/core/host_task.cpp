@@ -10,8 +10,6 @@
 namespace suri::detail {
 namespace {
 
-thread_local const StreamHandle* running_on = nullptr;
-
 class InHostTask {
  public:
   explicit InHostTask(const StreamHandle& stream) noexcept { running_on = &stream; }
@@ -56,11 +54,7 @@ struct OneShot : Driver::Callback {
 
 }  // namespace
 
-const StreamHandle* running_host_task(const Runtime& runtime) noexcept {
-  const StreamHandle* stream = running_on;
-  return stream != nullptr && stream->runtime->driver.traits.is_gpu == runtime.driver.traits.is_gpu ? stream
-                                                                                                    : nullptr;
-}
+constinit thread_local const StreamHandle* running_on = nullptr;
 
 void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind kind, Site site) {
   std::unique_ptr<HostTask> owned{task};

@@ -10,8 +10,8 @@
 
 namespace suri::detail {
 
-/// The stream whose host function this thread is in, if that bars it from calling `runtime`.
-const StreamHandle* running_host_task(const Runtime& runtime) noexcept;
+/// The stream whose host function this thread is in, or null.
+extern constinit thread_local const StreamHandle* running_on;
 
 /// What host functions threw, until a synchronize of their stream throws it again.
 class HostFailures {

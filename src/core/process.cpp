@@ -22,11 +22,9 @@ void watch_for_exit() noexcept {
   static_cast<void>(std::atexit([] { is_exiting = true; }));
 }
 
-void require_not_forked() {
-  if (is_forked_child.load(std::memory_order_relaxed)) [[unlikely]] {
-    fail(ErrorKind::invalid_state,
-         "this process was forked from one that had used suri; fork before the first call, or exec");
-  }
+void fail_in_forked_child() {
+  fail(ErrorKind::invalid_state,
+       "this process was forked from one that had used suri; fork before the first call, or exec");
 }
 
 unsigned this_thread_shard() noexcept {

@@ -17,7 +17,11 @@ void watch_for_fork() noexcept;
 /// Call after the vendor's runtime has started, so that the mark is set before it stops.
 void watch_for_exit() noexcept;
 
-void require_not_forked();
+[[noreturn, gnu::cold]] void fail_in_forked_child();
+
+inline void require_not_forked() {
+  if (is_forked_child.load(std::memory_order_relaxed)) fail_in_forked_child();
+}
 
 /// Threads spread over this many copies of a cache.
 inline constexpr unsigned shard_count = 32;

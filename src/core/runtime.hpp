@@ -95,6 +95,13 @@ inline ErrorKind hazard_or(ErrorKind plain, const Runtime& runtime) noexcept {
   return runtime.checker != nullptr ? ErrorKind::hazard : plain;
 }
 
+/// The stream whose host function this thread is in, if that bars it from calling `runtime`.
+inline const StreamHandle* running_host_task(const Runtime& runtime) noexcept {
+  const StreamHandle* stream = running_on;
+  return stream != nullptr && stream->runtime->driver.traits.is_gpu == runtime.driver.traits.is_gpu ? stream
+                                                                                                    : nullptr;
+}
+
 /// Throws where the runtime must not be called: in a forked child, or in a host function.
 inline void require_callable(const Runtime& runtime) {
   require_not_forked();

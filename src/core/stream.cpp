@@ -30,11 +30,6 @@ void destroy_when_unused(StreamState& state) noexcept {
 
 }  // namespace
 
-Runtime& require(const StreamHandle& stream) {
-  if (stream.runtime == nullptr) fail(ErrorKind::invalid_state, "the stream is empty or was moved from");
-  return *stream.runtime;
-}
-
 StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
   require_callable(runtime);
   runtime.retry_cleanups();

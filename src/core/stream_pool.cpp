@@ -61,6 +61,7 @@ StreamState& StreamPool::acquire(Priority priority) {
 
 void StreamPool::give_back(StreamState& state) noexcept {
   Queue& queue = (state.native == nullptr ? blank_ : dropped_)[static_cast<int>(state.priority)];
+  if (state.has_events.load(std::memory_order_relaxed) && state.has_events.exchange(false)) state.advance();
   const bool is_idle = has_passed(state.end_of_all_work());
   const std::scoped_lock lock{lock_};
   is_idle ? queue.push_front(state) : queue.push_back(state);
@@ -68,7 +69,8 @@ void StreamPool::give_back(StreamState& state) noexcept {
 
 void StreamPool::add_ends(std::vector<Point>& points) {
   const std::scoped_lock lock{all_mutex_};
-  for (StreamState& state : all_) points.push_back(state.end_of_all_work());
+  for (StreamState& state : all_)
+    points.push_back(state.has_events ? state.advance() : state.end_of_all_work());
 }
 
 }  // namespace suri::detail

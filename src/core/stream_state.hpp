@@ -40,6 +40,8 @@ class alignas(cache_line) StreamState final : public Timeline {
   std::atomic<void*> native{nullptr};
   /// The user has had the native handle.
   std::atomic<bool> is_exposed{false};
+  /// Records and waits are not counted, which would cost them time, but may keep the stream busy.
+  std::atomic<bool> has_events{false};
   std::atomic<bool> is_adopted{false};
   std::atomic<int> owners{0};
   /// Events whose last record was on this adopted stream, which must outlive them.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <suri/kernel/for_each.hpp>
 
 #include "memory/allocation.hpp"
@@ -9,7 +8,7 @@ namespace suri::detail {
 namespace {
 
 unsigned threads_for(Index extent, unsigned most) {
-  return std::bit_ceil(static_cast<unsigned>(std::min<Index>(extent, most)));
+  return static_cast<unsigned>(std::min<Index>(extent, most));
 }
 
 /// Whether any word of the part could be a pointer to the view's elements.
@@ -41,10 +40,8 @@ bool may_alias(const ViewHeader& view, const KernelPart& other) {
 
 }  // namespace
 
-GridShape plan_for_each(const Index* extents, int rank, int unroll) {
+GridShape plan_rows(const Index* extents, int rank, int unroll) {
   const Index width = extents[rank - 1];
-  if (rank == 1)
-    return {{divide_up(width, Index{for_each_threads} * unroll), 1, 1}, {for_each_threads, 1, 1}};
 
   // Wide blocks suit memory, unless too many of a row's last threads would be idle.
   unsigned x = threads_for(width, for_each_threads);
@@ -56,11 +53,7 @@ GridShape plan_for_each(const Index* extents, int rank, int unroll) {
   return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
 }
 
-bool can_unroll_for_each(const Index* extents, int rank, std::span<const KernelPart> parts) {
-  // Below this, unrolling would leave a large GPU short of threads.
-  constexpr Index least_size = Index{1} << 21;
-  if (checked_size(extents, rank) < least_size || (rank > 1 && extents[rank - 2] < for_each_unroll))
-    return false;
+bool are_free_of_aliases(std::span<const KernelPart> parts) {
   return std::ranges::none_of(parts, [&](const KernelPart& part) {
     return part.role == KernelPart::Role::view && std::ranges::any_of(parts, [&](const KernelPart& other) {
              return &other != &part && may_alias(*static_cast<const ViewHeader*>(part.object), other);

@@ -65,6 +65,27 @@ void refuse_in_capture(const Operation& operation) {
   }
 }
 
+/// Most copies are between a whole row on the stream's device and one there or in pinned memory.
+bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to) {
+  if (from.rank != 1 || to.rank != 1 || from.allocation == nullptr || to.allocation == nullptr ||
+      from.allocation == to.allocation)
+    return false;
+  const StreamHandle& stream = operation.stream();
+  const Pool* own = &stream.runtime->device(stream.device).memory;
+  const Pool* pinned = &stream.runtime->pinned_memory;
+  const Pool* other = from.allocation->pool == own ? to.allocation->pool
+                      : to.allocation->pool == own ? from.allocation->pool
+                                                   : nullptr;
+  const Index size = *shape_of(from);
+  if ((other != own && other != pinned) || size != *shape_of(to) || size == 0) return false;
+  operation.transfers(from);
+  operation.transfers(to);
+  operation.begin();
+  stream.runtime->driver.copy(stream.native, data_of(from), data_of(to),
+                              static_cast<std::size_t>(size) * from.element_bytes);
+  return true;
+}
+
 /// Below this, staging a container in pinned memory is quicker than waiting for the stream.
 constexpr Index worth_waiting_for = Index{1} << 20;
 
@@ -82,6 +103,9 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
     operation.synchronize();
   } else if (to.is_ordinary) {
     stage_download(operation, copy);
+  } else if (from.needs_staging && byte_count(copy.box) <= stream.runtime->driver.traits.self_staged_bytes &&
+             row_count(copy.box) == 1) {
+    enqueue_copy(stream, copy);
   } else {
     stage_upload(operation, copy);
   }
@@ -91,6 +115,7 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
 
 void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   Operation operation{stream, "copy", site};
+  if (copy_row(operation, from.view, to.view)) return;
   Region source{from.view};
   Region target{to.view};
   match_shapes(source, from.is_range, target, to.is_range);

@@ -15,8 +15,10 @@ constexpr std::size_t always_kept = 64 * mebibyte;
 
 constexpr auto drain_patience = std::chrono::milliseconds{50};
 
-std::size_t round_to_segment(std::size_t bytes) {
-  return (bytes + segment_granule - 1) / segment_granule * segment_granule;
+/// Room for more requests like this one, but no large share of the peak.
+std::size_t segment_for(std::size_t bytes, std::size_t peak) {
+  const std::size_t ample = std::max(bytes, std::min(16 * bytes, std::max(always_kept / 8, peak / 32)));
+  return (ample + segment_granule - 1) / segment_granule * segment_granule;
 }
 
 void fill_with_zeros(Runtime& runtime, int device, Arena::Segment segment) {
@@ -108,6 +110,15 @@ Allocation& Pool::find_or_make(BlockCache& cache, std::size_t requested, Asker a
   arena_.settle();
   if (Allocation* block = find(cache, bytes, asker)) return *block;
 
+  // Gathering polls every stream and empties every cache. Where that is needed often, a little more
+  // memory is the better buy.
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_frequent = now - std::exchange(last_gather_, now) < std::chrono::milliseconds{10};
+  const std::size_t size = segment_for(bytes, 0);
+  if (is_frequent && caches_.size() > 1 && held_ + size <= always_kept &&
+      add_segment(size, Arena::tier_of(bytes)))
+    return *arena_.take(bytes, nullptr);
+
   for (bool is_short = false;; is_short = true) {
     const std::vector<Point> pending = gather();
     if (Allocation* block = find(cache, bytes, asker)) return *block;
@@ -180,8 +191,7 @@ Allocation* Pool::grow(BlockCache& cache, std::size_t bytes, Asker asker) {
   const std::size_t peak =
       std::max(peak_in_use_, arena_.taken() + arena_.bytes_awaiting_others(asker.stream) + bytes);
   const std::size_t budget = std::max(always_kept, peak + peak / 4);
-  const std::size_t ample = std::min(16 * bytes, std::max(always_kept / 8, peak / 32));
-  const std::size_t size = round_to_segment(std::max(bytes, ample));
+  const std::size_t size = segment_for(bytes, peak);
   std::size_t stuck = 0;
   if (held_ + size > budget) {
     // A GPU's driver waits for the whole device when it frees memory, so that has to be moving.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <deque>
 #include <mutex>
 #include <suri/memory/pool.hpp>
@@ -66,6 +67,7 @@ class Pool {
   std::mutex mutex_;
   std::deque<BlockCache> caches_;
   Arena arena_;
+  std::chrono::steady_clock::time_point last_gather_;
   std::size_t held_ = 0;
   std::size_t peak_held_ = 0;
   std::size_t peak_in_use_ = 0;

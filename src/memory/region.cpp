@@ -58,19 +58,6 @@ bool meet(const Shape& a, int level_a, const Shape& b, int level_b,
   return false;
 }
 
-/// A view's members after its header: the pointer, then the extents, then the strides.
-const Index* shape_of(const ViewHeader& view) noexcept {
-  return reinterpret_cast<const Index*>(reinterpret_cast<const std::byte*>(&view + 1) + sizeof(void*));
-}
-
-std::byte* data_of(const ViewHeader& view) noexcept {
-  std::byte* data = nullptr;
-  std::memcpy(static_cast<void*>(&data), &view + 1, sizeof data);
-  return data;
-}
-
-static_assert(sizeof(View<char, 3>) == sizeof(ViewHeader) + sizeof(void*) + 6 * sizeof(Index));
-
 }  // namespace
 
 Region::Region(const ViewHeader& view) noexcept

@@ -8,6 +8,19 @@
 
 namespace suri::detail {
 
+/// A view's members after its header: the pointer, then the extents, then the strides.
+inline const Index* shape_of(const ViewHeader& view) noexcept {
+  return reinterpret_cast<const Index*>(reinterpret_cast<const std::byte*>(&view + 1) + sizeof(void*));
+}
+
+inline std::byte* data_of(const ViewHeader& view) noexcept {
+  std::byte* data = nullptr;
+  std::memcpy(static_cast<void*>(&data), &view + 1, sizeof data);
+  return data;
+}
+
+static_assert(sizeof(View<char, 3>) == sizeof(ViewHeader) + sizeof(void*) + 6 * sizeof(Index));
+
 /// The bytes that a view covers.
 struct Region {
   static constexpr int max_rank = 4;

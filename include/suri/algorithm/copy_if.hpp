@@ -59,10 +59,10 @@ using SelectTiling = Tiling<T, T, 48>;
 
 template <class Job>
 SURI_KERNEL(SelectTiling<typename Job::Value>::threads, suri::min(resident_tiles<typename Job::Value>, 4))
-select_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<Index> chain) {
+select_kernel(const GridOrigin origin, const Job job, const GpuChain<Index> chain) {
   using T = typename Job::Value;
   using Tile = SelectTiling<T>;
-  gpu::await_predecessor();
+  await_predecessor(origin);
   const Warp<gpu::Lanes> warp{Tile::threads};
   const Index tile = chain.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));

@@ -33,7 +33,7 @@ class [[nodiscard]] Future {
     for (int polls = 0; may_poll && polls < most_polls; ++polls) {
       if (const auto letter = box_->read(); letter.tag != 0) {
         fence<Scope::system>(acquire);
-        wait.done();
+        wait.observed();
         return letter.content.value;
       }
     }

@@ -66,7 +66,9 @@ struct ScanLoop {
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Job local = job;
     const auto total_of = [&](Index first, Index count) {
-      return fold_on_host<T, true>(count, local.op, [from = local.in + first](Index i) { return from[i]; });
+      const auto* from = local.in + first;
+      return fold_on_host<T, true>(
+          count, local.op, [&](Index i) { return from[i]; }, [&](Index i) { prefetch_ahead(from + i); });
     };
     const auto finish = [&](Index first, Index count, const T* before) {
       const T tiles = before != nullptr ? *before : static_cast<T>(local.in[first]);
@@ -90,10 +92,10 @@ using ScanTiling = Tiling<typename Job::Input, typename Job::Result, 112>;
 /// The items stay in shared memory while the tile waits, so that many tiles can be resident.
 template <class Job>
 SURI_KERNEL(ScanTiling<Job>::threads, resident_tiles<typename Job::Value>)
-scan_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<typename Job::Value> chain) {
+scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job::Value> chain) {
   using T = typename Job::Value;
   using Tile = ScanTiling<Job>;
-  gpu::await_predecessor();
+  await_predecessor(origin);
   const Index tile = chain.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
   const int own = suri::min(count - Tile::own_first(), Tile::items);
@@ -111,7 +113,7 @@ scan_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<typename 
       use(Tile::own_first() + done, load_aligned<1>(Tile::inputs() + Tile::own_first() + done));
   };
   Accumulator<T, decltype(job.op)> sum{job.op};
-  visit([&]<int Length>(int /*at*/, const Pack<typename Job::Input, Length>& items) {
+  visit([&]<int Length>(int /*at*/, const Loaded<typename Job::Input, Length>& items) {
     SURI_UNROLL
     for (int i = 0; i < Length; ++i) sum.add(static_cast<T>(items[i]));
   });
@@ -128,7 +130,7 @@ scan_kernel(const GridOrigin /*origin*/, const Job job, const GpuChain<typename 
   if (own > 0) {
     typename Job::Scanner scanner{job.op, Job::is_exclusive || tile > 0, before.value,
                                   gpu::thread_index() > 0, scanned.before};
-    visit([&]<int Length>(int at, const Pack<typename Job::Input, Length>& items) {
+    visit([&]<int Length>(int at, const Loaded<typename Job::Input, Length>& items) {
       Pack<typename Job::Result, Length> results;
       SURI_UNROLL
       for (int i = 0; i < Length; ++i) results[i] = scanner.next(items[i]);

@@ -27,15 +27,16 @@ struct TransformLoop {
 inline constexpr int transform_threads = 256;
 
 /// Enough packs for each thread to keep some 32 bytes under way.
-template <class Source, int Length>
-inline constexpr int transform_rounds = suri::clamp<int>(32 / (Length * Source::bytes_read), 1, 8);
+template <class Source, class Out, int Length>
+inline constexpr int transform_rounds = suri::clamp<int>(
+    32 / (Length * Source::bytes_read), 1, Length > 1 && sizeof(typename Out::Element) * Length > 16 ? 2 : 8);
 
 template <int Length, class Source, class Out>
 SURI_KERNEL(transform_threads)
 transform_kernel(const GridOrigin origin, const Source source, const Out out, const PackRange range) {
   using T = typename Out::Element;
-  constexpr int rounds = transform_rounds<Source, Length>;
-  gpu::await_predecessor();
+  constexpr int rounds = transform_rounds<Source, Out, Length>;
+  await_predecessor(origin);
   const Index first = block_index(origin, 0) * (rounds * transform_threads) + gpu::thread_index();
   const auto start_of = [&](int k) { return range.head + (first + k * transform_threads) * Length; };
 
@@ -45,6 +46,11 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
     if (first + k * transform_threads < range.packs)
       loaded[k].value = source.template load<Length>(start_of(k));
   }
+  // Threads that each stored several words would write half sectors, so those go through shared memory.
+  constexpr std::size_t pack_bytes = sizeof(T) * Length;
+  constexpr bool is_staged = Length > 1 && pack_bytes > 16 && pack_bytes % 16 == 0;
+  constexpr int stage_bytes = is_staged ? rounds * transform_threads * pack_bytes : 16;
+  Word<16>* stage = is_staged ? gpu::Lanes::shared<Word<16>[stage_bytes / 16], Out>() : nullptr;
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
     if (first + k * transform_threads >= range.packs) break;
@@ -52,7 +58,20 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
     SURI_UNROLL
     for (int i = 0; i < Length; ++i)
       results[i] = static_cast<T>(source.template value<Length>(loaded[k].value, i));
-    store_pack(element_at(out, start_of(k), Length > 1 || source.is_flat), results);
+    if constexpr (is_staged) {
+      store_aligned(reinterpret_cast<T*>(stage) + (k * transform_threads + gpu::thread_index()) * Length,
+                    results);
+    } else {
+      store_pack(element_at(out, start_of(k), Length > 1 || source.is_flat), results);
+    }
+  }
+  if constexpr (is_staged) {
+    const Index block_first = first - gpu::thread_index();
+    const auto packs =
+        static_cast<int>(suri::min<Index>(range.packs - block_first, rounds * transform_threads));
+    gpu::Lanes::barrier();
+    copy_with_block<Towards::global, transform_threads, stage_bytes>(
+        stage, out.data() + range.head + block_first * Length, packs * pack_bytes);
   }
   if (Length > 1 && first < range.edges) {
     const Index i = range.edge_element<Length>(static_cast<int>(first));
@@ -64,7 +83,7 @@ template <class TApi, int Length, class Source, class Out>
 void transform_on_gpu(const Operation& operation, const Source& source, const Out& out) {
   const PackRange range{source.size, unaligned_head<Length>(out.data()), Length};
   const Index blocks =
-      suri::max<Index>(1, divide_up(range.packs, transform_rounds<Source, Length> * transform_threads));
+      suri::max<Index>(1, divide_up(range.packs, transform_rounds<Source, Out, Length> * transform_threads));
   enqueue_kernel<TApi>(operation, transform_kernel<Length, Source, Out>,
                        {{blocks, 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs, source, out, range);
 }

@@ -18,6 +18,7 @@ class Driver {
     const char* setup_advice;
     bool is_gpu;
     bool events_outlive_streams;
+    Index self_staged_bytes;
     bool is_checked;
   };
 
@@ -79,8 +80,8 @@ class DriverFor final : public Driver {
 
  public:
   DriverFor()
-      : Driver{
-            {TApi::name, TApi::setup_advice, TApi::is_gpu, TApi::events_outlive_streams, CheckedApi<TApi>}} {}
+      : Driver{{TApi::name, TApi::setup_advice, TApi::is_gpu, TApi::events_outlive_streams,
+                TApi::self_staged_bytes, CheckedApi<TApi>}} {}
 
   int device_count() override {
     int count = 0;

@@ -59,8 +59,15 @@ struct EventHandle {
 };
 
 /// Returns the handle's runtime, or throws if the handle is empty or unusable.
-Runtime& require(const StreamHandle& stream);
-Runtime& require(const EventHandle& event);
+inline Runtime& require(const StreamHandle& stream) {
+  if (stream.runtime == nullptr) fail(ErrorKind::invalid_state, "the stream is empty or was moved from");
+  return *stream.runtime;
+}
+
+inline Runtime& require(const EventHandle& event) {
+  if (event.runtime == nullptr) fail(ErrorKind::invalid_state, "the event is empty or was moved from");
+  return *event.runtime;
+}
 
 StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority);
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device);
@@ -117,6 +124,8 @@ class HostWaitsForStream {
 class HostWaitsForEvent {
  public:
   explicit HostWaitsForEvent(const EventHandle& event);
+  /// The host has seen the work's last result, though the device may not have retired it.
+  void observed() const;
   void done() const;
 
   /// Null if the event was never recorded, which leaves nothing to wait for.

@@ -127,19 +127,21 @@ class Block {
   SURI_CALLS_ANY
   template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
   SURI_FN SURI_INLINE bool any(Shape shape, F&& phase, Values<T>&... values) const {
-    return team_.any(count_own<true>(shape, phase, values...) > 0);
+    return team_.any(any_own<true>(shape, phase, values...));
   }
 
   SURI_CALLS_ANY
   template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
   SURI_FN SURI_INLINE bool all(Shape shape, F&& phase, Values<T>&... values) const {
-    return !team_.any(count_own<false>(shape, phase, values...) > 0);
+    return !team_.any(any_own<false>(shape, phase, values...));
   }
 
   SURI_CALLS_ANY
   template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
   SURI_FN SURI_INLINE Index count(Shape shape, F&& phase, Values<T>&... values) const {
-    return team_.total(count_own<true>(shape, phase, values...));
+    Index own = 0;
+    each_unsynced(shape, [&](auto&&... arguments) { own += phase(arguments...) ? 1 : 0; }, values...);
+    return team_.total(own);
   }
 
   // Memory.
@@ -299,17 +301,16 @@ class Block {
     }
   }
 
-  /// How many of this thread's calls of the phase return `Wanted`.
+  /// Whether any of this thread's calls of the phase returns `Wanted`.
   SURI_CALLS_ANY
   template <bool Wanted, class Shape, class F, class... T>
-  SURI_FN SURI_INLINE Index count_own(Shape shape, F& phase, Values<T>&... values) const {
-    Index count = 0;
-    detail::lend_to_phase(count);
+  SURI_FN SURI_INLINE bool any_own(Shape shape, F& phase, Values<T>&... values) const {
+    // A CPU's compiler vectorises this for a narrow integer, and not for a bool.
+    std::conditional_t<SURI_DEVICE_PASS, bool, std::uint16_t> found = 0;
     each_unsynced(
-        shape,
-        [&](auto&&... arguments) { count += static_cast<bool>(phase(arguments...)) == Wanted ? 1 : 0; },
+        shape, [&](auto&&... arguments) { found |= static_cast<bool>(phase(arguments...)) == Wanted; },
         values...);
-    return count;
+    return found;
   }
 
   SURI_CALLS_ANY

@@ -48,11 +48,13 @@ struct GridShape {
 /// The index of a launch's first block. A grid past a vendor's limits takes several launches.
 struct GridOrigin {
   Index first[3];
+  /// Whether the kernel runs while its predecessor does, and so must wait for it.
+  bool overlaps;
 };
 
 enum class Overlap {
   never,
-  /// The kernel begins with gpu::await_predecessor().
+  /// The kernel begins with await_predecessor(origin).
   in_graphs,
 };
 
@@ -60,6 +62,10 @@ enum class Overlap {
 
 SURI_DEVICE Index block_index(const GridOrigin& origin, int axis) {
   return origin.first[axis] + gpu::block_index(axis);
+}
+
+SURI_DEVICE void await_predecessor(const GridOrigin& origin) {
+  if (origin.overlaps) gpu::await_predecessor();
 }
 
 /// `arguments[0]` points to the kernel's first parameter, which is a GridOrigin.
@@ -70,6 +76,10 @@ void enqueue_grid(const Operation& operation, const void* kernel, const GridShap
   const Index most[3] = {(Index{1} << 22) - 1, 65535, 65535};
   const auto stream = typename TApi::NativeStream(operation.stream().native);
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
+  // Each block pays a little for an overlap, and only a small kernel wins that back.
+  const bool overlaps = overlap == Overlap::in_graphs && operation.capture() != nullptr &&
+                        shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
+  static_cast<GridOrigin*>(arguments[0])->overlaps = overlaps;
   const auto part = [&](int axis) {
     const Index left = shape.blocks[axis] - first[axis];
     return static_cast<unsigned>(left < most[axis] ? left : most[axis]);
@@ -82,7 +92,7 @@ void enqueue_grid(const Operation& operation, const void* kernel, const GridShap
                                   {part(0), part(1), part(2)},
                                   {shape.threads[0], shape.threads[1], shape.threads[2]},
                                   shape.shared_bytes,
-                                  overlap == Overlap::in_graphs && operation.capture() != nullptr};
+                                  overlaps};
         SURI_CHECK(TApi::launch_kernel(stream, launch));
       }
     }

@@ -26,7 +26,13 @@ struct Domain {
 
 template <int Rank, class Call>
 struct ForEachLoop {
+  /// Where the indices of a row fit 32 bits, a compiler that knows it can vectorise far more.
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
+    extents[Rank - 1] <= INT32_MAX ? run<int>(begin, end) : run<Index>(begin, end);
+  }
+
+  template <class Counter>
+  void run(Index begin, Index end) const {
     // A copy that no store in the loop can alias, so its members stay in registers.
     const Call local = call;
     const Extents<Rank> size = extents;
@@ -34,10 +40,10 @@ struct ForEachLoop {
       const Index first = at[Rank - 1];
       const Index last = end - begin < size[Rank - 1] - first ? first + (end - begin) : size[Rank - 1];
       SURI_INDEPENDENT_LOOP
-      for (Index x = first; x < last; ++x) {
-        if constexpr (Rank == 1) local.on_host(x);
-        if constexpr (Rank == 2) local.on_host(at[0], x);
-        if constexpr (Rank == 3) local.on_host(at[0], at[1], x);
+      for (auto x = static_cast<Counter>(first); x < static_cast<Counter>(last); ++x) {
+        if constexpr (Rank == 1) local.on_host(Index{x});
+        if constexpr (Rank == 2) local.on_host(at[0], Index{x});
+        if constexpr (Rank == 3) local.on_host(at[0], at[1], Index{x});
       }
       begin += last - first;
       if constexpr (Rank > 1) ++at[Rank - 2];
@@ -55,11 +61,19 @@ inline constexpr int for_each_threads = 256;
 /// How many indices a thread of the unrolled kernel takes.
 inline constexpr int for_each_unroll = 4;
 
-GridShape plan_for_each(const Index* extents, int rank, int unroll);
+/// Below this, unrolling would leave a large GPU short of threads.
+inline constexpr Index least_unrolled_size = Index{1} << 20;
 
-/// Whether the work is large enough to unroll, and no view argument that is written can be reached
-/// through another argument or a capture.
-bool can_unroll_for_each(const Index* extents, int rank, std::span<const KernelPart> parts);
+GridShape plan_rows(const Index* extents, int rank, int unroll);
+
+template <int Unroll, int Rank>
+GridShape plan_for_each(const Extents<Rank>& extents) {
+  if (Rank > 1) return plan_rows(&extents[0], Rank, Unroll);
+  return {{divide_up(extents[0], Index{for_each_threads} * Unroll), 1, 1}, {for_each_threads, 1, 1}};
+}
+
+/// Whether no view argument that is written can be reached through another argument or a capture.
+bool are_free_of_aliases(std::span<const KernelPart> parts);
 
 #if SURI_DEVICE_COMPILER
 
@@ -94,7 +108,7 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
 template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
-  gpu::await_predecessor();
+  await_predecessor(origin);
   visit_indices<1>(origin, extents, call);
 }
 
@@ -147,13 +161,15 @@ unrolled_for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, c
 
 template <class TApi, int Rank, class Call>
 void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
-  if (can_unroll_for_each(&extents[0], Rank, call.parts().list)) {
+  const bool is_large =
+      extents.product() >= least_unrolled_size && extents[Rank == 3 ? 1 : 0] >= for_each_unroll;
+  if (is_large && are_free_of_aliases(call.parts().list)) {
     const auto [p] = pointers_of(call);
     enqueue_kernel<TApi>(operation, unrolled_for_each_kernel<Rank, Call>,
-                         plan_for_each(&extents[0], Rank, for_each_unroll), Overlap::never, extents, call,
-                         p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+                         plan_for_each<for_each_unroll>(extents), Overlap::never, extents, call, p[0], p[1],
+                         p[2], p[3], p[4], p[5], p[6], p[7]);
   } else {
-    enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each(&extents[0], Rank, 1),
+    enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each<1>(extents),
                          Overlap::in_graphs, extents, call);
   }
 }

@@ -151,7 +151,7 @@ void enqueue_cpu_blocks(const Operation& operation, const BlockSetup<Rank>& setu
 template <int Rank, int Threads, class Call>
 SURI_KERNEL(Threads == dynamic_threads ? gpu::no_launch_bound : Threads)
 block_kernel(const GridOrigin origin, const BlockSetup<Rank> setup, const Call call) {
-  gpu::await_predecessor();
+  await_predecessor(origin);
   Extents<Rank> index;
   SURI_UNROLL
   for (int d = 0; d < Rank; ++d) index[d] = block_index(origin, Rank - 1 - d);

@@ -23,9 +23,12 @@ namespace suri::cpu {
 namespace {
 
 using detail::cache_line;
+using Clock = std::chrono::steady_clock;
 
 constexpr auto stint_patience = std::chrono::microseconds{300};
 constexpr auto stand_in_interval = std::chrono::microseconds{250};
+constexpr auto shortest_courtesy = std::chrono::nanoseconds{300};
+constexpr auto longest_courtesy = std::chrono::microseconds{20};
 constexpr int stand_in_patience = 8;
 constexpr int chunks_per_seat = 8;
 constexpr int lane_count = 64;
@@ -72,7 +75,10 @@ class alignas(cache_line) Lane {
   template <class F>
   Outcome work(int own_seat, std::uint64_t only_run, F should_leave) {
     Outcome outcome;
+    const bool has_own = (seats_[own_seat].state.load(std::memory_order_relaxed) & low_mask) != 0;
+    const auto began = has_own ? Clock::now() : Clock::time_point{};
     for (int step = 0; step < seat_count() && !outcome.is_last; ++step) {
+      if (step == 1 && outcome.has_worked && ends_soon(own_seat, began)) break;
       const int seat = (own_seat + step) % seat_count();
       int done = 0;
       while (!should_leave()) {
@@ -101,6 +107,20 @@ class alignas(cache_line) Lane {
   [[nodiscard]] Index first_item(int chunk) const noexcept {
     if (chunk == chunks_) return job_.loop->count;
     return (units_ / chunks_ * chunk + std::min<Index>(chunk, units_ % chunks_)) * job_.loop->grain;
+  }
+
+  /// Others that are just a little behind end their own chunks sooner than a thief would, whose
+  /// cache lacks their data. So a thread waits for a share of the time that it has worked.
+  bool ends_soon(int own_seat, Clock::time_point began) const {
+    const auto now = Clock::now();
+    const auto deadline =
+        now + std::min<Clock::duration>((now - began) / 4, longest_courtesy) + shortest_courtesy;
+    for (detail::Backoff backoff; Clock::now() < deadline; backoff.pause()) {
+      if (unfinished_.load(std::memory_order_relaxed) == 0 ||
+          (seats_[own_seat].state.load(std::memory_order_relaxed) & low_mask) != 0)
+        return true;
+    }
+    return false;
   }
 
   /// Claims half of what the seat has left. A claim keeps the loop open, so its fields are read after.

@@ -8,8 +8,6 @@
 namespace suri::cpu {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 thread_local bool in_host_call = false;
 
 }  // namespace
@@ -92,7 +90,7 @@ bool Queue::begin_one(const Position& position) {
 }
 
 bool Queue::begin_one(const Timestamp& timestamp) {
-  timestamp->store(std::chrono::nanoseconds{Clock::now().time_since_epoch()}.count());
+  timestamp->store(std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count());
   return true;
 }
 

@@ -141,7 +141,7 @@ Status GpuApi::load_transfer_kernels() noexcept {
 
 Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
   // Across a bus the copy engine wins on long rows, as long as the planes are few.
-  const bool suits_engine = !copy.local && !copy.on_host && copy.box.row_bytes >= 512 &&
+  const bool suits_engine = !copy.local && !copy.on_host && copy.box.row_bytes >= 128 &&
                             row_count(copy.box) <= 4 * copy.box.extents[Box::rank - 1];
   if (!copy.reachable || suits_engine) return copy_with_engine(stream, copy);
   const unsigned word = std::min(widest_word(copy.box, copy.from), widest_word(copy.box, copy.to));
@@ -151,10 +151,17 @@ Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
 Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
   const bool is_uniform = std::all_of(fill.pattern, fill.pattern + fill.period,
                                       [&](std::byte b) { return b == fill.pattern[0]; });
-  if (is_uniform && row_count(fill.box) == 1 && fill.local) {
-    return SURI_GPU(MemsetAsync)(fill.to.data, static_cast<int>(fill.pattern[0]), fill.box.row_bytes, stream);
-  }
   int word = static_cast<int>(widest_word(fill.box, fill.to));
+  if (row_count(fill.box) == 1 && fill.local) {
+    int bits = 0;
+    for (int at = 0; at < 4; ++at)
+      std::memcpy(reinterpret_cast<std::byte*>(&bits) + at, &fill.pattern[at % fill.period], 1);
+    if (word >= 4 && (is_uniform || 4 % fill.period == 0)) {
+      const Status status = fill_words(fill.to.data, bits, fill.box.row_bytes / 4, stream);
+      if (status != SURI_GPU(ErrorNotSupported)) return status;
+    }
+    if (is_uniform) return SURI_GPU(MemsetAsync)(fill.to.data, bits, fill.box.row_bytes, stream);
+  }
   while (std::lcm(fill.period, word) > BoxFill::max_period) word /= 2;
   BoxFill whole_words = fill;
   whole_words.period = std::lcm(fill.period, word);

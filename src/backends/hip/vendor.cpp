@@ -68,6 +68,12 @@ hipError_t HipVendor::shared_bytes(std::size_t* bytes, int device) noexcept {
   return hipSuccess;
 }
 
+// HIP's own call would need the driver's library at link time. The caller then uses a kernel.
+hipError_t HipVendor::fill_words(void* /*to*/, int /*word*/, std::size_t /*count*/,
+                                 hipStream_t /*stream*/) noexcept {
+  return hipErrorNotSupported;
+}
+
 void HipVendor::range_push(const char* label) noexcept { nvtxRangePushA(label); }
 void HipVendor::range_pop() noexcept { nvtxRangePop(); }
 
@@ -75,6 +81,10 @@ void HipVendor::range_pop() noexcept { nvtxRangePop(); }
 
 // AMD's GPUs need no opt-in: the ordinary limit is the whole.
 hipError_t HipVendor::shared_bytes(std::size_t* /*bytes*/, int /*device*/) noexcept { return hipSuccess; }
+
+hipError_t HipVendor::fill_words(void* to, int word, std::size_t count, hipStream_t stream) noexcept {
+  return hipMemsetD32Async(to, word, count, stream);
+}
 
 void HipVendor::range_push(const char* label) noexcept { roctxRangePushA(label); }
 void HipVendor::range_pop() noexcept { roctxRangePop(); }

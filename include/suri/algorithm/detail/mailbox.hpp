@@ -39,6 +39,11 @@ struct Mailbox {
     return letter;
   }
 
+  SURI_FN SURI_INLINE void clear() {
+    SURI_UNROLL
+    for (std::uint64_t& word : words) AtomicRef<std::uint64_t, S>{word}.store(0, relaxed);
+  }
+
   std::uint64_t words[word_count];
 };
 

@@ -46,15 +46,33 @@ int unaligned_head(const T* data) {
 
 #if SURI_DEVICE_COMPILER
 
+/// A pack as it was loaded. Small elements share a register until they are used.
+template <class T, int Length>
+struct Loaded {
+  static constexpr bool is_words = sizeof(T) < 4 && Pack<T, Length>::word_bytes >= 4 && 4 % sizeof(T) == 0;
+
+  SURI_DEVICE T operator[](int i) const {
+    if constexpr (is_words) {
+      const std::uint32_t bits = content[i * sizeof(T) / 4] >> i * sizeof(T) % 4 * 8;
+      Slot<T> element;
+      __builtin_memcpy(static_cast<void*>(&element), &bits, sizeof(T));
+      return element.value;
+    } else {
+      return content[i];
+    }
+  }
+
+  std::conditional_t<is_words, Pack<std::uint32_t, Length * sizeof(T) / 4>, Pack<T, Length>> content;
+};
+
 template <int Length, class T>
-SURI_DEVICE Pack<T, Length> load_aligned(const T* from) {
-  using Result = Pack<T, Length>;
-  using Wide = Word<Result::word_bytes>;
-  Wide words[Result::bytes / sizeof(Wide)];
+SURI_DEVICE Loaded<T, Length> load_aligned(const T* from) {
+  using Wide = Word<Pack<T, Length>::word_bytes>;
+  Loaded<T, Length> pack;
+  Wide words[sizeof pack / sizeof(Wide)];
   SURI_UNROLL
-  for (std::size_t i = 0; i < Result::bytes / sizeof(Wide); ++i)
+  for (std::size_t i = 0; i < sizeof pack / sizeof(Wide); ++i)
     words[i] = reinterpret_cast<const Wide*>(from)[i];
-  Result pack;
   __builtin_memcpy(static_cast<void*>(&pack), words, sizeof pack);
   return pack;
 }
@@ -69,9 +87,9 @@ SURI_DEVICE void store_aligned(T* to, const Pack<T, Length>& pack) {
 }
 
 template <int Length, class T>
-SURI_DEVICE Pack<T, Length> load_unaligned(const T* from) {
+SURI_DEVICE Loaded<T, Length> load_unaligned(const T* from) {
   using Result = Pack<T, Length>;
-  Result pack;
+  Loaded<T, Length> pack;
   if constexpr (alignof(T) < 4 && Result::word_bytes >= 4) {
     // Reads the 4-byte words that the elements lie in, and shifts them into place.
     constexpr int count = Result::bytes / 4;
@@ -85,13 +103,13 @@ SURI_DEVICE Pack<T, Length> load_unaligned(const T* from) {
     __builtin_memcpy(static_cast<void*>(&pack), words, sizeof pack);
   } else {
     SURI_UNROLL
-    for (int i = 0; i < Length; ++i) pack[i] = from[i];
+    for (int i = 0; i < Length; ++i) pack.content[i] = from[i];
   }
   return pack;
 }
 
 template <int Length, class T>
-SURI_DEVICE Pack<T, Length> load_pack(const T* from) {
+SURI_DEVICE Loaded<T, Length> load_pack(const T* from) {
   constexpr std::size_t word = Pack<T, Length>::word_bytes;
   return word <= alignof(T) || is_aligned(from, word) ? load_aligned<Length>(from)
                                                       : load_unaligned<Length>(from);
@@ -135,12 +153,25 @@ SURI_DEVICE void copy_with_block(const void* source, void* target, int bytes) {
       }
     }
   };
-  if (is_aligned(from, 16) && Direction == Towards::shared) {
+  const auto start_words = [&]<class W>(const W* first) {
+    // The target is aligned, so there is no head.
+    constexpr int word_rounds = rounds * 16 / sizeof(W);
+    const int count = words * (16 / static_cast<int>(sizeof(W)));
     SURI_UNROLL
-    for (int k = 0; k < rounds; ++k) {
-      if (thread + k * Threads < words) gpu::start_copy_to_shared(from + 16 * k * Threads, to + k * Threads);
+    for (int k = 0; k < word_rounds; ++k) {
+      const int i = thread + k * Threads;
+      if (i < count) gpu::start_copy_to_shared(first + i, static_cast<W*>(target) + i);
     }
     gpu::finish_copies_to_shared();
+  };
+  if (Direction == Towards::shared && is_aligned(from, 4)) {
+    if (is_aligned(from, 16)) {
+      start_words(static_cast<const Word<16>*>(source));
+    } else if (is_aligned(from, 8)) {
+      start_words(static_cast<const Word<8>*>(source));
+    } else {
+      start_words(static_cast<const Word<4>*>(source));
+    }
   } else if (is_aligned(from, 16)) {
     move_words([](const std::uint8_t* at) { return *reinterpret_cast<const Word<16>*>(at); });
   } else {

@@ -51,10 +51,16 @@ constexpr bool values_fit() {
   return fit;
 }
 
+/// A core's own prefetcher stops at each page, which starves a loop that only reads.
+SURI_INLINE void prefetch_ahead(const void* element) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(element) +
+                                                   2048));  // NOLINT(*-int-to-ptr)
+}
+
 /// Folds `at(0)` to `at(count - 1)`, with `count` at least 1. Unless the order is to be kept, numbers
 /// go to separate lanes, which a compiler can vectorise and which keeps rounding small.
-template <class T, bool KeepsOrder, class Op, class F>
-SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at) {
+template <class T, bool KeepsOrder, class Op, class F, class Prefetch>
+SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetch& prefetch) {
   Index i = 1;
   T total = static_cast<T>(at(0));
   if constexpr (std::is_arithmetic_v<T> &&
@@ -66,6 +72,8 @@ SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at) {
       lanes[0] = total;
       for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
       for (; i + lane_count <= count; i += lane_count) {
+        prefetch(i);
+        prefetch(i + lane_count / 2);
         SURI_INDEPENDENT_LOOP
         for (int lane = 0; lane < lane_count; ++lane)
           lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/pack.hpp>
+#include <suri/algorithm/detail/running.hpp>
 #include <suri/kernel/enqueue.hpp>
 
 namespace suri {
@@ -82,14 +83,15 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
     return ((widest = suri::max(widest, sizeof(typename Views::Element))), ...);
   }();
 
-  template <int Length>
-  struct Packs : Bound<Position, Pack<typename Views::value_type, Length>>... {};
-
   struct Row : Bound<Position, typename Views::Element*>... {
     SURI_CALLS_ANY
     template <class Side>
     SURI_FN SURI_INLINE Value at(Index i) const {
       return Side::call(function, this->Bound<Position, typename Views::Element*>::value[i]...);
+    }
+
+    SURI_INLINE void prefetch(Index i) const {
+      (prefetch_ahead(this->Bound<Position, typename Views::Element*>::value + i), ...);
     }
 
     const F& function;
@@ -103,14 +105,25 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   [[nodiscard]] SURI_FN const auto& first() const { return bound_at<0>(call); }
   [[nodiscard]] Index width() const { return is_flat ? size : first().extent(first().rank - 1); }
 
+  /// Whether the packs that start at element `head` are aligned in every view.
+  template <int Length>
+  [[nodiscard]] bool are_aligned(int head) const {
+    return (... && is_aligned(bound_at<Position>(call).data() + head,
+                              Pack<typename Views::value_type, Length>::word_bytes));
+  }
+
   [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const {
     return {{element_at(bound_at<Position>(call), i, is_flat)}..., call.function};
   }
 
 #if SURI_DEVICE_COMPILER
-  /// Loading is apart from calling, so that a kernel can have many loads under way.
   template <int Length>
+  struct Packs : Bound<Position, Loaded<typename Views::value_type, Length>>... {};
+
+  /// Loading is apart from calling, so that a kernel can have many loads under way.
+  template <int Length, bool IsAligned = false>
   [[nodiscard]] SURI_DEVICE Packs<Length> load(Index i) const {
+    if (IsAligned && Length > 1) return {{load_aligned<Length>(bound_at<Position>(call).data() + i)}...};
     return {{load_pack<Length>(element_at(bound_at<Position>(call), i, Length > 1 || is_flat))}...};
   }
 
@@ -163,6 +176,8 @@ struct IndexSource {
       }
     }
 
+    void prefetch(Index /*i*/) const {}
+
     const Call& call;
     Extents<Rank> first;
   };
@@ -175,7 +190,7 @@ struct IndexSource {
   [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const { return {call, index_at(extents, i)}; }
 
 #if SURI_DEVICE_COMPILER
-  template <int Length>
+  template <int Length, bool IsAligned>
   [[nodiscard]] SURI_DEVICE Index load(Index i) const {
     return i;
   }

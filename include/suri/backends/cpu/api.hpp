@@ -71,6 +71,7 @@ struct CpuApi {
   static constexpr const char* setup_advice = "Set SURI_CPU_DEVICES to 1 or more, or unset it.";
   static constexpr bool is_gpu = false;
   static constexpr bool events_outlive_streams = true;
+  static constexpr Index self_staged_bytes = 0;
 
   static constexpr Status success = Status::success;
   static constexpr Status error_not_ready = Status::not_ready;

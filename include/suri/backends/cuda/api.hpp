@@ -6,9 +6,27 @@
 #include <suri/api.hpp>
 
 #define SURI_GPU(name) cuda##name
+#define SURI_GPU_HOT(name) cuda_direct::name
 #define SURI_GPU_API CudaApi
 
 namespace suri {
+
+/// The runtime's most frequent calls, with its signatures, made through the driver.
+namespace cuda_direct {
+// NOLINTBEGIN(readability-identifier-naming)
+cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream) noexcept;
+cudaError_t EventQuery(cudaEvent_t event) noexcept;
+cudaError_t EventSynchronize(cudaEvent_t event) noexcept;
+cudaError_t StreamQuery(cudaStream_t stream) noexcept;
+cudaError_t StreamSynchronize(cudaStream_t stream) noexcept;
+cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept;
+cudaError_t MemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                        cudaStream_t stream) noexcept;
+cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t stream) noexcept;
+cudaError_t LaunchKernel(const void* symbol, dim3 grid, dim3 block, void** arguments,
+                         std::size_t shared_bytes, cudaStream_t stream) noexcept;
+// NOLINTEND(readability-identifier-naming)
+}  // namespace cuda_direct
 
 struct CudaApi;
 using GpuApi = CudaApi;
@@ -22,6 +40,8 @@ struct CudaVendor {
       "Check that nvidia-smi lists a GPU, that its driver is as new as the CUDA Toolkit and that "
       "CUDA_VISIBLE_DEVICES does not hide it, or build with SURI_BACKEND=cpu.";
   static constexpr bool events_outlive_streams = true;
+  /// Up to this size, the driver reads an upload from ordinary memory at once, and does not wait.
+  static constexpr Index self_staged_bytes = 16384;
   static constexpr cudaError_t error_out_of_memory = cudaErrorMemoryAllocation;
 
   static cudaError_t stream_id(std::uint64_t* id, cudaStream_t stream) noexcept;
@@ -34,6 +54,9 @@ struct CudaVendor {
   static bool is_missing_driver(cudaError_t status) noexcept;
   static cudaError_t allocate_pinned(void** pointer, std::size_t bytes) noexcept;
   static cudaError_t deallocate_pinned(void* pointer) noexcept;
+  static cudaError_t fill_words(void* to, int word, std::size_t count, cudaStream_t stream) noexcept {
+    return cuda_direct::MemsetD32Async(to, word, count, stream);
+  }
   static cudaError_t shared_bytes(std::size_t* bytes, int device) noexcept;
   static cudaError_t update_graph(cudaGraphExec_t executable, cudaGraph_t graph) noexcept;
   static cudaError_t launch_overlapped(const void* kernel, dim3 grid, dim3 block, void** arguments,

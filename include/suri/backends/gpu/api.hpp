@@ -1,4 +1,5 @@
-// The body that CudaApi and HipApi share. Included by their headers, which define SURI_GPU(name).
+// The body that CudaApi and HipApi share. Included by their headers, which define SURI_GPU(name)
+// and, for the most frequent calls, SURI_GPU_HOT(name).
 #pragma once
 
 #include <suri/api.hpp>
@@ -53,12 +54,12 @@ struct SURI_GPU_API : GpuVendor {
 
   static Status stream_create(NativeStream* stream, Priority priority) noexcept;
   static Status stream_destroy(NativeStream stream) noexcept { return SURI_GPU(StreamDestroy)(stream); }
-  static Status stream_query(NativeStream stream) noexcept { return SURI_GPU(StreamQuery)(stream); }
+  static Status stream_query(NativeStream stream) noexcept { return SURI_GPU_HOT(StreamQuery)(stream); }
   static Status stream_synchronize(NativeStream stream) noexcept {
-    return SURI_GPU(StreamSynchronize)(stream);
+    return SURI_GPU_HOT(StreamSynchronize)(stream);
   }
   static Status stream_wait_event(NativeStream stream, NativeEvent event) noexcept {
-    return SURI_GPU(StreamWaitEvent)(stream, event, 0);
+    return SURI_GPU_HOT(StreamWaitEvent)(stream, event, 0);
   }
   static Status stream_add_callback(NativeStream stream, Callback callback, void* data) noexcept {
     return SURI_GPU(StreamAddCallback)(stream, callback, data, 0);
@@ -68,16 +69,18 @@ struct SURI_GPU_API : GpuVendor {
   static Status event_create(NativeEvent* event, EventKind kind) noexcept;
   static Status event_destroy(NativeEvent event) noexcept { return SURI_GPU(EventDestroy)(event); }
   static Status event_record(NativeEvent event, NativeStream stream) noexcept {
-    return SURI_GPU(EventRecord)(event, stream);
+    return SURI_GPU_HOT(EventRecord)(event, stream);
   }
-  static Status event_query(NativeEvent event) noexcept { return SURI_GPU(EventQuery)(event); }
-  static Status event_synchronize(NativeEvent event) noexcept { return SURI_GPU(EventSynchronize)(event); }
+  static Status event_query(NativeEvent event) noexcept { return SURI_GPU_HOT(EventQuery)(event); }
+  static Status event_synchronize(NativeEvent event) noexcept {
+    return SURI_GPU_HOT(EventSynchronize)(event);
+  }
   static Status event_elapsed(std::int64_t* nanoseconds, NativeEvent start, NativeEvent end) noexcept;
 
   static Status allocate(void** pointer, std::size_t bytes, MemoryKind kind) noexcept;
   static Status deallocate(void* pointer, MemoryKind kind) noexcept;
   static Status copy(NativeStream stream, const void* from, void* to, std::size_t bytes) noexcept {
-    return SURI_GPU(MemcpyAsync)(to, from, bytes, SURI_GPU(MemcpyDefault), stream);
+    return SURI_GPU_HOT(MemcpyAsync)(to, from, bytes, SURI_GPU(MemcpyDefault), stream);
   }
   static Status copy_box(NativeStream stream, const BoxCopy& copy) noexcept;
   static Status fill_box(NativeStream stream, const BoxFill& fill) noexcept;
@@ -96,7 +99,8 @@ struct SURI_GPU_API : GpuVendor {
     if (launch.overlaps_predecessor) {
       return launch_overlapped(launch.kernel, grid, block, launch.arguments, launch.shared_bytes, stream);
     }
-    return SURI_GPU(LaunchKernel)(launch.kernel, grid, block, launch.arguments, launch.shared_bytes, stream);
+    return SURI_GPU_HOT(LaunchKernel)(launch.kernel, grid, block, launch.arguments, launch.shared_bytes,
+                                      stream);
   }
 
  private:

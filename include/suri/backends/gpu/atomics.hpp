@@ -52,13 +52,24 @@ struct Relaxed {
 
 template <Scope S>
 struct Relaxed {
+  // Volatile accesses have system scope, which costs more only where many threads poll.
   template <class T>
   SURI_DEVICE static T load(const T* at) {
-    return *static_cast<const volatile T*>(at);
+    if constexpr (S == Scope::device && sizeof(T) == 8) {
+      T value;
+      asm volatile("ld.relaxed.gpu.b64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
+      return value;
+    } else {
+      return *static_cast<const volatile T*>(at);
+    }
   }
   template <class T>
   SURI_DEVICE static void store(T* at, T value) {
-    *static_cast<volatile T*>(at) = value;
+    if constexpr (S == Scope::device && sizeof(T) == 8) {
+      asm volatile("st.relaxed.gpu.b64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
+    } else {
+      *static_cast<volatile T*>(at) = value;
+    }
   }
   template <class T>
   SURI_DEVICE static T compare_exchange(T* at, T expected, T value) {

@@ -37,7 +37,7 @@ SURI_DEVICE unsigned block_count(int axis = 0) {
   return axis == 0 ? gridDim.x : axis == 1 ? gridDim.y : gridDim.z;
 }
 
-/// Must come first in a kernel that is launched with `overlaps_predecessor`.
+/// Lets the next kernel of a graph start, and waits until the one before has ended.
 SURI_DEVICE void await_predecessor() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
@@ -45,13 +45,19 @@ SURI_DEVICE void await_predecessor() {
 #endif
 }
 
-/// Starts a copy of 16 aligned bytes from global to shared memory, past the registers if possible.
-SURI_DEVICE void start_copy_to_shared(const void* from, void* to) {
+/// Starts a copy of 4, 8 or 16 aligned bytes from global to shared memory, past the registers if possible.
+template <class Word>
+SURI_DEVICE void start_copy_to_shared(const Word* from, Word* to) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
+  if constexpr (sizeof(Word) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from), "n"(sizeof(Word))
+                 : "memory");
+  }
 #else
-  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+  *to = *from;
 #endif
 }
 

@@ -9,6 +9,7 @@
 #include <suri/api.hpp>
 
 #define SURI_GPU(name) hip##name
+#define SURI_GPU_HOT(name) hip##name
 #define SURI_GPU_API HipApi
 
 namespace suri {
@@ -27,6 +28,7 @@ struct HipVendor {
       "does not hide the GPU, or build with SURI_BACKEND=cpu.";
   /// A query of an event reads the stream that it was recorded on.
   static constexpr bool events_outlive_streams = false;
+  static constexpr Index self_staged_bytes = 0;
   static constexpr hipError_t error_out_of_memory = hipErrorOutOfMemory;
 
   static hipError_t stream_id(std::uint64_t* id, hipStream_t stream) noexcept;
@@ -39,6 +41,7 @@ struct HipVendor {
   static bool is_missing_driver(hipError_t status) noexcept;
   static hipError_t allocate_pinned(void** pointer, std::size_t bytes) noexcept;
   static hipError_t deallocate_pinned(void* pointer) noexcept;
+  static hipError_t fill_words(void* to, int word, std::size_t count, hipStream_t stream) noexcept;
   static hipError_t shared_bytes(std::size_t* bytes, int device) noexcept;
   static hipError_t update_graph(hipGraphExec_t executable, hipGraph_t graph) noexcept;
   static hipError_t launch_overlapped(const void* kernel, dim3 grid, dim3 block, void** arguments,

@@ -26,7 +26,18 @@ class ThreadTeam {
   template <bool UsesSlot, Integer I, class F>
   SURI_FN SURI_INLINE void each(I count, const F& visit) const {
     const int thread = this_thread();
-    for (I left = count; left > 0; left -= threads_) {
+    if (count <= 0) return;
+    // Whole rounds need no guard, so their loads can be under way together.
+    constexpr int batch = 4;
+    const auto rounds =
+        static_cast<I>(static_cast<std::make_unsigned_t<I>>(count) / static_cast<unsigned>(threads_));
+    I round = 0;
+    for (; round + batch <= rounds; round += batch) {
+      SURI_UNROLL
+      for (int k = 0; k < batch; ++k) visit(0, static_cast<I>((round + k) * threads_ + thread));
+    }
+    SURI_NO_UNROLL
+    for (I left = count - round * threads_; left > 0; left -= threads_) {
       if (thread < left) visit(0, static_cast<I>(count - left + thread));
     }
   }

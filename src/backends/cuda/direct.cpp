@@ -1,0 +1,122 @@
+// The calls that frameworks make millions of times go straight to the driver. That saves the
+// runtime's dispatch, which pays for suri's own bookkeeping.
+#include <cuda.h>
+
+#include <array>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <suri/backends/cuda/api.hpp>
+
+#include "backends/gpu/try.hpp"
+
+namespace suri::cuda_direct {
+namespace {
+
+thread_local bool has_context = false;
+
+/// A function of the driver, as it was in CUDA 12.0. Its status codes are the runtime's.
+template <class Function>
+class Entry {
+ public:
+  explicit constexpr Entry(const char* name) : name_{name} {}
+
+  template <class... Arguments>
+  cudaError_t operator()(Arguments... arguments) noexcept {
+    if (function_.load(std::memory_order_relaxed) == nullptr || !has_context) [[unlikely]]
+      SURI_TRY(prepare());
+    const auto call = [&] {
+      return reinterpret_cast<Function>(function_.load(std::memory_order_relaxed))(arguments...);
+    };
+    const CUresult status = call();
+    // Other code has taken the thread's context away.
+    if (status == CUDA_ERROR_INVALID_CONTEXT && prepare() == cudaSuccess)
+      return static_cast<cudaError_t>(call());
+    return static_cast<cudaError_t>(status);
+  }
+
+ private:
+  /// Gives the thread its device's context if it has none, as the runtime would.
+  [[gnu::cold]] cudaError_t prepare() noexcept {
+    void* function = nullptr;
+    void* get_context = nullptr;
+    SURI_TRY(cudaGetDriverEntryPointByVersion(name_, &function, 12000, cudaEnableLegacyStream));
+    SURI_TRY(
+        cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &get_context, 12000, cudaEnableLegacyStream));
+    CUcontext context = nullptr;
+    SURI_TRY(static_cast<cudaError_t>(reinterpret_cast<decltype(&cuCtxGetCurrent)>(get_context)(&context)));
+    if (context == nullptr) {
+      int device = 0;
+      SURI_TRY(cudaGetDevice(&device));
+      SURI_TRY(cudaSetDevice(device));
+    }
+    has_context = true;
+    function_ = function;
+    return cudaSuccess;
+  }
+
+  const char* name_;
+  std::atomic<void*> function_{nullptr};
+};
+
+/// The driver's handles of the kernels launched so far.
+class Kernels {
+ public:
+  cudaError_t find(cudaKernel_t* kernel, const void* symbol) {
+    std::atomic<const Known*>& recent =
+        recent_[reinterpret_cast<std::uintptr_t>(symbol) / 16 % recent_.size()];
+    const Known* entry = recent.load(std::memory_order_acquire);
+    if (entry == nullptr || entry->first != symbol) {
+      SURI_TRY(cudaGetKernel(kernel, symbol));
+      const std::scoped_lock lock{mutex_};
+      recent = entry = &*all_.emplace(symbol, *kernel).first;
+    }
+    *kernel = entry->second;
+    return cudaSuccess;
+  }
+
+ private:
+  using Known = std::pair<const void* const, cudaKernel_t>;
+  std::array<std::atomic<const Known*>, 4093> recent_{};
+  std::mutex mutex_;
+  std::map<const void*, cudaKernel_t> all_;
+};
+
+}  // namespace
+
+#define SURI_DRIVER(name, ...)                                   \
+  static constinit Entry<decltype(&cu##name)> entry{"cu" #name}; \
+  return entry(__VA_ARGS__)
+
+cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream) noexcept {
+  SURI_DRIVER(EventRecord, event, stream);
+}
+cudaError_t EventQuery(cudaEvent_t event) noexcept { SURI_DRIVER(EventQuery, event); }
+cudaError_t EventSynchronize(cudaEvent_t event) noexcept { SURI_DRIVER(EventSynchronize, event); }
+cudaError_t StreamQuery(cudaStream_t stream) noexcept { SURI_DRIVER(StreamQuery, stream); }
+cudaError_t StreamSynchronize(cudaStream_t stream) noexcept { SURI_DRIVER(StreamSynchronize, stream); }
+
+cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept {
+  SURI_DRIVER(StreamWaitEvent, stream, event, flags);
+}
+
+cudaError_t MemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*default*/,
+                        cudaStream_t stream) noexcept {
+  SURI_DRIVER(MemcpyAsync, reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes,
+              stream);
+}
+
+cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t stream) noexcept {
+  SURI_DRIVER(MemsetD32Async, reinterpret_cast<CUdeviceptr>(to), static_cast<unsigned>(word), count, stream);
+}
+
+cudaError_t LaunchKernel(const void* symbol, dim3 grid, dim3 block, void** arguments,
+                         std::size_t shared_bytes, cudaStream_t stream) noexcept {
+  static Kernels& kernels = *new Kernels;  // NOLINT(*-unhandled-exception-at-new)
+  cudaKernel_t kernel = nullptr;
+  SURI_TRY(kernels.find(&kernel, symbol));
+  SURI_DRIVER(LaunchKernel, reinterpret_cast<CUfunction>(kernel), grid.x, grid.y, grid.z, block.x, block.y,
+              block.z, static_cast<unsigned>(shared_bytes), stream, arguments, nullptr);
+}
+
+}  // namespace suri::cuda_direct
