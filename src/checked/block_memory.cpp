@@ -34,7 +34,9 @@ std::string race(int first, const char* did, int second, const char* does) {
 }
 
 std::string unwritten(const char* evidence) {
-  return evidence + std::string{" shared memory that no thread has written"} +
+  return evidence +
+         std::string{
+             " shared memory that no thread has written, or another thread has with no barrier between"} +
          "\n  mend:   write it in an earlier phase, with a barrier after that";
 }
 
@@ -48,16 +50,26 @@ bool BlockMemory::Shared::has_changed() const noexcept {
   return !known.empty() && std::memcmp(data, known.data(), known.size()) != 0;
 }
 
-std::byte* BlockMemory::shared(const void* tag, std::size_t bytes, std::size_t alignment, bool is_watched) {
+void BlockMemory::Word::set(std::uint64_t value) const noexcept {
+  std::memcpy(shared->data + at, &value, shared->word_bytes);
+  std::memcpy(&shared->known[at], &value, shared->word_bytes);
+}
+
+std::byte* BlockMemory::shared(const void* tag, const SharedLayout& layout, bool is_watched) {
   if (const auto found = std::ranges::find(shared_, tag, &Shared::tag); found != shared_.end())
     return found->data;
-  alignment = std::max<std::size_t>(alignment, 64);
+  const std::size_t alignment = std::max<std::size_t>(layout.alignment, 64);
+  // Whole words, which spares the loops a tail.
+  const std::size_t bytes = (layout.bytes + 7) / 8 * 8;
   Shared& made = shared_.emplace_back(Shared{tag, std::vector<std::byte>(bytes + alignment)});
   made.data = made.storage.data() + -reinterpret_cast<std::uintptr_t>(made.storage.data()) % alignment;
   fill_with_poison(made.data, bytes);
   if (is_watched) {
     made.known.assign(made.data, made.data + bytes);
     made.writers.assign(bytes, nobody);
+    made.has_scalar_words = layout.scalar_bytes == 4 || layout.scalar_bytes == 8;
+    made.word_bytes = made.has_scalar_words ? layout.scalar_bytes : 4;
+    made.hidden.resize(bytes / made.word_bytes);
   }
   return made.data;
 }
@@ -67,13 +79,20 @@ BlockMemory::Shared* BlockMemory::shared_at(const void* at) noexcept {
   return found != shared_.end() ? &*found : nullptr;
 }
 
+bool BlockMemory::is_hidden(const void* at) noexcept {
+  Shared* shared = shared_at(at);
+  return shared != nullptr &&
+         Word{shared, static_cast<std::size_t>(static_cast<const std::byte*>(at) - shared->data)}.hidden();
+}
+
 bool BlockMemory::is_unwritten(const void* at, std::size_t bytes) noexcept {
   // A shorter value equals poison too often.
   return bytes >= 4 && is_poison(at, bytes) && shared_at(at) != nullptr;
 }
 
 void BlockMemory::note_element(const ElementUse& use, int thread, bool is_in_phase) {
-  if (is_in_phase && !use.is_const) {
+  const auto* last_byte = static_cast<const std::byte*>(use.at) + use.bytes - 1;
+  if (is_in_phase && !use.is_const && !is_hidden(use.at) && !is_hidden(last_byte)) {
     // Many threads may store one value, as in a flag. Only with that value hidden does such a store
     // differ from a load.
     Element& element = elements_[use.at];
@@ -89,13 +108,13 @@ void BlockMemory::note_element(const ElementUse& use, int thread, bool is_in_pha
 Finding BlockMemory::note_atomic(const void* at, std::size_t bytes, bool reads, int thread) {
   Element& element = elements_[at];
   if (element.hidden) return race(element.writer, "writes", thread, "uses atomically");
-  if (reads && is_unwritten(at, bytes)) return unwritten("an atomic operation reads");
   element.writer = atomics;
   if (Shared* shared = shared_at(at)) {
     const auto writer = shared->writers.begin() + (static_cast<const std::byte*>(at) - shared->data);
     if (*writer >= 0 && *writer != thread) return race(*writer, "writes", thread, "uses atomically");
     std::fill_n(writer, bytes, atomics);
   }
+  if (reads && is_unwritten(at, bytes)) return unwritten("an atomic operation reads");
   return std::nullopt;
 }
 
@@ -128,16 +147,36 @@ Finding BlockMemory::judge(const Handed& handed, int thread) {
   return is_poisoned ? unwritten("a result comes from a per-thread value or") : Finding{};
 }
 
+Finding BlockMemory::judge_word(Word word, int thread) {
+  Shared& shared = *word.shared;
+  const std::uint64_t value = value_at(shared.data + word.at, shared.word_bytes);
+  if (value == value_at(&shared.known[word.at], shared.word_bytes)) return std::nullopt;
+  // Many threads may store one value, as in a flag.
+  const bool is_repeat = std::exchange(word.hidden(), std::nullopt) == value;
+  std::size_t changed = 0;
+  for (std::size_t at = word.at; at < word.at + shared.word_bytes && !is_repeat; ++at) {
+    std::int16_t& writer = shared.writers[at];
+    if (shared.known[at] == shared.data[at] || writer == atomics) continue;
+    if (writer != nobody && writer != thread) return race(writer, "writes", thread, "writes too");
+    writer = static_cast<std::int16_t>(thread);
+    ++changed;
+  }
+  if (is_repeat || changed == shared.word_bytes || (changed > 0 && shared.has_scalar_words)) {
+    std::replace(shared.writers.begin() + word.at, shared.writers.begin() + word.at + shared.word_bytes,
+                 nobody, static_cast<std::int16_t>(thread));
+    stores_[thread].push_back(word);
+  }
+  word.set(value);
+  return std::nullopt;
+}
+
 Finding BlockMemory::judge_changes(Shared& shared, int thread) {
   constexpr std::size_t chunk = 128;
   for (std::size_t first = 0; first < shared.known.size(); first += chunk) {
     const std::size_t end = std::min(first + chunk, shared.known.size());
     if (std::memcmp(shared.data + first, &shared.known[first], end - first) == 0) continue;
-    for (std::size_t at = first; at < end; ++at) {
-      if (std::exchange(shared.known[at], shared.data[at]) == shared.data[at]) continue;
-      std::int16_t& writer = shared.writers[at];
-      if (writer >= 0 && writer != thread) return race(writer, "writes", thread, "writes too");
-      if (writer == nobody) writer = static_cast<std::int16_t>(thread);
+    for (std::size_t at = first; at < end; at += shared.word_bytes) {
+      if (Finding finding = judge_word({&shared, at}, thread)) return finding;
     }
   }
   return std::nullopt;
@@ -169,7 +208,25 @@ Finding BlockMemory::after_uniform_code(int thread, bool compares_shared) {
          "into block.once";
 }
 
+void BlockMemory::hide_stores_of(int thread) {
+  for (const Word word : stores_[thread]) {
+    if (word.hidden()) continue;
+    word.hidden() = value_at(word.shared->data + word.at, word.shared->word_bytes);
+    word.set(poison);
+  }
+}
+
+void BlockMemory::show_stores_of(int thread) {
+  for (const Word word : stores_[thread]) {
+    if (const auto value = std::exchange(word.hidden(), std::nullopt)) word.set(*value);
+  }
+}
+
 void BlockMemory::note_barrier() {
+  for (auto& [thread, words] : stores_) {
+    show_stores_of(thread);
+    words.clear();
+  }
   elements_.clear();
   for (Shared& shared : shared_) std::ranges::fill(shared.writers, nobody);
 }

@@ -1,7 +1,8 @@
 // Finds the races among a block's threads, which take turns on one CPU thread.
 //
 // No compiler tells it of loads and stores. It learns of a store by a changed value: in all of the
-// shared memory, and in each element that a view has handed out. Unwritten shared memory holds poison.
+// shared memory, and in each element that a view has handed out. Shared memory that a thread must not
+// read holds poison: what is unwritten, and what another thread has written since the barrier.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <suri/kernel/detail/checked_team.hpp>
 #include <suri/memory/view.hpp>
 #include <unordered_map>
 #include <vector>
@@ -21,7 +23,7 @@ using Finding = std::optional<std::string>;
 class BlockMemory {
  public:
   /// The same memory for the same tag. It starts as poison.
-  std::byte* shared(const void* tag, std::size_t bytes, std::size_t alignment, bool is_watched);
+  std::byte* shared(const void* tag, const SharedLayout& layout, bool is_watched);
 
   void note_element(const ElementUse& use, int thread, bool is_in_phase);
   [[nodiscard]] Finding note_atomic(const void* at, std::size_t bytes, bool reads, int thread);
@@ -30,6 +32,9 @@ class BlockMemory {
   [[nodiscard]] Finding after_phase(int thread);
   [[nodiscard]] Finding after_uniform_code(int thread, bool compares_shared);
 
+  /// These bracket the time in which other threads run.
+  void hide_stores_of(int thread);
+  void show_stores_of(int thread);
   void note_barrier();
 
  private:
@@ -47,6 +52,23 @@ class BlockMemory {
     /// changed it since the barrier.
     std::vector<std::byte> known;
     std::vector<std::int16_t> writers;
+
+    /// Stores are hidden a word at a time. If the words are not known to be scalars, other threads may
+    /// have a share in one, so it is hidden only if all its bytes have changed.
+    std::size_t word_bytes;
+    bool has_scalar_words;
+    /// For each word, its value while poison stands in for it.
+    std::vector<std::optional<std::uint64_t>> hidden;
+  };
+
+  struct Word {
+    void set(std::uint64_t value) const noexcept;
+    [[nodiscard]] std::optional<std::uint64_t>& hidden() const noexcept {
+      return shared->hidden[at / shared->word_bytes];
+    }
+
+    Shared* shared;
+    std::size_t at;
   };
 
   /// Who has used an element since the barrier.
@@ -64,15 +86,19 @@ class BlockMemory {
   };
 
   Shared* shared_at(const void* at) noexcept;
+  [[nodiscard]] bool is_hidden(const void* at) noexcept;
   [[nodiscard]] bool is_unwritten(const void* at, std::size_t bytes) noexcept;
   Finding judge(const Handed& handed, int thread);
   Finding judge_read(Element& element, const ElementUse& use, int thread);
-  static Finding judge_changes(Shared& shared, int thread);
+  Finding judge_changes(Shared& shared, int thread);
+  Finding judge_word(Word word, int thread);
 
   std::deque<Shared> shared_;
   std::unordered_map<const void*, Element> elements_;
   /// What views have handed to the running thread.
   std::vector<Handed> handed_;
+  /// By thread: the words that it has stored since the barrier.
+  std::unordered_map<int, std::vector<Word>> stores_;
   int poison_like_integers_ = 0;
 };
 

@@ -105,7 +105,8 @@ class BlockRun {
   void run(void (*body)(const void*, std::byte*), const void* kernel) {
     thread_local Stacks stacks;
     stacks.reserve(launch.threads);
-    std::byte* shared = memory.shared(nullptr, launch.shared_bytes, 1, is_watched);
+    std::byte* shared =
+        memory.shared(nullptr, {static_cast<std::size_t>(launch.shared_bytes), 1, 0}, is_watched);
     for (int number = 0; number < launch.threads; ++number) {
       threads_[number].other = {std::allocator_arg, stacks[number], [=, this](fiber&& scheduler) {
                                   self().other = std::move(scheduler);
@@ -192,8 +193,11 @@ class BlockRun {
   void resume_ready() {
     for (const int number : order_) {
       running = number;
-      if (self().state == State::ready) yield();
+      if (self().state != State::ready) continue;
+      if (is_watched) memory.show_stores_of(number);
+      yield();
       if (failure_) std::rethrow_exception(failure_);
+      if (is_watched) memory.hide_stores_of(number);
     }
   }
 
@@ -330,8 +334,8 @@ void FiberLanes::lend(void* object, std::size_t bytes) {
   if (block->is_watched) block->lent.emplace_back(static_cast<const std::byte*>(object), bytes);
 }
 
-void* FiberLanes::shared_bytes(const void* tag, std::size_t bytes, std::size_t alignment, bool is_watched) {
-  return block->memory.shared(tag, bytes, alignment, is_watched && block->is_watched);
+void* FiberLanes::shared_bytes(const void* tag, const SharedLayout& layout, bool is_watched) {
+  return block->memory.shared(tag, layout, is_watched && block->is_watched);
 }
 
 // Out of line, so that the caller's frames change only by what the phase stores in them.

@@ -40,6 +40,38 @@ void barrier_missing_before_reuse(Block& block, View<int> out, bool mended) {
   }
 }
 
+struct Staged {
+  float values[threads];
+  unsigned char marks[threads];
+  int is_used;
+};
+
+void barrier_missing_before_the_next_tile(Block& block, View<int> /*out*/, bool mended) {
+  const View<float> results = block.dynamic_shared<float>();
+  auto sum = block.per_thread(0.F);
+  block.shared<Staged>([&](Staged& staged) {
+    for (int tile = 1; tile < 3; ++tile) {
+      block.each(threads, [&](int i) {
+        staged.values[i] = 1.1F / static_cast<float>(7 * tile * tile + i);
+        staged.marks[i] = static_cast<unsigned char>(tile);
+        staged.is_used = tile;
+      });
+      block.each_unsynced(threads, [&](int i, float& own) { own += staged.values[threads - 1 - i]; }, sum);
+      if (mended) block.sync();
+    }
+  });
+  block.each_thread([&](int i, float own) { results[i] = own; }, sum);
+}
+
+void warp_call_taken_for_a_barrier(Block& block, View<int> out, bool mended) {
+  block.shared<Tile<int>>([&](Tile<int>& tile) {
+    block.each(threads, [&](int i) { tile[i] = 0; });
+    block.each_unsynced(threads, [&](int i) { tile[i] = 1; });
+    static_cast<void>(block.warp_reduce(block.per_thread(1)));
+    block.each(threads, [&](int i) { out[i] = tile[mended ? i : threads - 1 - i]; });
+  });
+}
+
 void shift_in_place(Block& block, View<int> out, bool mended) {
   auto held = block.per_thread<int>();
   block.each_thread([&](int i, int& value) { value = out[(i + 1) % threads] + 1; }, held);
@@ -55,7 +87,9 @@ void sum_without_atomics(Block& block, View<int> out, bool mended) {
 }
 
 void count_in_place_of_a_flag(Block& block, View<int> out, bool mended) {
-  block.each(threads, [&](int /*i*/) { out[0] = mended ? 1 : out[0] + 1; });
+  const View<int> flag = block.dynamic_shared<int>();
+  block.each(threads, [&](int /*i*/) { flag[0] = 1; });
+  block.each(threads, [&](int /*i*/) { out[0] = mended ? flag[0] : out[0] + 1; });
 }
 
 void histogram_not_cleared(Block& block, View<int> out, bool mended) {
@@ -155,6 +189,8 @@ const Bug bugs[] = {
     BUG(barrier_missing_in_a_shared_array, "no thread has written"),
     BUG(barrier_missing_after_a_store, "with no barrier between"),
     BUG(barrier_missing_before_reuse, "with no barrier between"),
+    BUG(barrier_missing_before_the_next_tile, "with no barrier between"),
+    BUG(warp_call_taken_for_a_barrier, "with no barrier between"),
     BUG(shift_in_place, "with no barrier between"),
     BUG(sum_without_atomics, "writes too"),
     BUG(count_in_place_of_a_flag, "writes too"),

@@ -9,6 +9,13 @@ namespace suri::detail {
 template <class...>
 inline char tag_of = 0;
 
+struct SharedLayout {
+  std::size_t bytes;
+  std::size_t alignment;
+  /// The size of each element, if it is a scalar or an array of them, and otherwise 0.
+  std::size_t scalar_bytes;
+};
+
 /// gpu::Lanes for the calling fiber. A hazard ends the kernel, without unwinding.
 struct FiberLanes {
   static int thread() noexcept;
@@ -22,7 +29,9 @@ struct FiberLanes {
   /// Only the kernel's own shared memory is watched: the collectives use theirs between phases.
   template <class T, class Tag, bool IsWatched = false>
   static T& shared() {
-    return *static_cast<T*>(shared_bytes(&tag_of<T, Tag>, sizeof(T), alignof(T), IsWatched));
+    using Element = std::remove_all_extents_t<T>;
+    const SharedLayout layout{sizeof(T), alignof(T), std::is_scalar_v<Element> ? sizeof(Element) : 0};
+    return *static_cast<T*>(shared_bytes(&tag_of<T, Tag>, layout, IsWatched));
   }
 
   /// Notes a step that all threads must take alike.
@@ -36,7 +45,7 @@ struct FiberLanes {
   }
 
  private:
-  static void* shared_bytes(const void* tag, std::size_t bytes, std::size_t alignment, bool is_watched);
+  static void* shared_bytes(const void* tag, const SharedLayout& layout, bool is_watched);
   static void run_phase(void (*run)(const void*), const void* phase);
 };
 
