@@ -72,11 +72,12 @@ const Checker::TrackPointer& Checker::track_of(const StreamHandle& stream, const
   return found->second;
 }
 
-Watched* Checker::buffer_at(const std::byte* address) noexcept {
+Checker::BufferPointer Checker::buffer_at(const std::byte* address) noexcept {
   const auto after = buffers_.upper_bound(address);
   if (after == buffers_.begin()) return nullptr;
-  Watched& buffer = std::prev(after)->second;
-  return address < buffer.whole.data + buffer.whole.extents[0] * buffer.whole.strides[0] ? &buffer : nullptr;
+  const BufferPointer& buffer = std::prev(after)->second;
+  const Region& whole = buffer->whole;
+  return address < whole.data + whole.extents[0] * whole.strides[0] ? buffer : nullptr;
 }
 
 /// No one says when a borrowed stream or event is destroyed, so those with nothing to tell are let go.
@@ -191,10 +192,10 @@ std::unique_ptr<checked::Moment> Checker::moment_of(const StreamHandle& stream) 
 void Checker::note_allocation(const Allocation& allocation, const Region& whole, Site site) {
   const StreamHandle& home = allocation.home;
   const std::scoped_lock lock{mutex_};
-  buffers_.insert_or_assign(whole.data,
-                            Watched{{&allocation, allocation.generation, allocation.pool->kind, whole, site},
-                                    ++buffers_made_,
-                                    home.runtime != nullptr ? track_of(home) : nullptr});
+  buffers_[whole.data] = std::make_shared<Watched>(
+      Watched{{&allocation, allocation.generation, allocation.pool->kind, whole, site},
+              ++buffers_made_,
+              home.runtime != nullptr ? track_of(home) : nullptr});
   is_host_code = true;
 }
 
@@ -202,8 +203,8 @@ void Checker::note_drop(const Allocation& allocation) noexcept {
   constexpr std::size_t most_remembered = 256;
   std::unique_lock lock{mutex_};
   const auto found = buffers_.lower_bound(allocation.address);
-  if (found == buffers_.end() || found->second.allocation != &allocation) return;
-  Watched& buffer = found->second;
+  if (found == buffers_.end() || found->second->allocation != &allocation) return;
+  Watched& buffer = *found->second;
   buffer.undeclared.forget_if([&](Mark mark) {
     return host_follows(mark) || (buffer.home != nullptr && buffer.home->follows(mark));
   });
@@ -220,7 +221,7 @@ void Checker::note_drop(const Allocation& allocation) noexcept {
 
 void Checker::note_declared(const StreamHandle& stream, const Region& region) {
   const std::scoped_lock lock{mutex_};
-  if (Watched* buffer = buffer_at(region.data)) {
+  if (const BufferPointer buffer = buffer_at(region.data)) {
     buffer->undeclared.forget_if([&track = *track_of(stream)](Mark mark) { return track.follows(mark); });
   }
 }
@@ -243,22 +244,24 @@ void Checker::check(const Operation& operation, const checked::Operands& operand
   sweep();
   const TrackPointer& track = track_of(context.stream, capture);
   std::vector<Step> steps;
-  steps.reserve(operands.views.size() + operands.graph_accesses.size());
+  steps.reserve(operands.views.size());
   for (const auto& [region, writes, is_declared] : operands.views) {
-    Watched* buffer = buffer_at(region.data);
+    const BufferPointer buffer = buffer_at(region.data);
     if (buffer == nullptr) continue;
-    History& history = capture != nullptr ? recordings_[capture].histories[buffer->serial] : buffer->history;
-    steps.push_back(
-        {buffer, &history, {track, std::make_shared<Touch>(Touch{region, writes, origin})}, is_declared});
+    History& history = capture != nullptr ? recordings_[capture].histories[buffer] : buffer->history;
+    steps.push_back({buffer.get(),
+                     &history,
+                     {track, std::make_shared<Touch>(Touch{region, writes, origin})},
+                     is_declared});
   }
-  for (const auto& [serial, touch] : operands.graph_accesses) {
-    Watched* buffer = buffer_at(touch->region.data);
-    if (buffer == nullptr || buffer->serial != serial) continue;
-    steps.push_back({buffer, &buffer->history, {track, touch, context.site}, true});
+  Clock last_launch;
+  if (operands.graph != nullptr) {
+    for (const auto& [buffer, touch] : graphs_[operands.graph]) {
+      steps.push_back({buffer.get(), &buffer->history, {track, touch, context.site}, true});
+    }
+    add_record(operands.graph, false, last_launch);
   }
 
-  Clock last_launch;
-  if (operands.graph != nullptr) add_record(operands.graph, false, last_launch);
   const auto is_ordered = [&](Mark mark) { return track->follows(mark) || last_launch.has(mark); };
   for (const Step& step : steps) {
     if (const checked::Access* first = step.history->find_collision(step.access, is_ordered)) {
@@ -293,7 +296,7 @@ void Checker::fail_dead_view(const ViewHeader& view) {
 
 void Checker::check_host(const Region& region, bool writes) {
   const std::scoped_lock lock{mutex_};
-  const Watched* buffer = buffer_at(region.data);
+  const BufferPointer buffer = buffer_at(region.data);
   if (buffer == nullptr) return;
   const Touch touch{region, writes, {"the host"}};
   // It is never kept, so it needs no owner.
@@ -309,23 +312,29 @@ void Checker::check_host(const Region& region, bool writes) {
   }
 }
 
-std::vector<checked::GraphAccess> Checker::end_capture(const Capture& capture) {
+void Checker::end_capture(const Capture& capture, const void* graph) {
   const std::scoped_lock lock{mutex_};
   const auto recording = recordings_.extract(&capture);
-  if (!recording) return {};
+  graphs_.erase(graph);
+  if (!recording) return;
   std::erase_if(records_, [&](const auto& entry) { return entry.second.capture == &capture; });
-  std::vector<checked::GraphAccess> accesses;
-  for (const auto& [serial, history] : recording.mapped().histories) {
-    for (const checked::Access& access : history.accesses()) accesses.push_back({serial, access.touch});
+  if (graph == nullptr) return;
+  for (const auto& [buffer, history] : recording.mapped().histories) {
+    for (const checked::Access& access : history.accesses()) graphs_[graph].push_back({buffer, access.touch});
   }
-  return accesses;
+}
+
+void Checker::forget_graph(const void* graph) noexcept {
+  const std::scoped_lock lock{mutex_};
+  graphs_.erase(graph);
+  records_.erase(graph);
 }
 
 void Checker::report_live_buffers() noexcept {
   std::unique_lock lock{mutex_};
   if (buffers_.empty()) return;
   std::vector<const Watched*> live;
-  for (const auto& [address, buffer] : buffers_) live.push_back(&buffer);
+  for (const auto& [address, buffer] : buffers_) live.push_back(buffer.get());
   std::ranges::sort(live, {}, &Watched::serial);
   const Error hazard = checked::alive_at_exit(live);
   lock.unlock();

@@ -23,21 +23,14 @@ struct Operand {
   bool is_declared;
 };
 
-/// An access that each launch of a graph makes.
-struct GraphAccess {
-  std::uint64_t buffer_serial;
-  std::shared_ptr<const Touch> touch;
-};
-
 /// What an operation has been told, until it begins.
 struct Operands {
   /// Throws if the view's buffer is gone.
   void add(const ViewHeader& view, bool writes, bool is_declared);
 
   std::vector<Operand> views;
-  /// For a launch: the graph, and its accesses.
+  /// The graph, if it is a launch.
   const void* graph = nullptr;
-  std::span<const GraphAccess> graph_accesses;
 };
 
 /// Where a host function stands in its stream.
@@ -89,13 +82,16 @@ class Checker {
   [[noreturn]] void fail_dead_view(const ViewHeader& view);
   void check_host(const Region& region, bool writes);
 
-  /// What the recorded work accesses.
-  std::vector<checked::GraphAccess> end_capture(const Capture& capture);
+  /// What the recorded work accesses becomes the graph's, unless that is null.
+  void end_capture(const Capture& capture, const void* graph);
+  void forget_graph(const void* graph) noexcept;
 
   void report_live_buffers() noexcept;
 
  private:
   using TrackPointer = std::shared_ptr<checked::Track>;
+  /// A graph keeps the memory of a dropped buffer, and so its history too.
+  using BufferPointer = std::shared_ptr<checked::Watched>;
 
   struct StreamKey {
     explicit StreamKey(const StreamHandle& stream) noexcept;
@@ -110,7 +106,13 @@ class Checker {
   /// Recorded work is ordered only among itself, so it has tracks and histories of its own.
   struct Recording {
     std::map<StreamKey, TrackPointer> streams;
-    std::map<std::uint64_t, checked::History> histories;
+    std::map<BufferPointer, checked::History> histories;
+  };
+
+  /// An access that each launch of a graph makes.
+  struct GraphAccess {
+    BufferPointer buffer;
+    std::shared_ptr<const checked::Touch> touch;
   };
 
   struct Record {
@@ -122,7 +124,7 @@ class Checker {
 
   // These need the mutex.
   const TrackPointer& track_of(const StreamHandle& stream, const Capture* capture = nullptr);
-  checked::Watched* buffer_at(const std::byte* address) noexcept;
+  BufferPointer buffer_at(const std::byte* address) noexcept;
   void add_record(const void* event, bool is_exposed, checked::Clock& clock);
   void record(const void* event, checked::Track& track, const Capture* capture);
   void sweep();
@@ -135,8 +137,9 @@ class Checker {
   std::unordered_map<const void*, Record> records_;
   std::size_t sweep_at_ = 0;
   std::map<const Capture*, Recording> recordings_;
+  std::unordered_map<const void*, std::vector<GraphAccess>> graphs_;
   /// By the address of the first element.
-  std::map<const std::byte*, checked::Watched> buffers_;
+  std::map<const std::byte*, BufferPointer> buffers_;
   std::uint64_t buffers_made_ = 0;
   /// The latest to be dropped, for reports.
   std::deque<checked::BufferFacts> dropped_;

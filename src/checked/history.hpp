@@ -79,9 +79,8 @@ struct BufferFacts {
   Site site;
 };
 
-/// A live buffer.
 struct Watched : BufferFacts {
-  /// Tells it from earlier buffers at its address.
+  /// Buffers are numbered as they are made.
   std::uint64_t serial = 0;
   /// The stream that it was allocated on, if any.
   std::shared_ptr<Track> home;

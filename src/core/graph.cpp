@@ -13,7 +13,7 @@ class GraphState {
   GraphState(const GraphState&) = delete;
   GraphState& operator=(const GraphState&) = delete;
   ~GraphState() {
-    if (runtime_.checker != nullptr) runtime_.checker->forget_event(this);
+    if (runtime_.checker != nullptr) runtime_.checker->forget_graph(this);
     retire(native_);
   }
 
@@ -26,7 +26,7 @@ class GraphState {
     } catch (...) {
       runtime_.driver.capture_abandon(stream.native);
       runtime_.captures.end(id);
-      if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture);
+      if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, nullptr);
       throw;
     }
     runtime_.captures.end(id);
@@ -42,7 +42,7 @@ class GraphState {
     if (native_ == nullptr) fail(ErrorKind::invalid_state, "the graph was lost in an update that failed");
     for (Allocation* allocation : capture_->held()) operation.keeps(*allocation);
     if (!capture_->tasks.empty()) operation.keeps(*task_uses_);
-    if (checked::Operands* operands = operation.checked_operands()) *operands = {{}, this, accesses_};
+    if (checked::Operands* operands = operation.checked_operands()) operands->graph = this;
     operation.begin();
     runtime_.driver.graph_launch(native_, stream.native);
     if (!capture_->tasks.empty()) capture_->tasks.forward_failure(stream, site);
@@ -72,7 +72,7 @@ class GraphState {
     auto task_uses = std::make_shared<Allocation>();
     const std::scoped_lock lock{mutex_};
     runtime_.driver.capture_end(native_, stream.native);
-    if (runtime_.checker != nullptr) accesses_ = runtime_.checker->end_capture(*capture);
+    if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, this);
     retire(nullptr);
     capture_ = std::move(capture);
     task_uses_ = std::move(task_uses);
@@ -96,7 +96,6 @@ class GraphState {
   std::mutex mutex_;
   void* native_ = nullptr;
   std::shared_ptr<Capture> capture_;
-  std::vector<checked::GraphAccess> accesses_;
   /// No memory: it gathers the launches that the host functions must outlive.
   std::shared_ptr<Allocation> task_uses_;
 };

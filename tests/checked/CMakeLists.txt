@@ -6,10 +6,14 @@ function(suri_checked_program name)
   suri_test_program(${name})
 endfunction()
 
+# ThreadSanitizer would sleep for a second at the end of each child process.
+set(exit_at_once TSAN_OPTIONS=atexit_sleep_ms=0)
+
 suri_checked_program(fault_sweep)
 suri_kernel_sources(fault_sweep fault_sweep.cpp)
 add_test(NAME checked.fault_sweep COMMAND fault_sweep)
-set_tests_properties(checked.fault_sweep PROPERTIES TIMEOUT 600 ENVIRONMENT SURI_CPU_DEVICES=2 SKIP_RETURN_CODE 77)
+set_tests_properties(checked.fault_sweep PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                     ENVIRONMENT "SURI_CPU_DEVICES=2;${exit_at_once}")
 
 if(SURI_CHECKED)
   # A kernel's hazard is sticky, so each needs a process of its own.
@@ -30,4 +34,5 @@ find_package(Python3 3.9 REQUIRED)
 suri_checked_program(trace_program trace_program.cpp)
 add_test(NAME trace COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_trace.py
                             $<TARGET_FILE:trace_program>)
-set_tests_properties(trace PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
+set_tests_properties(trace PROPERTIES TIMEOUT 300 ENVIRONMENT ${exit_at_once}
+                     SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")

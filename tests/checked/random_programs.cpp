@@ -1,5 +1,4 @@
 // Random programs on several streams, judged step by step against a search of their whole order.
-#include <algorithm>
 #include <array>
 #include <random>
 
@@ -206,9 +205,6 @@ class Program {
   }
 
   void launch(int s) {
-    // What only the graph still holds, no other work can name.
-    std::erase_if(graph_uses_,
-                  [&](const Use& use) { return std::ranges::count(identity_, use.buffer) == 0; });
     if (judge(last_on_[s], graph_uses_, [&] { graph_.launch(streams_[s]); }, last_launch_)) {
       last_launch_ = last_on_[s];
     }
