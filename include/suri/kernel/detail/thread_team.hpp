@@ -29,15 +29,13 @@ class ThreadTeam {
     if (count <= 0) return;
     // Whole rounds need no guard, so their loads can be under way together.
     constexpr int batch = 4;
-    const auto rounds =
-        static_cast<I>(static_cast<std::make_unsigned_t<I>>(count) / static_cast<unsigned>(threads_));
-    I round = 0;
-    for (; round + batch <= rounds; round += batch) {
+    const auto batches = static_cast<I>(static_cast<std::make_unsigned_t<I>>(count) / (batch * threads_));
+    for (I done = 0; done < batches; ++done) {
       SURI_UNROLL
-      for (int k = 0; k < batch; ++k) visit(0, static_cast<I>((round + k) * threads_ + thread));
+      for (int k = 0; k < batch; ++k) visit(0, static_cast<I>((done * batch + k) * threads_ + thread));
     }
     SURI_NO_UNROLL
-    for (I left = count - round * threads_; left > 0; left -= threads_) {
+    for (I left = count - batches * batch * threads_; left > 0; left -= threads_) {
       if (thread < left) visit(0, static_cast<I>(count - left + thread));
     }
   }
