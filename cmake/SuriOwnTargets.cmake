@@ -8,6 +8,9 @@ function(suri_own_target target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX,HIP>:${warnings}>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${through_nvcc}>")
+  # Clang 19 blames the callers of std::stable_sort for a deprecated call inside libstdc++ 12.
+  target_compile_options(${target} PRIVATE
+    $<$<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>:-Wno-deprecated-declarations>)
   set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
 endfunction()
 
