@@ -140,6 +140,7 @@ class Block {
   template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
   SURI_FN SURI_INLINE Index count(Shape shape, F&& phase, Values<T>&... values) const {
     Index own = 0;
+    detail::lend_to_phase(own);
     each_unsynced(shape, [&](auto&&... arguments) { own += phase(arguments...) ? 1 : 0; }, values...);
     return team_.total(own);
   }
@@ -307,6 +308,7 @@ class Block {
   SURI_FN SURI_INLINE bool any_own(Shape shape, F& phase, Values<T>&... values) const {
     // A CPU's compiler vectorises this for a narrow integer, and not for a bool.
     std::conditional_t<SURI_DEVICE_PASS, bool, std::uint16_t> found = 0;
+    detail::lend_to_phase(found);
     each_unsynced(
         shape, [&](auto&&... arguments) { found |= static_cast<bool>(phase(arguments...)) == Wanted; },
         values...);
