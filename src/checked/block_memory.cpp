@@ -162,8 +162,8 @@ Finding BlockMemory::judge_word(Word word, int thread) {
     ++changed;
   }
   if (is_repeat || changed == shared.word_bytes || (changed > 0 && shared.has_scalar_words)) {
-    std::replace(shared.writers.begin() + word.at, shared.writers.begin() + word.at + shared.word_bytes,
-                 nobody, static_cast<std::int16_t>(thread));
+    std::ranges::replace(std::span{shared.writers}.subspan(word.at, shared.word_bytes), nobody,
+                         static_cast<std::int16_t>(thread));
     stores_[thread].push_back(word);
   }
   word.set(value);

@@ -334,6 +334,7 @@ void Checker::report_live_buffers() noexcept {
   std::unique_lock lock{mutex_};
   if (buffers_.empty()) return;
   std::vector<const Watched*> live;
+  live.reserve(buffers_.size());
   for (const auto& [address, buffer] : buffers_) live.push_back(buffer.get());
   std::ranges::sort(live, {}, &Watched::serial);
   const Error hazard = checked::alive_at_exit(live);

@@ -88,8 +88,8 @@ struct Tracer::Timed {
   TraceFile::Span span;
   std::shared_ptr<const Anchor> anchor;
   bool may_vanish;
-  std::optional<Stamp> start;
-  std::optional<Stamp> end;
+  std::unique_ptr<Stamp> start;
+  std::unique_ptr<Stamp> end;
 };
 
 Tracer::Tracer(Runtime& runtime, TraceFile& file)
@@ -150,7 +150,7 @@ void Tracer::begin(const Operation& operation) noexcept {
                    operation.context().site};
     timed->anchor = anchor_of(stream.device);
     timed->may_vanish = state == nullptr || state->is_adopted;
-    timed->start.emplace(*this, stream.device, stream.native, timed->may_vanish);
+    timed->start = std::make_unique<Stamp>(*this, stream.device, stream.native, timed->may_vanish);
     open_[&operation] = std::move(timed);
   });
 }
@@ -162,7 +162,8 @@ void Tracer::end(const Operation& operation) noexcept {
     const auto open = open_.extract(&operation);
     if (!open) return;
     const StreamHandle& stream = operation.stream();
-    open.mapped()->end.emplace(*this, stream.device, stream.native, open.mapped()->may_vanish);
+    open.mapped()->end =
+        std::make_unique<Stamp>(*this, stream.device, stream.native, open.mapped()->may_vanish);
     const auto [entry, is_new] = queues_.try_emplace({stream.device, stream.native});
     Queue& queue = entry->second;
     if (is_new)

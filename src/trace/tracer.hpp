@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <optional>
 #include <suri/detail/operation.hpp>
 #include <vector>
 

@@ -31,6 +31,13 @@ std::optional<suri::Error> first_error_of(F program) {
 }
 
 template <class F>
+suri::Error required_error_of(F program) {
+  const std::optional<suri::Error> error = error_of(program);
+  REQUIRE(error.has_value());
+  return *error;  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+template <class F>
 void check_no_error(F program) {
   const std::optional<suri::Error> error = first_error_of(program);
   INFO((error ? error->what() : ""));

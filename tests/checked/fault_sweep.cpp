@@ -172,7 +172,7 @@ void expect_no_leak() {
   }
 }
 
-enum Outcome { survived, wrong, never_reached, no_device = 77 };
+enum Outcome { survived = 0, wrong = 1, never_reached = 2, no_device = 77 };
 
 std::atomic<int> reports{0};
 

@@ -1,6 +1,6 @@
 #include <suri/faulty.hpp>
 
-#include "support/suite.hpp"
+#include "checked/checked_suite.hpp"
 
 namespace {
 
@@ -23,9 +23,9 @@ TEST_CASE_METHOD(WithFaulty, "Faulty fails the n-th call of a kind, once", "[fau
   stream.synchronize();
   stream.record_event().wait();
   CHECK_FALSE(Faulty::failed_call().has_value());
-  const auto error = error_of([&] { stream.synchronize(); });
+  const auto error = checked::required_error_of([&] { stream.synchronize(); });
   check_error(error, ErrorKind::invalid_argument, "stream_synchronize");
-  CHECK(error->native_code() == static_cast<int>(Faulty::error_invalid_value));
+  CHECK(error.native_code() == static_cast<int>(Faulty::error_invalid_value));
   stream.synchronize();
   CHECK(Faulty::calls() == 3);
   CHECK(Faulty::failed_call() == ApiCall::stream_synchronize);
@@ -44,7 +44,7 @@ TEST_CASE_METHOD(WithFaulty, "a sticky fault fails every later call until a rese
   Faulty::inject({.call = ApiCall::event_record, .status = Faulty::error_device_fault, .sticky = true});
   stream.synchronize();
   CHECK_ERROR(device_fault, "", event.record(stream));
-  CHECK(error_of([&] { stream.synchronize(); }).value().is_sticky());
+  CHECK(checked::required_error_of([&] { stream.synchronize(); }).is_sticky());
   Faulty::reset();
   stream.synchronize();
 }

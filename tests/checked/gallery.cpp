@@ -34,7 +34,7 @@ void produce_by_capture(StreamRef stream, View<int> out) {
 }
 
 /// Not a macro, which would catch the hazard of reading its argument.
-void check_zero(int value) { CHECK(value == 0); }
+void check_zero(Index value) { CHECK(value == 0); }
 
 /// What most of the programs start from.
 struct Scene {
@@ -382,10 +382,9 @@ DEVICE_TEST("a report names both operations, the buffer and the wait", "[checked
   const int line = __LINE__;
   Buffer<int, 2> grid{a, {4, 8}};
   suri::fill(a.labelled("clear %s"), grid, 0);
-  const auto error = error_of(
+  const auto error = required_error_of(
       [&] { suri::for_each(b.labelled("step"), {2, 3}, Increment{}, grid.subview({1, 2}, {2, 3})); });
-  REQUIRE(error.has_value());
-  const std::string text = error->what();
+  const std::string text = error.what();
   const auto at = [&](int offset) {
     return std::string{" at " __FILE__ ":"} + std::to_string(line + offset);
   };
@@ -399,7 +398,7 @@ DEVICE_TEST("a report names both operations, the buffer and the wait", "[checked
         stream_after("second:") + ".wait_event(" + stream_after("first:") + ".record_event())"}) {
     check_error(error, ErrorKind::hazard, words);
   }
-  CHECK_FALSE(error->is_sticky());
+  CHECK_FALSE(error.is_sticky());
 }
 
 DEVICE_TEST("a refused operation is not enqueued, and the program can go on", "[checked]") {

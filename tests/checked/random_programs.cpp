@@ -1,5 +1,6 @@
 // Random programs on several streams, judged step by step against a search of their whole order.
 #include <array>
+#include <memory>
 #include <random>
 
 #include "checked/checked_suite.hpp"
@@ -25,8 +26,14 @@ class Reference {
  public:
   static constexpr int none = -1;
 
+  /// Adds a step that follows `after` and uses no memory.
+  int add(std::vector<int> after) {
+    steps_.push_back({std::move(after), {}});
+    return static_cast<int>(steps_.size()) - 1;
+  }
+
   /// Adds a step that follows `after`, unless one of its uses collides with a step that it does not follow.
-  std::optional<int> add(std::vector<int> after, std::vector<Use> uses = {}) {
+  std::optional<int> add(std::vector<int> after, std::vector<Use> uses) {
     std::vector<bool> precedes(steps_.size());
     for (std::vector<int> open = after; !open.empty();) {
       const int step = open.back();
@@ -38,8 +45,9 @@ class Reference {
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       if (!precedes[step] && collide(steps_[step].uses, uses)) return std::nullopt;
     }
-    steps_.push_back({std::move(after), std::move(uses)});
-    return static_cast<int>(steps_.size()) - 1;
+    const int step = add(std::move(after));
+    steps_[step].uses = std::move(uses);
+    return step;
   }
 
  private:
@@ -84,10 +92,10 @@ class Program {
     if (choice < 52) return graph_ ? launch(s) : capture(s);
     if (choice < 68) {
       events_[e].record(streams_[s]);
-      recorded_at_[e] = last_on_[s] = *reference_.add({host_, last_on_[s]});
+      recorded_at_[e] = last_on_[s] = reference_.add({host_, last_on_[s]});
     } else if (choice < 86) {
       streams_[s].wait_event(events_[e]);
-      last_on_[s] = *reference_.add({host_, last_on_[s], recorded_at_[e]});
+      last_on_[s] = reference_.add({host_, last_on_[s], recorded_at_[e]});
     } else if (choice < 89) {
       events_[e].wait();
       host_waits_for({recorded_at_[e]});
@@ -133,13 +141,14 @@ class Program {
 
   void renew_buffer(int buffer) {
     buffers_[buffer].reset();
-    buffers_[buffer].emplace(streams_[below(stream_count)], suri::Extents{side, side});
+    buffers_[buffer] =
+        std::make_unique<Buffer<int, 2>>(streams_[below(stream_count)], suri::Extents{side, side});
     identity_[buffer] = ++buffers_made_;
   }
 
   void host_waits_for(std::vector<int> steps) {
     steps.push_back(host_);
-    host_ = *reference_.add(steps);
+    host_ = reference_.add(steps);
   }
 
   /// Makes the call, compares the verdicts, and moves `last` to the new step if there is one.
@@ -216,7 +225,7 @@ class Program {
   std::array<Stream, stream_count> streams_;
   std::array<Event, event_count> events_;
   HostBuffer<int, 2> pinned_{{side, side}};
-  std::array<std::optional<Buffer<int, 2>>, buffer_count> buffers_;
+  std::array<std::unique_ptr<Buffer<int, 2>>, buffer_count> buffers_;
   suri::Graph<Api> graph_{suri::no_init};
 
   Reference reference_;
