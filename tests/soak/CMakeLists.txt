@@ -1,0 +1,6 @@
+add_executable(soak)
+suri_kernel_sources(soak soak.cpp)
+suri_own_target(soak)
+target_link_libraries(soak PRIVATE suri::suri)
+add_test(NAME soak COMMAND soak 2)
+set_tests_properties(soak PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")

@@ -1,0 +1,176 @@
+// Sixteen threads mix all features for a while. Every result is checked. In a run of a minute or
+// more, memory must also stop growing.
+//
+// usage: soak [seconds = 300]
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <future>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <suri/algorithm/sort.hpp>
+#include <suri/suri.hpp>
+#include <vector>
+
+using suri::Index;
+using suri::View;
+using Clock = std::chrono::steady_clock;
+
+struct AddTable {
+  SURI_FN void operator()(Index i, View<const int> table, View<int> values) const {
+    values[i] += table[i % table.size()];
+  }
+};
+
+struct IsOdd {
+  SURI_FN bool operator()(int value) const { return value % 2 != 0; }
+};
+
+struct CountOdd {
+  SURI_FN void operator()(suri::Block<>& block, View<const int> values, View<Index> count) const {
+    const Index first = block.index() * 1000;
+    const Index odd = block.count(suri::min<Index>(1000, values.size() - first),
+                                  [&](Index i) { return IsOdd{}(values[first + i]); });
+    block.once([&] { suri::AtomicRef{count[0]}.fetch_add(odd, suri::relaxed); });
+  }
+};
+
+void require(bool is_right, const char* what) {
+  if (!is_right) throw std::runtime_error{std::string{what} + " gave a wrong result"};
+}
+
+/// One item: a random way to change random values, and a random way to read them.
+class Item {
+ public:
+  Item(std::mt19937& random, suri::StreamRef<> stream)
+      : expected_(1 + random() % (2U << random() % 16)), values_{stream, expected_.size()} {
+    std::ranges::generate(expected_, [&] { return static_cast<int>(random() % 100); });
+    if (random() % 2 == 0) {
+      suri::copy(stream, expected_, values_);
+    } else {
+      suri::HostBuffer<int> pinned{expected_.size()};
+      std::ranges::copy(expected_, pinned.begin());
+      suri::copy(stream.labelled("upload"), pinned, values_);
+    }
+  }
+
+  void change(unsigned way, suri::StreamRef<> stream, const suri::Buffer<int>& table) {
+    if (way == 0) {
+      suri::for_each(stream, values_.size(), AddTable{}, table, values_);
+      for (Index i = 0; i < values_.size(); ++i) expected_[i] += static_cast<int>(i % table.size());
+    } else if (way == 1) {
+      suri::inclusive_scan(stream, values_, values_);
+      std::inclusive_scan(expected_.begin(), expected_.end(), expected_.begin());
+    } else if (way == 2) {
+      suri::sort(stream, values_);
+      std::ranges::sort(expected_);
+    } else {
+      const suri::Graph twice = suri::capture(stream, [&] {
+        suri::Buffer<int> same{stream, values_.size()};
+        suri::copy(stream, values_, same);
+        suri::transform(stream, same, values_, values_, suri::plus);
+      });
+      twice.launch(stream);
+      twice.launch(stream);
+      for (int& value : expected_) value *= 4;
+    }
+  }
+
+  void check(unsigned way, suri::StreamRef<> stream) {
+    const Index odd = std::ranges::count_if(expected_, IsOdd{});
+    if (way == 0) {
+      const auto sum = suri::reduce(stream, suri::Buffer<int>{std::move(values_)}, 0);
+      require(sum.get() == std::accumulate(expected_.begin(), expected_.end(), Index{0}), "reduce");
+    } else if (way == 1) {
+      require(suri::copy_if(stream, values_, suri::Buffer<int>{stream, values_.size()}, IsOdd{})
+                      .get(suri::Wait::sleep) == odd,
+              "copy_if");
+    } else if (way == 2) {
+      suri::Buffer<Index> count{stream, 1};
+      suri::HostBuffer<Index> on_host{1};
+      suri::fill(stream, count, 0);
+      suri::launch(stream, suri::Grid{suri::divide_up(values_.size(), 1000)}, CountOdd{}, values_, count);
+      suri::copy(stream, count, on_host);
+      stream.enqueue([odd, result = std::move(on_host)] { require(result[0] == odd, "a block kernel"); });
+      stream.synchronize();
+    } else {
+      const suri::Stopwatch watch{suri::autostart, stream};
+      std::vector<int> result(expected_.size());
+      suri::copy(stream, values_, result);
+      require(result == expected_, "a copy");
+    }
+  }
+
+ private:
+  std::vector<int> expected_;
+  suri::Buffer<int> values_;
+};
+
+Index work(unsigned seed, Clock::time_point end, const suri::Buffer<int>& table) {
+  std::mt19937 random{seed};
+  const suri::Stream lender;
+  Index items = 0;
+  for (; Clock::now() < end; ++items) {
+    const suri::Stream fresh{random() % 2 == 0 ? suri::Priority::high : suri::Priority::normal};
+    const suri::SharedStream reader;
+    const suri::StreamRef<> writer = random() % 4 == 0 ? suri::StreamRef<>{lender.get()} : fresh;
+    Item item{random, writer};
+    item.change(random() % 4, writer, table);
+    reader.wait_event(writer.record_event());
+    item.check(random() % 4, reader);
+  }
+  return items;
+}
+
+struct Memory {
+  static double mebibytes(const suri::MemoryPool& pool) {
+    return static_cast<double>(pool.statistics().peak_held) / (1 << 20);
+  }
+  static double resident() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<double>(usage.ru_maxrss) / 1024;
+  }
+
+  double device = mebibytes(suri::device_pool());
+  double pinned = mebibytes(suri::pinned_pool());
+  double host = resident();
+};
+
+int main(int argc, char** argv) try {
+  const std::chrono::seconds duration{argc > 1 ? std::stoi(argv[1]) : 300};
+  const suri::Stream stream;
+  std::vector<int> numbers(97);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  suri::Buffer<int> table{stream, numbers.size()};
+  suri::copy(stream, numbers, table);
+  stream.synchronize();
+
+  const Clock::time_point start = Clock::now();
+  std::vector<std::future<Index>> threads;
+  threads.reserve(16);
+  for (unsigned seed = 0; seed < 16; ++seed)
+    threads.push_back(std::async(std::launch::async, work, seed, start + duration, std::cref(table)));
+  threads[0].wait_until(start + duration / 3);
+  const Memory early;
+  Index items = 0;
+  for (auto& thread : threads) items += thread.get();
+  const Memory late;
+
+  std::printf(
+      "%ld items right. Peak MiB after a third and at the end: device %.0f, %.0f; pinned %.0f, %.0f; host "
+      "%.0f, %.0f\n",
+      items, early.device, late.device, early.pinned, late.pinned, early.host, late.host);
+  const auto is_flat = [](double before, double after) { return after <= 1.05 * before + 8; };
+  const bool stopped_growing = is_flat(early.device, late.device) && is_flat(early.pinned, late.pinned) &&
+                               is_flat(early.host, late.host);
+  return items > 0 && (stopped_growing || duration < std::chrono::minutes{1}) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "soak: %s\n", error.what());
+  return 1;
+}
