@@ -58,7 +58,8 @@ template <class T>
 using SelectTiling = Tiling<T, T, 48>;
 
 template <class Job>
-SURI_KERNEL(SelectTiling<typename Job::Value>::threads, suri::min(resident_tiles<typename Job::Value>, 4))
+SURI_RESIDENT_KERNEL(SelectTiling<typename Job::Value>::threads,
+                     suri::min(resident_tiles<typename Job::Value>, 4))
 select_kernel(const GridOrigin origin, const Job job, const GpuChain<Index> chain) {
   using T = typename Job::Value;
   using Tile = SelectTiling<T>;

@@ -91,7 +91,7 @@ using ScanTiling = Tiling<typename Job::Input, typename Job::Result, 112>;
 
 /// The items stay in shared memory while the tile waits, so that many tiles can be resident.
 template <class Job>
-SURI_KERNEL(ScanTiling<Job>::threads, resident_tiles<typename Job::Value>)
+SURI_RESIDENT_KERNEL(ScanTiling<Job>::threads, resident_tiles<typename Job::Value>)
 scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job::Value> chain) {
   using T = typename Job::Value;
   using Tile = ScanTiling<Job>;

@@ -9,8 +9,14 @@
 #endif
 
 #define SURI_DEVICE __device__ SURI_INLINE
-/// Takes the most threads in a block, and optionally how many blocks should fit a multiprocessor.
-#define SURI_KERNEL(...) __global__ void __launch_bounds__(__VA_ARGS__)
+#define SURI_KERNEL(max_threads) __global__ void __launch_bounds__(max_threads)
+/// Also bounds the registers so that so many blocks fit a multiprocessor. On AMD, shared memory
+/// runs out first.
+#if defined(__HIP__)
+#define SURI_RESIDENT_KERNEL(max_threads, blocks) SURI_KERNEL(max_threads)
+#else
+#define SURI_RESIDENT_KERNEL(max_threads, blocks) __global__ void __launch_bounds__(max_threads, blocks)
+#endif
 
 namespace suri::gpu {
 
