@@ -10,6 +10,14 @@
 
 #include "checked/block_memory.hpp"
 
+// Null unless the program has AddressSanitizer, which must be told of each change of stack.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** kept, const void* bottom,
+                                                             std::size_t size);
+extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* kept, const void** bottom,
+                                                              std::size_t* size);
+// NOLINTEND(bugprone-reserved-identifier)
+
 namespace suri::detail {
 
 __thread bool is_in_watched_block = false;
@@ -19,6 +27,20 @@ namespace {
 using boost::context::fiber;
 using checked::Finding;
 
+/// The stack on the other side of a switch.
+struct OtherStack {
+  /// `kept` is null if this side never runs again.
+  void enter(void** kept) const noexcept {
+    if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(kept, bottom, size);
+  }
+  void leave(void* kept) noexcept {
+    if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(kept, &bottom, &size);
+  }
+
+  const void* bottom;
+  std::size_t size;
+};
+
 /// The stacks of one CPU thread's fibers. Only the pages that are touched take memory.
 class Stacks {
  public:
@@ -26,6 +48,7 @@ class Stacks {
   struct One {
     [[nodiscard]] boost::context::stack_context allocate() const { return {.size = bytes_each, .sp = top}; }
     static void deallocate(boost::context::stack_context& /*stack*/) noexcept {}
+    [[nodiscard]] OtherStack bounds() const noexcept { return {top - bytes_each, bytes_each}; }
     std::byte* top;
   };
 
@@ -76,6 +99,7 @@ class BlockRun {
   struct Thread {
     /// Suspended: the thread itself. Running: the scheduler.
     fiber other;
+    OtherStack other_stack{};
     State state = State::ready;
     /// A digest of the steps taken.
     std::uint64_t path = 0;
@@ -108,9 +132,12 @@ class BlockRun {
     std::byte* shared =
         memory.shared(nullptr, {static_cast<std::size_t>(launch.shared_bytes), 1, 0}, is_watched);
     for (int number = 0; number < launch.threads; ++number) {
+      threads_[number].other_stack = stacks[number].bounds();
       threads_[number].other = {std::allocator_arg, stacks[number], [=, this](fiber&& scheduler) {
+                                  self().other_stack.leave(nullptr);
                                   self().other = std::move(scheduler);
                                   run_thread(body, kernel, shared);
+                                  self().other_stack.enter(nullptr);
                                   return std::move(self().other);
                                 }};
     }
@@ -152,13 +179,13 @@ class BlockRun {
     lent.clear();
   }
 
-  /// Ends the kernel from one of its threads, which is never resumed.
-  void stop(const std::string& finding) noexcept {
-    failure_ = hazard(finding);
+  /// Ends the kernel from one of its threads, which is never resumed and so must own nothing.
+  void stop(std::string&& finding) noexcept {
+    failure_ = hazard(std::string{std::move(finding)});
     yield();
   }
-  void stop_if(const Finding& finding) noexcept {
-    if (finding) stop(*finding);
+  void stop_if(Finding&& finding) noexcept {
+    if (finding) stop(std::move(*finding));
   }
 
   const CheckedLaunch& launch;
@@ -187,7 +214,10 @@ class BlockRun {
 
   void yield() noexcept {
     Thread& thread = self();
+    void* kept = nullptr;
+    thread.other_stack.enter(&kept);
     thread.other = std::move(thread.other).resume();
+    thread.other_stack.leave(kept);
   }
 
   void resume_ready() {
