@@ -382,11 +382,12 @@ DEVICE_TEST("many threads share a stream and an event") {
   const SharedStream shared;
   const Event event;
   int calls = 0;
+  const auto count_call = [&] { ++calls; };
   CHECK(count_on_threads(8, [&](int) {
           for (int round = 0; round < 100; ++round) {
             const SharedStream copy = shared;  // NOLINT(performance-unnecessary-copy-initialization)
             const Stream own;
-            copy.enqueue([&] { ++calls; });
+            copy.enqueue(count_call);
             event.record(copy);
             own.wait_event(event);
             event.wait();

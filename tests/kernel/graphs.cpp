@@ -119,6 +119,7 @@ DEVICE_TEST("a graph keeps its memory from other buffers until it and its launch
     graph.launch(other);
     graph = suri::Graph<Api>{suri::no_init};
     std::vector<Buffer<int>> newcomers;
+    newcomers.reserve(4);
     for (int i = 0; i < 4; ++i) newcomers.push_back(filled(stream, 1000, -1));
   }
   CHECK(all_are(other, values, 22));

@@ -127,7 +127,7 @@ struct RealFunctions {
                              1.0 * suri::countl_zero(std::uint16_t{1}),
                              1.0 * suri::countr_zero(std::uint64_t{0}),
                              1.0 * suri::countr_zero(8U),
-                             suri::isnan(suri::log(-1.0 - i)) ? 1.0 : 0.0};
+                             suri::isnan(suri::log(-1.0 - static_cast<double>(i))) ? 1.0 : 0.0};
     return values[i];
   }
 };

@@ -123,6 +123,7 @@ POOL_TEST("at the limit, a request waits for pending frees") {
   pool.set_limit(100 * mebibyte);
   {
     std::vector<Buffer<char>> buffers;
+    buffers.reserve(60);
     for (int i = 0; i < 60; ++i) buffers.emplace_back(busy, mebibyte);
     busy.enqueue([] { std::this_thread::sleep_for(100ms); });
   }
@@ -256,6 +257,7 @@ POOL_TEST("over a million random allocations, memory held stays within 1.5 times
   const Stream stream;
   std::mt19937 random{31};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<Buffer<char>> live;
+  live.reserve(64);
   for (int slot = 0; slot < 64; ++slot) live.emplace_back(stream, 0);
   std::size_t in_use = 0;
   std::size_t peak = 0;

@@ -102,8 +102,8 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
   [[nodiscard]] Parts parts() const {
     using Role = KernelPart::Role;
     return {{{&function, sizeof function, Role::callable},
-             {&this->Bound<Position, Args>::value, sizeof(Args), is_view<Args> ? Role::view : Role::value,
-              only_reads<F, sizeof...(Args) - Position>()}...}};
+             {static_cast<const void*>(&this->Bound<Position, Args>::value), sizeof(Args),
+              is_view<Args> ? Role::view : Role::value, only_reads<F, sizeof...(Args) - Position>()}...}};
   }
 
   // Apart, so that the CPU takes plain lambdas while a GPU refuses them at compile time.

@@ -68,10 +68,11 @@ Status CpuApi::locate(MemoryLocation* location, const void* pointer) {
   if (const Status status = cpu::callable(); status != success) return status;
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
   const std::scoped_lock lock{mappings().mutex};
-  auto found = mappings().by_address.upper_bound(address);
-  const bool is_ours =
-      found != mappings().by_address.begin() && (--found, address - found->first < found->second.bytes);
-  *location = is_ours ? found->second.location : MemoryLocation{MemoryKind::ordinary, 0};
+  *location = {MemoryKind::ordinary, 0};
+  const auto after = mappings().by_address.upper_bound(address);
+  if (after == mappings().by_address.begin()) return success;
+  const auto& [start, mapping] = *std::prev(after);
+  if (address - start < mapping.bytes) *location = mapping.location;
   return success;
 }
 

@@ -17,7 +17,7 @@ class CpuChain {
  public:
   CpuChain(Operation& operation, Index size, std::size_t element_bytes)
       : size_{size},
-        tile_size_{suri::clamp<Index>(Index{1 << 17} / element_bytes, 256, max_run)},
+        tile_size_{suri::clamp<Index>((1 << 17) / static_cast<Index>(element_bytes), 256, max_run)},
         tiles_{suri::max<Index>(1, divide_up(size, tile_size_))} {
     if (tiles_ == 1) return;
     counters_ = static_cast<Counters*>(operation.scratch(sizeof(Counters), Scratch::zeroed));

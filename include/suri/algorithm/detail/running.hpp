@@ -53,8 +53,8 @@ constexpr bool values_fit() {
 
 /// A core's own prefetcher stops at each page, which starves a loop that only reads.
 SURI_INLINE void prefetch_ahead(const void* element) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(element) +
-                                                   2048));  // NOLINT(*-int-to-ptr)
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + 2048;
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(*-int-to-ptr)
 }
 
 /// Folds `at(0)` to `at(count - 1)`, with `count` at least 1. Unless the order is to be kept, numbers
@@ -67,7 +67,7 @@ SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetc
                 (!KeepsOrder || Same<Op, Plus> ||
                  (std::is_integral_v<T> && (Same<Op, Minimum> || Same<Op, Maximum>)))) {
     constexpr int lane_count = 128 / suri::max<int>(sizeof(T), 4);
-    if (count >= 2 * lane_count) {
+    if (count >= Index{2} * lane_count) {
       T lanes[lane_count];
       lanes[0] = total;
       for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));

@@ -28,7 +28,7 @@ void require_apart(const ViewHeader& input, const ViewHeader& output, bool may_b
 
 struct Identity {
   template <class T>
-  SURI_FN const T& operator()(const T& value) const {
+  SURI_FN T operator()(const T& value) const {
     return value;
   }
 };
