@@ -129,6 +129,12 @@ class StreamBase {
     handle_ = handle;
   }
 
+  NativeHandle release_owned() {
+    void* native = detail::release_stream(handle_);
+    handle_ = {};
+    return NativeHandle(native);
+  }
+
   detail::StreamHandle handle_;
 
  private:
@@ -196,11 +202,7 @@ class Stream : public StreamBase<TApi> {
   }
 
   /// Hands the native stream to the caller, who must destroy it.
-  [[nodiscard]] typename TApi::NativeStream release() {
-    void* native = detail::release_stream(this->handle_);
-    this->handle_ = {};
-    return typename TApi::NativeStream(native);
-  }
+  [[nodiscard]] typename TApi::NativeStream release() { return this->release_owned(); }
 };
 
 Stream(int) -> Stream<>;
@@ -237,11 +239,7 @@ class SharedStream : public StreamBase<TApi> {
   }
 
   /// As Stream::release(). Throws while there are other copies.
-  [[nodiscard]] typename TApi::NativeStream release() {
-    void* native = detail::release_stream(this->handle_);
-    this->handle_ = {};
-    return typename TApi::NativeStream(native);
-  }
+  [[nodiscard]] typename TApi::NativeStream release() { return this->release_owned(); }
 };
 
 SharedStream(int) -> SharedStream<>;
