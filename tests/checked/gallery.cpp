@@ -450,7 +450,8 @@ DEVICE_TEST("a new borrowed stream at an old address does not follow the old one
     if (id == 0) SKIP("this runtime's streams have no identity");
     return error;
   };
-  CHECK_FALSE(fill_on_native_stream().has_value());
+  const auto first = fill_on_native_stream();
+  CHECK_FALSE(first.has_value());
   check_error(fill_on_native_stream(), ErrorKind::hazard, unordered);
 }
 

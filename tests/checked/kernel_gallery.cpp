@@ -227,11 +227,12 @@ int judge(F program, suri::ErrorKind kind, std::string_view words) {
 }
 
 int judge_block_kernel(const Bug& bug) {
+  const auto kernel = [&bug](Block& block, View<int> out, bool mended) { bug.kernel(block, out, mended); };
   const auto program = [&](bool mended) {
     const suri::Stream<Cpu> stream;
     suri::Buffer<int, 1, Cpu> out{stream, threads};
     suri::fill(stream, out, 0);
-    suri::launch(stream, suri::Grid<1, threads>{1}.with_shared<int>(threads), +bug.kernel, out, mended);
+    suri::launch(stream, suri::Grid<1, threads>{1}.with_shared<int>(threads), kernel, out, mended);
     stream.synchronize();
   };
   return judge(program, suri::ErrorKind::hazard, bug.words);
