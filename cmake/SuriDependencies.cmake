@@ -29,8 +29,8 @@ endif()
 
 if(SURI_BACKEND STREQUAL "cuda" OR (SURI_BACKEND STREQUAL "hip" AND SURI_HIP_PLATFORM STREQUAL "nvidia"))
   set(suri_kernel_language CUDA)
-  find_package(CUDAToolkit 12 QUIET)
-  _suri_require(CUDAToolkit_FOUND "SURI_BACKEND=${SURI_BACKEND} needs the CUDA Toolkit, version 12 or later. \
+  find_package(CUDAToolkit 12.5 QUIET)
+  _suri_require(CUDAToolkit_FOUND "SURI_BACKEND=${SURI_BACKEND} needs the CUDA Toolkit, version 12.5 or later. \
 Install it and put nvcc on the PATH, or set CUDAToolkit_ROOT.")
   if(SURI_BACKEND STREQUAL "hip")
     find_path(SURI_HIP_INCLUDE_DIR hip/nvidia_detail/nvidia_hip_runtime_api.h

@@ -40,10 +40,11 @@ class PoissonSolver {
     const double first = suri::transform_reduce(stream_, residual(), 0.0, suri::plus, Square{}).get();
     suri::fill(stream_, scalar(0), first);
     int iterations = 0;
-    for (double latest = first; latest > tolerance * tolerance * first && iterations < most_iterations;
-         latest = latest_[0]) {
+    double latest = first;
+    while (latest > tolerance * tolerance * first && iterations < most_iterations) {
       iterations_.launch(stream_);
       stream_.synchronize();
+      latest = latest_[0];
       iterations += iterations_per_test;
     }
     return iterations;

@@ -65,7 +65,7 @@ need_test_tools() {
 need_nvcc() {
   [[ -d /usr/local/cuda/bin ]] && PATH=$PATH:/usr/local/cuda/bin
   command -v nvcc >/dev/null || need_packages nvidia-cuda-toolkit ||
-    fail "Install the CUDA Toolkit, version 12 or later, and put nvcc on the PATH."
+    fail "Install the CUDA Toolkit, version 12.5 or later, and put nvcc on the PATH."
 }
 
 need_hip_headers() {

@@ -44,7 +44,7 @@ void add_rows(const std::string& type) {
 }
 
 void transform(bench::Trial& trial) {
-  constexpr Index size = 1 << 26;
+  static constexpr Index size = 1 << 26;
   const suri::Stream<Cpu> stream;
   auto arrays = bench::random_buffer<float, 2>(stream, {3, size}, bench::Unit{});
   const auto rows = arrays.view();

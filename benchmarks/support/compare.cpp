@@ -25,8 +25,8 @@ class Runner {
     const Index most = comparison_.timed == Timed::enqueue ? max_enqueued_calls : Index{1} << 24;
     time_batch();
     // One slow batch may be a hiccup.
-    const auto is_full = [&] { return time_batch() >= comparison_.batch_seconds; };
-    while (calls < most && !(is_full() && is_full())) calls *= 2;
+    const auto is_short = [&] { return std::min(time_batch(), time_batch()) < comparison_.batch_seconds; };
+    while (calls < most && is_short()) calls *= 2;
   }
 
   void warm_up(double seconds) {

@@ -52,7 +52,8 @@ void measure(benchmark::State& state, bool is_on_gpu, Target target, const SetUp
   if (is_on_gpu && suri::Device<>::count() == 0) return state.SetLabel("skipped: there is no GPU");
   Trial trial{is_on_gpu};
   set_up(trial);
-  is_on_gpu ? trim_pools<suri::DefaultApi>() : trim_pools<suri::CpuApi>();
+  if (is_on_gpu) trim_pools<suri::DefaultApi>();
+  trim_pools<suri::CpuApi>();
   publish(state, target, trial.result());
 } catch (const std::exception& error) {
   has_failed = true;

@@ -11,6 +11,7 @@ namespace events {
 template <class F>
 double run_together(std::size_t threads, F work) {
   std::vector<std::future<void>> ends;
+  ends.reserve(threads);
   // Declared after `ends`, so that the threads are let go even if one cannot be started.
   std::promise<void> go;
   const std::shared_future<void> started = go.get_future();
