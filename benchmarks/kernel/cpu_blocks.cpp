@@ -79,7 +79,7 @@ struct OpenMpTwins {
       for (int y = 0; y < edge; ++y) {
         for (int x = 0; x < edge; ++x)
           planes[0][y + 1][x + 1] =
-              images[first + y * edge + x] != 0 ? static_cast<Label>(y * edge + x) : Components::dark;
+              images[first + Index{y} * edge + x] != 0 ? static_cast<Label>(y * edge + x) : Components::dark;
       }
       int now = 0;
       for (Label changed = 1; changed != 0; now = 1 - now) {
@@ -90,7 +90,8 @@ struct OpenMpTwins {
             changed |= Components::spread(planes[now], planes[1 - now], y, x) ? 1 : 0;
         }
       }
-      for (int y = 0; y < edge; ++y) std::copy_n(&planes[now][y + 1][1], edge, labels + first + y * edge);
+      for (int y = 0; y < edge; ++y)
+        std::copy_n(&planes[now][y + 1][1], edge, labels + first + Index{y} * edge);
     }
   }
 

@@ -46,9 +46,7 @@ __device__ int own_cell() { return cell_of(blockIdx.x * blockDim.x + threadIdx.x
 struct Product {
   const double* a;
   const double* b;
-  SURI_FN double operator()(int i) const {
-    return a[cell_of(i)] * b[cell_of(i)];
-  }
+  SURI_FN double operator()(int i) const { return a[cell_of(i)] * b[cell_of(i)]; }
 };
 
 __global__ void apply_kernel(const double* __restrict__ p, double* __restrict__ image) {

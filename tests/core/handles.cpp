@@ -383,18 +383,19 @@ DEVICE_TEST("many threads share a stream and an event") {
   const Event event;
   int calls = 0;
   const auto count_call = [&] { ++calls; };
-  CHECK(count_on_threads(8, [&](int) {
-          for (int round = 0; round < 100; ++round) {
-            const SharedStream copy = shared;  // NOLINT(performance-unnecessary-copy-initialization)
-            const Stream own;
-            copy.enqueue(count_call);
-            event.record(copy);
-            own.wait_event(event);
-            event.wait();
-            own.synchronize();
-          }
-          return Device::current() == 0;
-        }) == 8);
+  const auto share = [&](int) {
+    for (int round = 0; round < 100; ++round) {
+      const SharedStream copy = shared;  // NOLINT(performance-unnecessary-copy-initialization)
+      const Stream own;
+      copy.enqueue(count_call);
+      event.record(copy);
+      own.wait_event(event);
+      event.wait();
+      own.synchronize();
+    }
+    return Device::current() == 0;
+  };
+  CHECK(count_on_threads(8, share) == 8);
   shared.synchronize();
   CHECK(calls == 800);
 }

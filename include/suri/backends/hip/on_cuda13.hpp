@@ -7,7 +7,9 @@
 #if CUDART_VERSION >= 13000 && HIP_VERSION_MAJOR < 7
 #include <cuda_fp16.h>
 #include <cuda_profiler_api.h>
-struct HipCompatDeviceProp : cudaDeviceProp { int clockRate, memoryClockRate, computeMode, cooperativeMultiDeviceLaunch, kernelExecTimeoutEnabled; };
+struct HipCompatDeviceProp : cudaDeviceProp {
+  int clockRate, memoryClockRate, computeMode, cooperativeMultiDeviceLaunch, kernelExecTimeoutEnabled;
+};
 inline cudaError_t cudaGetDeviceProperties(HipCompatDeviceProp* p, int d) {
   cudaError_t e = cudaGetDeviceProperties(static_cast<cudaDeviceProp*>(p), d);
   if (!e) e = cudaDeviceGetAttribute(&p->clockRate, cudaDevAttrClockRate, d);
@@ -17,7 +19,12 @@ inline cudaError_t cudaGetDeviceProperties(HipCompatDeviceProp* p, int d) {
   p->cooperativeMultiDeviceLaunch = 0;
   return e;
 }
-inline cudaMemLocation hipCompatLocation(int d) { cudaMemLocation l{}; l.type = d == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice; l.id = d == cudaCpuDeviceId ? 0 : d; return l; }
+inline cudaMemLocation hipCompatLocation(int d) {
+  cudaMemLocation l{};
+  l.type = d == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  l.id = d == cudaCpuDeviceId ? 0 : d;
+  return l;
+}
 #pragma push_macro("cuCtxCreate")
 #undef cuCtxCreate
 #define cuCtxCreate(c, f, d) cuCtxCreate_v4(c, nullptr, f, d)
@@ -32,7 +39,8 @@ inline cudaMemLocation hipCompatLocation(int d) { cudaMemLocation l{}; l.type = 
 #define cudaGraphNodeGetDependencies(x, d, n) cudaGraphNodeGetDependencies(x, d, nullptr, n)
 #define cudaGraphNodeGetDependentNodes(x, d, n) cudaGraphNodeGetDependentNodes(x, d, nullptr, n)
 #define cuStreamGetCaptureInfo_v2(s, c, i, g, d, n) cuStreamGetCaptureInfo(s, c, i, g, d, nullptr, n)
-#define cudaStreamUpdateCaptureDependencies(s, d, n, f) cudaStreamUpdateCaptureDependencies(s, d, nullptr, n, f)
+#define cudaStreamUpdateCaptureDependencies(s, d, n, f) \
+  cudaStreamUpdateCaptureDependencies(s, d, nullptr, n, f)
 #include <hip/hip_runtime_api.h>
 #undef cudaDeviceProp
 #undef cudaDevAttrCooperativeMultiDeviceLaunch
