@@ -47,9 +47,9 @@ struct Arrays {
         expected{memory.view()[2].subview(2 * shape.offset, size)},
         result{memory.view()[3].subview(2 * shape.offset, size)} {}
 
-  void run(Trial& trial, bench::Side baseline, bench::Side suri, double passes) const {
-    trial.run({.baseline = std::move(baseline),
-               .suri = std::move(suri),
+  void run(Trial& trial, const bench::Side& baseline, const bench::Side& suri, double passes) const {
+    trial.run({.baseline = baseline,
+               .suri = suri,
                .synchronize = [&] { stream.synchronize(); },
                .bytes = size < 1 << 22 ? 0 : static_cast<Index>(passes * size * sizeof(T)),
                .total_seconds = 0.03});
