@@ -26,6 +26,9 @@ endfunction()
 # suri_run_suite(name target [ARGS argument...] [ENVIRONMENT name=value...])
 function(suri_run_suite name target)
   cmake_parse_arguments(PARSE_ARGV 2 run "" "" "ARGS;ENVIRONMENT")
+  if(NOT run_ARGS AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+    set(run_ARGS "~[large]")
+  endif()
   add_test(NAME ${name} COMMAND ${target} ${run_ARGS})
   # Loading a kernel at its first launch can wait for a stream that a test holds, and so can a
   # stream that shares a hardware queue with that one.

@@ -1,6 +1,6 @@
 // Hand-written OpenMP twins of the block-kernel examples.
 #include <algorithm>
-#include <vector>
+#include <tuple>
 
 #include "kernel/blocks.hpp"
 
@@ -30,24 +30,21 @@ struct OpenMpTwins {
   }
 
   static void gravity(const Body* bodies, float* out, int count) {
-    std::vector<float> x(count), y(count), z(count), mass(count);
-    for (int i = 0; i < count; ++i)
-      std::tie(x[i], y[i], z[i], mass[i]) = std::tie(bodies[i].x, bodies[i].y, bodies[i].z, bodies[i].mass);
+    constexpr int group = 256;
 #pragma omp parallel for
-    for (int i = 0; i < count; ++i) {
-      float ax = 0, ay = 0, az = 0;
-#pragma omp simd reduction(+ : ax, ay, az)
+    for (int first = 0; first < count; first += group) {
+      const int size = std::min(group, count - first);
+      float x[group]{}, y[group]{}, z[group]{}, ax[group]{}, ay[group]{}, az[group]{};
+      for (int i = 0; i < size; ++i)
+        std::tie(x[i], y[i], z[i]) = std::tie(bodies[first + i].x, bodies[first + i].y, bodies[first + i].z);
       for (int j = 0; j < count; ++j) {
-        const float dx = x[j] - x[i], dy = y[j] - y[i], dz = z[j] - z[i];
-        const float inverse = 1 / std::sqrt(dx * dx + dy * dy + dz * dz + softening);
-        const float strength = mass[j] * inverse * inverse * inverse;
-        ax += dx * strength;
-        ay += dy * strength;
-        az += dz * strength;
+        const Body source = bodies[j];
+#pragma omp simd
+        for (int i = 0; i < group; ++i) add_pull(source, x[i], y[i], z[i], ax[i], ay[i], az[i]);
       }
-      out[i] = ax;
-      out[count + i] = ay;
-      out[2 * count + i] = az;
+      for (int i = 0; i < size; ++i)
+        std::tie(out[first + i], out[count + first + i], out[2 * count + first + i]) =
+            std::tie(ax[i], ay[i], az[i]);
     }
   }
 
@@ -69,6 +66,16 @@ struct OpenMpTwins {
     *sum += total;
   }
 
+  [[gnu::flatten]] static bool spread_all(const Components::Plane& from, Components::Plane& to) {
+    std::uint16_t changed = 0;
+    for (Index y = 0; y < Components::edge; ++y) {
+#pragma GCC ivdep
+      for (Index x = 0; x < Components::edge; ++x)
+        changed |= static_cast<std::uint16_t>(Components::spread(from, to, y, x));
+    }
+    return changed != 0;
+  }
+
   static void components(const std::uint8_t* images, Label* labels, int count) {
     constexpr int edge = Components::edge;
 #pragma omp parallel for schedule(dynamic)
@@ -82,14 +89,7 @@ struct OpenMpTwins {
               images[first + Index{y} * edge + x] != 0 ? static_cast<Label>(y * edge + x) : Components::dark;
       }
       int now = 0;
-      for (Label changed = 1; changed != 0; now = 1 - now) {
-        changed = 0;
-        for (int y = 0; y < edge; ++y) {
-#pragma GCC ivdep
-          for (int x = 0; x < edge; ++x)
-            changed |= Components::spread(planes[now], planes[1 - now], y, x) ? 1 : 0;
-        }
-      }
+      while (spread_all(planes[now], planes[1 - now])) now = 1 - now;
       for (int y = 0; y < edge; ++y)
         std::copy_n(&planes[now][y + 1][1], edge, labels + first + Index{y} * edge);
     }

@@ -103,7 +103,8 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
     operation.synchronize();
   } else if (to.is_ordinary) {
     stage_download(operation, copy);
-  } else if (from.needs_staging && byte_count(copy.box) <= stream.runtime->driver.traits.self_staged_bytes &&
+  } else if (from.needs_staging && to.is_local &&
+             byte_count(copy.box) <= stream.runtime->driver.traits.self_staged_bytes &&
              row_count(copy.box) == 1) {
     enqueue_copy(stream, copy);
   } else {

@@ -93,6 +93,8 @@ void forks() {
   std::optional<Handles> handles{std::in_place};
   Gate gate{handles->stream};
   const Event pending = handles->stream.record_event();
+  // A sanitizer's allocator hangs in the child if the gate's thread is starting at the fork.
+  std::this_thread::sleep_for(std::chrono::milliseconds{200});
   in_fork([&] {
     const int errors = count_errors(
         ErrorKind::invalid_state, [&] { handles->stream.synchronize(); }, [&] { pending.wait(); },

@@ -54,7 +54,7 @@ struct GridOrigin {
 
 enum class Overlap {
   never,
-  /// The kernel begins with await_predecessor(origin).
+  /// The kernel touches no memory before it has waited, if `origin.overlaps`.
   in_graphs,
 };
 
@@ -65,7 +65,9 @@ SURI_DEVICE Index block_index(const GridOrigin& origin, int axis) {
 }
 
 SURI_DEVICE void await_predecessor(const GridOrigin& origin) {
-  if (origin.overlaps) gpu::await_predecessor();
+  if (!origin.overlaps) return;
+  gpu::admit_successor();
+  gpu::await_predecessor();
 }
 
 /// `arguments[0]` points to the kernel's first parameter, which is a GridOrigin.

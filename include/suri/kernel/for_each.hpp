@@ -97,6 +97,8 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
     if constexpr (Rank == 3) call.on_device(z, i, x);
   };
   if (first + (Unroll - 1) * step < end) {
+    // As late as possible, so that all before it overlaps.
+    if (Unroll == 1 && origin.overlaps) gpu::await_predecessor();
     SURI_UNROLL
     for (int k = 0; k < Unroll; ++k) visit(first + k * step);
   } else if constexpr (Unroll > 1) {
@@ -108,7 +110,7 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
 template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
-  await_predecessor(origin);
+  if (origin.overlaps) gpu::admit_successor();
   visit_indices<1>(origin, extents, call);
 }
 

@@ -80,6 +80,7 @@ class alignas(cache_line) Lane {
     for (int step = 0; step < seat_count() && !outcome.is_last; ++step) {
       if (step == 1 && outcome.has_worked && ends_soon(own_seat, began)) break;
       const int seat = (own_seat + step) % seat_count();
+      if (step > 0 && !may_steal(seat, own_seat)) continue;
       int done = 0;
       while (!should_leave()) {
         const int claimed = run_some(seat, only_run);
@@ -107,6 +108,13 @@ class alignas(cache_line) Lane {
   [[nodiscard]] Index first_item(int chunk) const noexcept {
     if (chunk == chunks_) return job_.loop->count;
     return (units_ / chunks_ * chunk + std::min<Index>(chunk, units_ % chunks_)) * job_.loop->grain;
+  }
+
+  /// Not while the loop is being opened, or a thread would take another's share before seeing its own.
+  [[nodiscard]] bool may_steal(int seat, int own_seat) const noexcept {
+    const std::uint64_t state = seats_[seat].state.load(std::memory_order_relaxed);
+    return (state & low_mask) != 0 && (seats_[0].state.load(std::memory_order_acquire) ^ state) <= low_mask &&
+           (seats_[own_seat].state.load(std::memory_order_relaxed) & low_mask) == 0;
   }
 
   /// Others that are just a little behind end their own chunks sooner than a thief would, whose

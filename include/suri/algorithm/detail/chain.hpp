@@ -178,32 +178,26 @@ class GpuChain {
     return reinterpret_cast<Box*>(reinterpret_cast<std::byte*>(tickets_) + boxes_offset);
   }
 
-  /// Each lane reads one earlier tile. Several such windows are read at once, since at full speed
-  /// more tiles start during one round trip than a warp has lanes.
+  /// Each lane reads one earlier tile. Naps keep the polling from slowing the loads that it waits for.
   template <class Op>
   SURI_DEVICE T look_back(const Warp<Lanes>& warp, Index tile, const Op& op) const {
-    constexpr int windows = Box::word_count == 1 ? 4 : Box::word_count == 2 ? 2 : 1;
-    const auto read = [&](Index at) { return boxes()[suri::max<Index>(at, 0)].read(); };
+    const unsigned nap = tiles_ > 1024 ? 700 : 0;
     const auto backwards = [&](const T& later, const T& earlier) { return op(earlier, later); };
+    gpu::nap(nap);
     Slot<T> total;
-    for (Index at = tile - 1 - warp.lane;;) {
-      typename Box::Letter letters[windows];
-      SURI_UNROLL
-      for (int k = 0; k < windows; ++k) letters[k] = read(at - k * warp.size);
-      SURI_UNROLL
-      for (int k = 0; k < windows; ++k, at -= warp.size) {
-        std::uint64_t complete = 0;
-        for (;; letters[k] = read(at)) {
-          complete = warp.ballot(letters[k].tag == running_total);
-          // Only the tiles after the nearest complete one matter.
-          if ((warp.ballot(letters[k].tag == 0) & (complete - 1) & ~complete) == 0) break;
-        }
-        const int last = suri::min(countr_zero(complete), warp.size - 1);
-        const T window =
-            warp.shuffle(warp.inclusive_scan(letters[k].content.value, backwards, last + 1), last);
-        total.value = at == tile - 1 - warp.lane ? window : T(op(window, total.value));
-        if (complete != 0) return total.value;
+    for (Index last_tile = tile - 1;;) {
+      const auto letter = boxes()[suri::max<Index>(last_tile - warp.lane, 0)].read();
+      const std::uint64_t complete = warp.ballot(letter.tag == running_total);
+      // Only the tiles after the nearest complete one matter.
+      if ((warp.ballot(letter.tag == 0) & (complete - 1) & ~complete) != 0) {
+        gpu::nap(nap);
+        continue;
       }
+      const int last = suri::min(countr_zero(complete), warp.size - 1);
+      const T window = warp.shuffle(warp.inclusive_scan(letter.content.value, backwards, last + 1), last);
+      total.value = last_tile == tile - 1 ? window : T(op(window, total.value));
+      if (complete != 0) return total.value;
+      last_tile -= warp.size;
     }
   }
 

@@ -12,7 +12,7 @@ struct KernelLaunch {
   unsigned grid[3];
   unsigned block[3];
   std::size_t shared_bytes;
-  /// The kernel begins with gpu::await_predecessor(), so it may start before that one has ended.
+  /// The kernel calls gpu::await_predecessor(), so it may start before that one has ended.
   bool overlaps_predecessor;
 };
 

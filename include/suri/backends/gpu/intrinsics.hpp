@@ -43,11 +43,24 @@ SURI_DEVICE unsigned block_count(int axis = 0) {
   return axis == 0 ? gridDim.x : axis == 1 ? gridDim.y : gridDim.z;
 }
 
-/// Lets the next kernel of a graph start, and waits until the one before has ended.
-SURI_DEVICE void await_predecessor() {
+/// Lets the next kernel of a graph start.
+SURI_DEVICE void admit_successor() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Waits until the kernel before has ended.
+SURI_DEVICE void await_predecessor() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// A hint to sleep for about that long.
+SURI_DEVICE void nap([[maybe_unused]] unsigned nanoseconds) {
+#if defined(__CUDA_ARCH__)
+  if (nanoseconds > 0) __nanosleep(nanoseconds);
 #endif
 }
 
