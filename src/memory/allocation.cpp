@@ -1,6 +1,7 @@
 #include "memory/allocation.hpp"
 
 #include <algorithm>
+#include <suri/memory/buffer.hpp>
 
 #include "core/runtime.hpp"
 
@@ -43,7 +44,8 @@ void add_home_use(Allocation& allocation) noexcept {
 
   const StreamHandle* running = running_host_task(*home.runtime);
   if (is_captured) {
-    allocation.add_use(std::nullopt);
+    // A capture's own temporary has no work outside the graph.
+    if (allocation.temporary_of == nullptr) allocation.needs_home_mark = true;
   } else if (running == nullptr) {
     allocation.add_use(mark_borrowed(home));
   } else if (!allocation.is_at_home(*running)) {
@@ -82,6 +84,11 @@ void Allocation::add_use(std::optional<Point> point) noexcept {
   } catch (const std::bad_alloc&) {
     has_lost_use = true;
   }
+}
+
+void forget_uses(const ViewHeader& view) noexcept {
+  const std::scoped_lock guard{view.allocation->lock};
+  view.allocation->uses.clear();
 }
 
 void Allocation::drop() noexcept {

@@ -219,6 +219,7 @@ int main(int count, char** arguments) {
   const Api::Fault plans[] = {{.status = Api::error_invalid_value},
                               {.status = Api::error_device_fault, .sticky = true},
                               {.call = ApiCall::allocate, .status = Api::error_out_of_memory}};
+  // Even asking for an error's name would start a GPU's driver, which the children could then not use.
   int failures = 0;
   for (Api::Fault fault : plans) {
     int runs = 0;
@@ -227,11 +228,11 @@ int main(int count, char** arguments) {
       if (outcome == no_device) return no_device;
       if (outcome == never_reached) break;
       if (outcome == survived) continue;
-      std::cerr << "  when call " << fault.nth << " fails with " << Api::error_name(fault.status) << ": exit "
-                << outcome << '\n';
+      std::cerr << "  when call " << fault.nth << " fails with status " << static_cast<int>(fault.status)
+                << ": exit " << outcome << '\n';
       if (++failures == 20) return 1;
     }
-    std::cout << runs << " calls failed in turn with " << Api::error_name(fault.status) << '\n';
+    std::cout << runs << " calls failed in turn with status " << static_cast<int>(fault.status) << '\n';
     if (runs == 0) ++failures;
   }
   return failures == 0 ? 0 : 1;

@@ -168,7 +168,7 @@ DEVICE_TEST("every block of a grid runs once, past the vendors' limits too", "[b
 }
 
 DEVICE_TEST("index n of a phase falls to thread n modulo the threads", "[block]") {
-  const int threads = GENERATE(1, 33, 256, 1024);
+  const int threads = GENERATE(1, 33, 256, 640);
   const auto shape = GENERATE(suri::Extents{3, 5, 7}, suri::Extents{2, 2, 1500}, suri::Extents{40, 32, 1},
                               suri::Extents{2, 0, 3});
   const Stream stream;

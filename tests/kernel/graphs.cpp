@@ -209,4 +209,14 @@ DEVICE_TEST("a borrowed stream can be captured", "[graph]") {
   graph.launch(stream);
   stream.synchronize();
   CHECK(sum[0] == 500'000);
+
+  const auto replay_a_temporary = [&] {
+    suri::capture(stream, [&] { filled(stream, 100'000, 2); }).launch(stream);
+    stream.synchronize();
+  };
+  suri::device_pool<Api>().trim();
+  replay_a_temporary();
+  const std::size_t held = suri::device_pool<Api>().statistics().held;
+  for (std::size_t bytes = 0; bytes < held + (16 << 20); bytes += 400'000) replay_a_temporary();
+  CHECK(suri::device_pool<Api>().statistics().held <= held + (8 << 20));
 }

@@ -152,9 +152,8 @@ DEVICE_TEST("atomics give the same results for every type and scope") {
 
 DEVICE_TEST("atomics move pointers, keep subnormals and leave NaNs alone") {
   const Stream stream;
-  HostBuffer<double*> cursor{1};
   Buffer<double> slots{stream, 100};
-  cursor[0] = slots.data();
+  Buffer<double*> cursor = upload(stream, std::vector{slots.data()});
   const float tiny = std::numeric_limits<float>::denorm_min();
   Buffer<float> floats = upload(stream, std::vector{0.F, 1.F});
   const auto update = [tiny] SURI_FN(Index /*i*/, View<double*> next, View<float> cells) {
@@ -168,7 +167,7 @@ DEVICE_TEST("atomics move pointers, keep subnormals and leave NaNs alone") {
   suri::for_each(stream, 100, update, cursor, floats);
   CHECK(download(stream, floats) == std::vector{100 * tiny, 1.F});
   CHECK(download(stream, slots) == std::vector<double>(100, 1));
-  CHECK(cursor[0] == slots.data() + 100);
+  CHECK(download(stream, cursor)[0] == slots.data() + 100);
 }
 
 DEVICE_TEST("math functions agree with the host's") {

@@ -34,6 +34,7 @@ class [[nodiscard]] Future {
       if (const auto letter = box_->read(); letter.tag != 0) {
         fence<Scope::system>(acquire);
         wait.observed();
+        detail::forget_uses(detail::Access::handle(memory_.view()));
         return letter.content.value;
       }
     }

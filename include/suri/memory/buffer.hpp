@@ -25,6 +25,8 @@ Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& reque
 Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest& request);
 /// The memory is used again once the work that suri knows to use it is done.
 void drop_memory(Allocation* allocation) noexcept;
+/// For a caller that has seen the last access of all pending work, so the pool need not ask.
+void forget_uses(const ViewHeader& view) noexcept;
 void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site);
 
 }  // namespace detail
