@@ -11,6 +11,13 @@ using AnyBlock = suri::Block<1, dynamic_threads>;
 
 namespace {
 
+// The checks of a checked build take registers, which lowers a GPU's limit.
+#if defined(SURI_CHECKED)
+constexpr int largest_block = 640;
+#else
+constexpr int largest_block = 1024;
+#endif
+
 template <class T>
 Buffer<T> zeros(StreamRef stream, Index count) {
   Buffer<T> buffer{stream, count};
@@ -168,7 +175,7 @@ DEVICE_TEST("every block of a grid runs once, past the vendors' limits too", "[b
 }
 
 DEVICE_TEST("index n of a phase falls to thread n modulo the threads", "[block]") {
-  const int threads = GENERATE(1, 33, 256, 640);
+  const int threads = GENERATE(1, 33, 256, largest_block);
   const auto shape = GENERATE(suri::Extents{3, 5, 7}, suri::Extents{2, 2, 1500}, suri::Extents{40, 32, 1},
                               suri::Extents{2, 0, 3});
   const Stream stream;
@@ -193,7 +200,7 @@ DEVICE_TEST("votes and once reach the whole block", "[block]") {
 }
 
 DEVICE_TEST("collectives keep the order of threads at any warp width", "[block]") {
-  const int threads = GENERATE(1, 31, 32, 33, 63, 64, 65, 200, 1024);
+  const int threads = GENERATE(1, 31, 32, 33, 63, 64, 65, 200, largest_block);
   const Stream stream;
   const int width = stream.device().properties().warp_size;
   const std::vector<Affine> in = random_affines(threads);

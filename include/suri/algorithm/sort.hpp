@@ -2,9 +2,8 @@
 // every backend: NaNs with the sign bit, -inf, the numbers with -0 and +0 as equals, +inf, other NaNs.
 #pragma once
 
-#include <algorithm>
-#include <execution>
 #include <suri/algorithm/detail/source.hpp>
+#include <suri/backends/cpu/sort.hpp>
 #include <suri/backends/gpu/sort.hpp>
 
 namespace suri {
@@ -32,36 +31,30 @@ struct Ascending {
   }
 };
 
-template <class T, class Less>
-void sort_on_host(T* first, Index size, const Less& less) {
-#if defined(__SANITIZE_THREAD__)
-  // ThreadSanitizer cannot see how oneTBB hands tasks on, and would report each as a race.
-  constexpr Index worth_sharing = INT64_MAX;
-#else
-  constexpr Index worth_sharing = 8192;
-#endif
-  if (size < worth_sharing) return std::stable_sort(first, first + size, less);
-  auto sort = [&] { std::stable_sort(std::execution::par, first, first + size, less); };
-  cpu::run_with_workers([](void* function) { (*static_cast<decltype(sort)*>(function))(); }, &sort);
+template <class T>
+T* scratch_for(Operation& operation, Index count) {
+  return static_cast<T*>(operation.scratch(count * sizeof(T), Scratch::device, alignof(T)));
 }
 
 template <class TApi, class Key, class Value, class Less>
 void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
   if constexpr (std::is_void_v<Value>) {
+    Key* spare = scratch_for<Key>(operation, size);
     operation.begin();
-    enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) { sort_on_host(keys, size, less); });
+    enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) { cpu::stable_sort(keys, spare, size, less); });
   } else {
     struct Pair {
       Key key;
       Value value;
     };
-    auto* pairs = static_cast<Pair*>(operation.scratch(size * sizeof(Pair), Scratch::device, alignof(Pair)));
+    Pair* pairs = scratch_for<Pair>(operation, 2 * size);
     operation.begin();
     enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) pairs[i] = {keys[i], values[i]};
     });
     enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
-      sort_on_host(pairs, size, [&](const Pair& a, const Pair& b) { return less(a.key, b.key); });
+      cpu::stable_sort(pairs, pairs + size, size,
+                       [&](const Pair& a, const Pair& b) { return less(a.key, b.key); });
     });
     enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
