@@ -6,6 +6,23 @@
 
 namespace suri::detail {
 
+void Capture::add_stream(StreamState& stream) {
+  if (stream.is_in_capture) return;
+  const std::scoped_lock lock{mutex_};
+  streams_.push_back(&stream);
+  stream.is_in_capture = true;
+}
+
+void Capture::dismiss_streams() noexcept {
+  std::unique_lock lock{mutex_};
+  const std::vector<StreamState*> streams = std::move(streams_);
+  lock.unlock();
+  for (StreamState* stream : streams) {
+    const std::scoped_lock stream_lock{stream->mutex};
+    stream->is_in_capture = false;
+  }
+}
+
 void Capture::hold(Allocation& allocation) {
   const std::scoped_lock lock{mutex_};
   if (held_.insert(&allocation).second) ++allocation.holders;
@@ -39,13 +56,15 @@ Allocation* Capture::take_spare(const Pool& pool, std::size_t bytes, const Strea
 std::uint64_t CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
   Driver& driver = stream.runtime->driver;
   std::unique_lock<std::mutex> polling;
-  if (StreamState* state = owned_state(stream)) {
+  StreamState* state = owned_state(stream);
+  if (state != nullptr) {
     polling = std::unique_lock{state->mutex};
     state->fence_before_capture();
   }
   driver.capture_begin(stream.native);
   try {
     const std::uint64_t id = driver.capture_id(stream.native);
+    if (state != nullptr) capture.add_stream(*state);
     const std::scoped_lock lock{mutex_};
     captures_[id] = &capture;
     ++count_;
@@ -57,8 +76,10 @@ std::uint64_t CaptureRegistry::begin(const StreamHandle& stream, Capture& captur
 }
 
 void CaptureRegistry::end(std::uint64_t id) noexcept {
-  const std::scoped_lock lock{mutex_};
-  captures_.erase(id);
+  std::unique_lock lock{mutex_};
+  const auto ended = captures_.extract(id);
+  lock.unlock();
+  ended.mapped()->dismiss_streams();
   --count_;
 }
 

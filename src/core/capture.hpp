@@ -19,6 +19,11 @@ class Capture {
   Capture& operator=(const Capture&) = delete;
   ~Capture() { let_go(); }
 
+  /// Call with the stream's mutex held, once it is part of the native capture.
+  void add_stream(StreamState& stream);
+  /// Call once the native capture has ended.
+  void dismiss_streams() noexcept;
+
   void hold(Allocation& allocation);
   void let_go() noexcept;
 
@@ -35,6 +40,7 @@ class Capture {
   std::mutex mutex_;
   std::unordered_set<Allocation*> held_;
   std::vector<Allocation*> spare_;
+  std::vector<StreamState*> streams_;
 };
 
 /// The captures under way in a runtime.

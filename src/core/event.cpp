@@ -190,6 +190,8 @@ void StreamWaitsForEvent::done() const {
   if (Checker* checker = checker_of(event_)) checker->note_stream_wait(stream_, native, is_exposed(event_));
   StreamState* state = owned_state(stream_);
   if (state == nullptr) return;
+  if (Capture* capture = locked_ != nullptr ? stream_.runtime->captures.find(stream_) : nullptr)
+    capture->add_stream(*state);
   state->has_events.store(true, relaxed);
   if (!has_passed(recorded_at_) && record_stood(event_, version_)) state->note_waited_for(recorded_at_);
 }

@@ -13,7 +13,7 @@ void await(Point point) {
 }
 
 bool StreamState::is_capturing() {
-  return (is_exposed || runtime.captures.any()) && runtime.driver.capture_id(native) != 0;
+  return is_in_capture || (is_exposed && runtime.driver.capture_id(native) != 0);
 }
 
 bool StreamState::can_be_awaited() {

@@ -72,7 +72,7 @@ DEVICE_TEST("kernels in a graph see all that the kernel before wrote", "[graph]"
   CHECK(all_are(stream, a, 400));
 }
 
-DEVICE_TEST("a capture forks and joins", "[graph]") {
+DEVICE_TEST("a capture forks and joins", "[graph][errors]") {
   const Stream stream;
   const Stream side;
   Buffer<int> left = filled(stream, 1000, 0);
@@ -139,7 +139,7 @@ DEVICE_TEST("temporaries of one stream share memory within a graph", "[graph]") 
   CHECK(all_are(stream, values, 190));
 }
 
-DEVICE_TEST("an update changes later launches only", "[graph]") {
+DEVICE_TEST("an update changes later launches only", "[graph][errors]") {
   const Stream stream;
   Buffer<int> first = filled(stream, 100, 0);
   Buffer<int> second = filled(stream, 5000, 0);
