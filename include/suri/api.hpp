@@ -122,6 +122,7 @@ concept RuntimeApi =
       status = T::stream_create(&stream, Priority::normal);
       status = T::stream_destroy(stream);
       status = T::stream_id(&id, stream);
+      status = T::stream_is_capturing(&flag, stream);
       status = T::stream_query(stream);
       status = T::stream_synchronize(stream);
       status = T::stream_wait_event(stream, event);

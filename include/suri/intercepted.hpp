@@ -15,6 +15,7 @@
   X(stream_create)               \
   X(stream_destroy)              \
   X(stream_id)                   \
+  X(stream_is_capturing)         \
   X(stream_query)                \
   X(stream_synchronize)          \
   X(stream_wait_event)           \

@@ -6,23 +6,6 @@
 
 namespace suri::detail {
 
-void Capture::add_stream(StreamState& stream) {
-  if (stream.is_in_capture) return;
-  const std::scoped_lock lock{mutex_};
-  streams_.push_back(&stream);
-  stream.is_in_capture = true;
-}
-
-void Capture::dismiss_streams() noexcept {
-  std::unique_lock lock{mutex_};
-  const std::vector<StreamState*> streams = std::move(streams_);
-  lock.unlock();
-  for (StreamState* stream : streams) {
-    const std::scoped_lock stream_lock{stream->mutex};
-    stream->is_in_capture = false;
-  }
-}
-
 void Capture::hold(Allocation& allocation) {
   const std::scoped_lock lock{mutex_};
   if (held_.insert(&allocation).second) ++allocation.holders;
@@ -53,41 +36,60 @@ Allocation* Capture::take_spare(const Pool& pool, std::size_t bytes, const Strea
   return allocation;
 }
 
-std::uint64_t CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
-  Driver& driver = stream.runtime->driver;
-  std::unique_lock<std::mutex> polling;
+CaptureGate::CaptureGate(const StreamHandle& stream) {
+  DeviceState& device = stream.runtime->device(stream.device);
   StreamState* state = owned_state(stream);
+  // The user may have borrowed a stream that suri owns.
+  if (state == nullptr) state = device.streams.find(stream.native);
   if (state != nullptr) {
-    polling = std::unique_lock{state->mutex};
+    polls_ = std::unique_lock{state->mutex};
     state->fence_before_capture();
   }
+  if (state == nullptr || state->is_exposed) marks_ = device.markers.pause();
+}
+
+void CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
+  Driver& driver = stream.runtime->driver;
+  const std::scoped_lock beginning{beginning_};
+  const CaptureGate gate{stream};
   driver.capture_begin(stream.native);
+  ++count_;
   try {
     const std::uint64_t id = driver.capture_id(stream.native);
-    if (state != nullptr) capture.add_stream(*state);
     const std::scoped_lock lock{mutex_};
-    captures_[id] = &capture;
-    ++count_;
-    return id;
+    by_id_[id] = by_stream_[stream.native] = &capture;
   } catch (...) {
     driver.capture_abandon(stream.native);
+    end(capture);
     throw;
   }
 }
 
-void CaptureRegistry::end(std::uint64_t id) noexcept {
-  std::unique_lock lock{mutex_};
-  const auto ended = captures_.extract(id);
-  lock.unlock();
-  ended.mapped()->dismiss_streams();
+void CaptureRegistry::end(const Capture& capture) noexcept {
+  const auto has_ended = [&](const auto& entry) { return entry.second == &capture; };
+  const std::scoped_lock lock{mutex_};
+  std::erase_if(by_id_, has_ended);
+  std::erase_if(by_stream_, has_ended);
   --count_;
 }
 
 Capture* CaptureRegistry::look_up(const StreamHandle& stream) {
-  const std::uint64_t id = stream.runtime->driver.capture_id(stream.native);
+  Driver& driver = stream.runtime->driver;
+  if (!driver.stream_is_capturing(stream.native)) return nullptr;
+  const std::uint64_t id = driver.capture_id(stream.native);
   const std::scoped_lock lock{mutex_};
-  const auto found = captures_.find(id);
-  return found != captures_.end() ? found->second : nullptr;
+  const auto found = by_id_.find(id);
+  return found != by_id_.end() ? by_stream_[stream.native] = found->second : nullptr;
+}
+
+bool CaptureRegistry::hand_over(Allocation& allocation) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = by_stream_.find(allocation.home.native);
+  if (found == by_stream_.end()) return false;
+  Capture& capture = *found->second;
+  capture.hold(allocation);
+  if (allocation.temporary_of == &capture) capture.add_spare(allocation);
+  return true;
 }
 
 }  // namespace suri::detail

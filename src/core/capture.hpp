@@ -19,11 +19,6 @@ class Capture {
   Capture& operator=(const Capture&) = delete;
   ~Capture() { let_go(); }
 
-  /// Call with the stream's mutex held, once it is part of the native capture.
-  void add_stream(StreamState& stream);
-  /// Call once the native capture has ended.
-  void dismiss_streams() noexcept;
-
   void hold(Allocation& allocation);
   void let_go() noexcept;
 
@@ -40,7 +35,17 @@ class Capture {
   std::mutex mutex_;
   std::unordered_set<Allocation*> held_;
   std::vector<Allocation*> spare_;
-  std::vector<StreamState*> streams_;
+};
+
+/// While it lives, suri's other threads neither query the stream nor record on it, so it may enter
+/// a capture. A query would spoil the capture, and a record would become part of it.
+class CaptureGate {
+ public:
+  explicit CaptureGate(const StreamHandle& stream);
+
+ private:
+  std::unique_lock<std::mutex> polls_;
+  std::unique_lock<std::mutex> marks_;
 };
 
 /// The captures under way in a runtime.
@@ -48,20 +53,30 @@ class CaptureRegistry {
  public:
   [[nodiscard]] bool any() const noexcept { return count_.load(std::memory_order_acquire) > 0; }
 
-  /// The capture that the stream is part of, or null.
+  /// The capture that the stream is part of, or null. Only for a thread that enqueues on the stream:
+  /// CUDA crashes if it is asked about a capture that another thread is ending.
   Capture* find(const StreamHandle& stream) { return any() ? look_up(stream) : nullptr; }
 
-  /// Begins the native capture, and returns its identity.
-  std::uint64_t begin(const StreamHandle& stream, Capture& capture);
+  /// For any thread: gives a dropped buffer to the capture that its own stream has been found in,
+  /// which may use it in ways that suri did not see. Says whether there is one.
+  bool hand_over(Allocation& allocation);
+
+  /// No capture begins while the lock is held, so that a wait for a whole device spoils none.
+  [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock{beginning_}; }
+
+  /// Begins the native capture.
+  void begin(const StreamHandle& stream, Capture& capture);
   /// Call once the native capture has ended.
-  void end(std::uint64_t id) noexcept;
+  void end(const Capture& capture) noexcept;
 
  private:
   Capture* look_up(const StreamHandle& stream);
 
   std::atomic<int> count_{0};
+  std::mutex beginning_;
   std::mutex mutex_;
-  std::map<std::uint64_t, Capture*> captures_;
+  std::map<std::uint64_t, Capture*> by_id_;
+  std::map<void*, Capture*> by_stream_;
 };
 
 }  // namespace suri::detail

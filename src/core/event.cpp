@@ -172,26 +172,18 @@ StreamWaitsForEvent::StreamWaitsForEvent(const StreamHandle& stream, const Event
     : stream_{stream}, event_{event}, scope_{require(stream), stream.device} {
   require(event);
   native = read_record(event, recorded_at_, version_);
-  StreamState* state = owned_state(stream);
-  if (state != nullptr && stream.runtime->captures.any()) {
-    // This wait may draw the stream into a capture.
-    std::unique_lock lock{state->mutex};
-    state->fence_before_capture();
-    lock.release();
-    locked_ = state;
-  }
+  // This wait may draw the stream into a capture.
+  if (stream.runtime->captures.any()) gate_ = new CaptureGate{stream};
 }
 
-StreamWaitsForEvent::~StreamWaitsForEvent() {
-  if (locked_ != nullptr) locked_->mutex.unlock();
-}
+StreamWaitsForEvent::~StreamWaitsForEvent() { delete gate_; }
 
 void StreamWaitsForEvent::done() const {
   if (Checker* checker = checker_of(event_)) checker->note_stream_wait(stream_, native, is_exposed(event_));
+  // So that a capture knows each stream that has joined it.
+  if (gate_ != nullptr) stream_.runtime->captures.find(stream_);
   StreamState* state = owned_state(stream_);
   if (state == nullptr) return;
-  if (Capture* capture = locked_ != nullptr ? stream_.runtime->captures.find(stream_) : nullptr)
-    capture->add_stream(*state);
   state->has_events.store(true, relaxed);
   if (!has_passed(recorded_at_) && record_stood(event_, version_)) state->note_waited_for(recorded_at_);
 }

@@ -19,17 +19,24 @@ class GraphState {
 
   void record(const StreamHandle& stream, void (*body)(void*), void* function, Site site) {
     auto capture = std::make_shared<Capture>();
-    const std::uint64_t id = begin_capture(stream, *capture, site);
+    auto task_uses = std::make_shared<Allocation>();
+    begin_capture(stream, *capture, site);
+    std::unique_lock lock{mutex_, std::defer_lock};
     try {
       body(function);
-      end_capture(stream, capture, site);
+      lock.lock();
+      end_capture(stream, site);
     } catch (...) {
       runtime_.driver.capture_abandon(stream.native);
-      runtime_.captures.end(id);
+      runtime_.captures.end(*capture);
       if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, nullptr);
       throw;
     }
-    runtime_.captures.end(id);
+    runtime_.captures.end(*capture);
+    if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, this);
+    retire(nullptr);
+    capture_ = std::move(capture);
+    task_uses_ = std::move(task_uses);
   }
 
   void launch(const StreamHandle& stream, Site site) {
@@ -56,26 +63,20 @@ class GraphState {
     }
   }
 
-  std::uint64_t begin_capture(const StreamHandle& stream, Capture& capture, Site site) {
+  void begin_capture(const StreamHandle& stream, Capture& capture, Site site) {
     const Context context{stream, "capture", site};
     const DeviceScope scope{runtime_, device_};
     require_own_device(stream);
     if (stream.native == nullptr) fail(ErrorKind::invalid_argument, "the default stream cannot be captured");
-    if (runtime_.driver.capture_id(stream.native) != 0)
+    if (runtime_.driver.stream_is_capturing(stream.native))
       fail(ErrorKind::invalid_state, "the stream is already capturing");
-    return runtime_.captures.begin(stream, capture);
+    runtime_.captures.begin(stream, capture);
   }
 
-  void end_capture(const StreamHandle& stream, std::shared_ptr<Capture> capture, Site site) {
+  void end_capture(const StreamHandle& stream, Site site) {
     const Context context{stream, "capture", site};
     const DeviceScope scope{runtime_, device_};
-    auto task_uses = std::make_shared<Allocation>();
-    const std::scoped_lock lock{mutex_};
     runtime_.driver.capture_end(native_, stream.native);
-    if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, this);
-    retire(nullptr);
-    capture_ = std::move(capture);
-    task_uses_ = std::move(task_uses);
   }
 
   /// Memory goes back at once, as it knows its own uses. The rest waits for pending launches.
@@ -83,10 +84,10 @@ class GraphState {
     if (capture_ == nullptr) return;
     capture_->let_go();
     runtime_.clean_up(
-        [&driver = runtime_.driver, capture = std::move(capture_), uses = std::move(task_uses_), native] {
-          if (uses->has_lost_use) driver.device_synchronize();
+        [&runtime = runtime_, capture = std::move(capture_), uses = std::move(task_uses_), native] {
+          if (uses->has_lost_use && !runtime.synchronize_used_devices()) return false;
           if (!std::ranges::all_of(uses->uses, poll)) return false;
-          if (native != nullptr) driver.graph_destroy(native);
+          if (native != nullptr) runtime.driver.graph_destroy(native);
           return true;
         });
   }

@@ -55,6 +55,7 @@ class MarkerPool::Marker final : public Timeline, private Driver::Callback {
 
 Point MarkerPool::mark(void* stream) {
   const std::scoped_lock lock{mutex_};
+  if (runtime_.driver.stream_is_capturing(stream)) return {};
   // Each try moves the oldest marker to the back, so that one held stream does not block the rest.
   for (std::size_t tries = std::min<std::size_t>(markers_.size(), 2); tries > 0; --tries) {
     markers_.push_back(markers_.front());

@@ -14,8 +14,12 @@ class MarkerPool {
  public:
   MarkerPool(Runtime& runtime, int device) : runtime_{runtime}, device_{device} {}
 
-  /// The point after all work now on the stream. The device must be current.
+  /// The point after all work now on the stream, or an empty one if it is capturing. The device must
+  /// be current.
   Point mark(void* stream);
+
+  /// No stream is marked while the lock is held.
+  [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock{mutex_}; }
 
   void add_ends(std::vector<Point>& points);
 

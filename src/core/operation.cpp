@@ -11,8 +11,6 @@
 namespace suri::detail {
 namespace {
 
-Capture* find_capture(const StreamHandle& stream) { return stream.runtime->captures.find(stream); }
-
 void require_reachable(const ViewHeader& view, const StreamHandle& stream) {
   Runtime& runtime = *stream.runtime;
   const bool is_gpu = runtime.driver.traits.is_gpu;
@@ -53,7 +51,7 @@ Operation::Operation(const StreamHandle& stream, const char* name, Site site)
     : context_{stream, name, site},
       scope_{require(stream), stream.device},
       state_{owned_state(stream)},
-      capture_{find_capture(stream)},
+      capture_{stream.runtime->captures.find(stream)},
       checked_{stream.runtime->checker != nullptr ? new checked::Operands : nullptr} {}
 
 void Operation::remember(Kept kept) {
@@ -156,7 +154,7 @@ void Operation::has_blocked() const {
 bool Operation::is_captured() const {
   const bool user_has_handle = state_ == nullptr || state_->is_exposed;
   return capture_ != nullptr ||
-         (user_has_handle && stream().runtime->driver.capture_id(stream().native) != 0);
+         (user_has_handle && stream().runtime->driver.stream_is_capturing(stream().native));
 }
 
 Operation::~Operation() {

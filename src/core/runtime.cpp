@@ -52,12 +52,15 @@ bool Runtime::drains_within(std::chrono::nanoseconds patience) {
   return false;
 }
 
-void Runtime::synchronize_used_devices() {
+bool Runtime::synchronize_used_devices() {
+  const auto pause = captures.pause();
+  if (captures.any()) return false;
   for (int number = 0; number < device_count; ++number) {
     if (!devices_[number]->is_used) continue;
     const DeviceScope scope{*this, number};
     driver.device_synchronize();
   }
+  return true;
 }
 
 void Runtime::clean_up(std::function<bool()> cleanup) noexcept {

@@ -49,7 +49,8 @@ class Runtime {
 
   /// Waits a while for the work now on the streams that suri knows, and says whether it ended.
   bool drains_within(std::chrono::nanoseconds patience);
-  void synchronize_used_devices();
+  /// Waits for all work, and says whether it could: during a capture it cannot.
+  bool synchronize_used_devices();
 
   /// Runs `cleanup` now if that is allowed, and again later until it returns true. Destructors use
   /// it, since they must not wait, throw, or call the runtime from a host function.

@@ -76,7 +76,7 @@ void* release_stream(const StreamHandle& stream) {
   const DeviceScope scope{runtime, stream.device};
   if (state.owners > 1)
     fail(ErrorKind::invalid_state, "a stream with %d owners cannot be released", state.owners.load());
-  if (runtime.driver.capture_id(stream.native) != 0)
+  if (runtime.driver.stream_is_capturing(stream.native))
     fail(ErrorKind::invalid_state, "a capturing stream cannot be released");
 
   expose(stream);

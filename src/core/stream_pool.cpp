@@ -67,6 +67,13 @@ void StreamPool::give_back(StreamState& state) noexcept {
   is_idle ? queue.push_front(state) : queue.push_back(state);
 }
 
+StreamState* StreamPool::find(const void* native) {
+  const std::scoped_lock lock{all_mutex_};
+  const auto found =
+      std::ranges::find_if(all_, [&](const StreamState& state) { return state.native == native; });
+  return native != nullptr && found != all_.end() ? &*found : nullptr;
+}
+
 void StreamPool::add_ends(std::vector<Point>& points) {
   const std::scoped_lock lock{all_mutex_};
   for (StreamState& state : all_)

@@ -20,6 +20,8 @@ class StreamPool {
   /// The stream may still be busy.
   void give_back(StreamState& state) noexcept;
 
+  /// The state of a native stream, or null if it is not suri's.
+  StreamState* find(const void* native);
   void add_ends(std::vector<Point>& points);
 
  private:

@@ -12,9 +12,7 @@ void await(Point point) {
   while (!poll(point)) std::this_thread::sleep_for(std::chrono::microseconds{50});
 }
 
-bool StreamState::is_capturing() {
-  return is_in_capture || (is_exposed && runtime.driver.capture_id(native) != 0);
-}
+bool StreamState::is_capturing() { return runtime.driver.stream_is_capturing(native); }
 
 bool StreamState::can_be_awaited() {
   const std::scoped_lock lock{mutex};

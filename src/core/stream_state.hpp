@@ -50,9 +50,6 @@ class alignas(cache_line) StreamState final : public Timeline {
   std::array<std::atomic<BlockCache*>, 2> caches{};
   /// Keeps fences and queries apart from the start of a capture.
   std::mutex mutex;
-  /// Guarded by `mutex`. It spares other threads from asking the runtime about a capture that is
-  /// being changed or ended, as a capture's graph is not thread-safe.
-  bool is_in_capture = false;
   StreamState* next_in_pool = nullptr;
 
  private:

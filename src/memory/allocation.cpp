@@ -18,17 +18,11 @@ bool covers(Point point, Point earlier) noexcept {
          point.timeline->borrowed_order > earlier.timeline->borrowed_order && !has_passed(point);
 }
 
-/// A graph being recorded on the home stream may use the memory in ways that suri did not see.
 bool hand_to_capture(Allocation& allocation) noexcept {
   const StreamHandle& home = allocation.home;
-  if (!home.runtime->captures.any() || running_host_task(*home.runtime) != nullptr) return false;
-  if (home.state != nullptr && owned_state(home) == nullptr) return false;
+  if (!home.runtime->captures.any() || (home.state != nullptr && owned_state(home) == nullptr)) return false;
   try {
-    Capture* capture = home.runtime->captures.find(home);
-    if (capture == nullptr) return false;
-    capture->hold(allocation);
-    if (allocation.temporary_of == capture) capture->add_spare(allocation);
-    return true;
+    return home.runtime->captures.hand_over(allocation);
   } catch (...) {
     report_current_exception();
     // Not knowing whether a graph uses it, keep it for good.
@@ -47,7 +41,7 @@ void add_home_use(Allocation& allocation) noexcept {
     // A capture's own temporary has no work outside the graph.
     if (allocation.temporary_of == nullptr) allocation.needs_home_mark = true;
   } else if (running == nullptr) {
-    allocation.add_use(mark_borrowed(home));
+    allocation.mark_home(mark_borrowed(home));
   } else if (!allocation.is_at_home(*running)) {
     allocation.needs_home_mark = true;
   }
@@ -60,8 +54,6 @@ std::optional<Point> mark_borrowed(const StreamHandle& stream) noexcept {
   try {
     Runtime& runtime = *stream.runtime;
     const DeviceScope scope{runtime, stream.device};
-    // In a capture of the user's own, the user keeps the memory alive.
-    if (runtime.driver.capture_id(stream.native) != 0) return Point{};
     return runtime.device(stream.device).markers.mark(stream.native);
   } catch (const Error& error) {
     if (!error.is_sticky()) report_current_exception();
@@ -84,6 +76,11 @@ void Allocation::add_use(std::optional<Point> point) noexcept {
   } catch (const std::bad_alloc&) {
     has_lost_use = true;
   }
+}
+
+void Allocation::mark_home(std::optional<Point> point) noexcept {
+  needs_home_mark = point && point->timeline == nullptr;
+  add_use(point);
 }
 
 void forget_uses(const ViewHeader& view) noexcept {

@@ -28,6 +28,9 @@ struct alignas(cache_line) Allocation {
   /// No point means that one could not be recorded.
   void add_use(std::optional<Point> point) noexcept;
 
+  /// Notes what mark_borrowed() gave for the home stream, after the drop.
+  void mark_home(std::optional<Point> point) noexcept;
+
   /// Ends a buffer's hold.
   void drop() noexcept;
   /// Ends the hold of an operation, which has noted its one use.
@@ -73,7 +76,8 @@ inline bool is_alive(const ViewHeader& view) noexcept {
          view.allocation->generation.load(std::memory_order_relaxed) == view.generation;
 }
 
-/// The point after all work now on a borrowed stream. A failure is reported, and gives no point.
+/// The point after all work now on a borrowed stream, or an empty one if it is capturing. A failure
+/// is reported, and gives no point.
 std::optional<Point> mark_borrowed(const StreamHandle& stream) noexcept;
 
 }  // namespace suri::detail

@@ -93,8 +93,7 @@ void Pool::mark_strays_of(const StreamHandle& stream) {
   if (found.empty()) return;
   const std::optional<Point> end = mark_borrowed(stream);
   for (Allocation* block : found) {
-    block->needs_home_mark = false;
-    block->add_use(end);
+    block->mark_home(end);
     give_back(*block);
   }
 }
@@ -236,22 +235,23 @@ void Pool::release_idle_segments(std::size_t until_held) {
 }
 
 bool Pool::recover_strays(std::unique_lock<std::mutex>& lock) {
-  if (strays_.bytes() == 0 || runtime.captures.any()) return false;
   std::vector<Allocation*> found;
   strays_.take_if([&](Allocation& block) { return found.push_back(&block), true; });
+  if (found.empty()) return false;
   lock.unlock();
+  bool are_idle = false;
   try {
-    runtime.synchronize_used_devices();
+    are_idle = runtime.synchronize_used_devices();
   } catch (...) {
     for (Allocation* block : found) give_back(*block);
     throw;
   }
   for (Allocation* block : found) {
-    block->has_lost_use = block->needs_home_mark = false;
+    if (are_idle) block->has_lost_use = block->needs_home_mark = false;
     give_back(*block);
   }
   lock.lock();
-  return true;
+  return are_idle;
 }
 
 std::size_t Pool::in_use() const noexcept {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <memory>
 
 #include "support/gate.hpp"
@@ -219,4 +220,48 @@ DEVICE_TEST("a borrowed stream can be captured", "[graph]") {
   const std::size_t held = suri::device_pool<Api>().statistics().held;
   for (std::size_t bytes = 0; bytes < held + (16 << 20); bytes += 400'000) replay_a_temporary();
   CHECK(suri::device_pool<Api>().statistics().held <= held + (8 << 20));
+}
+
+DEVICE_TEST("other threads may drop buffers and trim the pool while a stream is captured", "[graph]") {
+  constexpr int rounds = 400;
+  const Stream owner;
+  const NativeStream foreign;
+  for (const StreamRef stream : {StreamRef{owner}, StreamRef{owner.get()}, StreamRef{foreign.handle}}) {
+    Buffer<int> values = filled(stream, 10, 0);
+    std::vector<Buffer<int>> to_drop;
+    to_drop.reserve(rounds);
+    for (int round = 0; round < rounds; ++round) to_drop.emplace_back(stream, 10);
+    std::atomic<int> begun{0};
+    const auto capture = [&] {
+      for (; begun < rounds; ++begun) {
+        // Its memory gives the pool a reason to ask about the stream.
+        filled(owner, 10, 1);
+        suri::capture(stream, [&] { suri::for_each(stream, 10, Add{}, values, 1); }).launch(stream);
+      }
+    };
+    const auto interfere = [&] {
+      for (int dropped = 0; begun < rounds; suri::device_pool<Api>().trim()) {
+        if (dropped < begun) to_drop[dropped++] = Buffer<int>{suri::no_init};
+      }
+    };
+    auto other = std::async(std::launch::async, interfere);
+    CHECK_NOTHROW(capture());
+    begun = rounds;
+    CHECK_NOTHROW(other.get());
+    CHECK(all_are(stream, values, rounds));
+  }
+}
+
+DEVICE_TEST("a buffer dropped in the user's own capture waits for the work before it", "[graph][spins]") {
+  const NativeStream foreign;
+  const StreamRef stream{foreign.handle};
+  suri::device_pool<Api>().trim();
+  Buffer<int> dropped{stream, 1000};
+  const int* address = dropped.data();
+  const Gate gate{stream};
+  SURI_CHECK(Api::capture_begin(foreign.handle));
+  dropped = Buffer<int>{suri::no_init};
+  SURI_CHECK(Api::capture_end(nullptr, foreign.handle));
+  const NativeStream other;
+  CHECK(Buffer<int>{StreamRef{other.handle}, 1000}.data() != address);
 }

@@ -38,6 +38,7 @@ class Driver {
   virtual void* stream_create(Priority priority) = 0;
   virtual void stream_destroy(void* stream) = 0;
   virtual std::uint64_t stream_id(void* stream) = 0;
+  virtual bool stream_is_capturing(void* stream) = 0;
   virtual bool stream_is_done(void* stream) = 0;
   virtual void stream_synchronize(void* stream) = 0;
   virtual void stream_wait_event(void* stream, void* event) = 0;
@@ -117,6 +118,11 @@ class DriverFor final : public Driver {
     std::uint64_t id = 0;
     SURI_CHECK(TApi::stream_id(&id, Stream(stream)));
     return id;
+  }
+  bool stream_is_capturing(void* stream) override {
+    bool is_capturing = false;
+    SURI_CHECK(TApi::stream_is_capturing(&is_capturing, Stream(stream)));
+    return is_capturing;
   }
   bool stream_is_done(void* stream) override {
     return SURI_CHECK_IGNORE(TApi::stream_query(Stream(stream)), TApi::error_not_ready) == TApi::success;

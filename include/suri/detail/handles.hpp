@@ -28,6 +28,7 @@ class DeviceScope {
 };
 
 class Capture;
+class CaptureGate;
 class Timeline;
 class StreamState;
 struct EventState;
@@ -154,7 +155,7 @@ class StreamWaitsForEvent {
   DeviceScope scope_;
   Point recorded_at_;
   unsigned version_ = 0;
-  StreamState* locked_ = nullptr;
+  CaptureGate* gate_ = nullptr;
 };
 
 class Recording {

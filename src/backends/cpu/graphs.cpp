@@ -86,6 +86,11 @@ Status CpuApi::capture_begin(NativeStream stream) {
   return success;
 }
 
+Status CpuApi::stream_is_capturing(bool* is_capturing, NativeStream stream) {
+  *is_capturing = stream != nullptr && stream->is_capturing;
+  return cpu::callable();
+}
+
 Status CpuApi::capture_id(std::uint64_t* id, NativeStream stream) {
   if (const Status status = cpu::callable(); status != success) return status;
   *id = 0;

@@ -96,6 +96,10 @@ cudaError_t EventSynchronize(cudaEvent_t event) noexcept { SURI_DRIVER(EventSync
 cudaError_t StreamQuery(cudaStream_t stream) noexcept { SURI_DRIVER(StreamQuery, stream); }
 cudaError_t StreamSynchronize(cudaStream_t stream) noexcept { SURI_DRIVER(StreamSynchronize, stream); }
 
+cudaError_t StreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* state) noexcept {
+  SURI_DRIVER(StreamIsCapturing, stream, reinterpret_cast<CUstreamCaptureStatus*>(state));
+}
+
 cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept {
   SURI_DRIVER(StreamWaitEvent, stream, event, flags);
 }

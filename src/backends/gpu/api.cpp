@@ -100,6 +100,13 @@ Status GpuApi::capture_begin(NativeStream stream) noexcept {
   return SURI_GPU(StreamBeginCapture)(stream, SURI_GPU(StreamCaptureModeRelaxed));
 }
 
+Status GpuApi::stream_is_capturing(bool* is_capturing, NativeStream stream) noexcept {
+  auto state = SURI_GPU(StreamCaptureStatusNone);
+  if (stream != nullptr) SURI_TRY(SURI_GPU_HOT(StreamIsCapturing)(stream, &state));
+  *is_capturing = state != SURI_GPU(StreamCaptureStatusNone);
+  return success;
+}
+
 Status GpuApi::capture_id(std::uint64_t* id, NativeStream stream) noexcept {
   *id = 0;
   if (stream == nullptr) return success;

@@ -96,6 +96,7 @@ struct CpuApi {
   static Status stream_create(NativeStream* stream, Priority priority);
   static Status stream_destroy(NativeStream stream);
   static Status stream_id(std::uint64_t* id, NativeStream stream);
+  static Status stream_is_capturing(bool* is_capturing, NativeStream stream);
   static Status stream_query(NativeStream stream);
   static Status stream_synchronize(NativeStream stream);
   static Status stream_wait_event(NativeStream stream, NativeEvent event);

@@ -17,6 +17,7 @@ namespace cuda_direct {
 cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream) noexcept;
 cudaError_t EventQuery(cudaEvent_t event) noexcept;
 cudaError_t EventSynchronize(cudaEvent_t event) noexcept;
+cudaError_t StreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* state) noexcept;
 cudaError_t StreamQuery(cudaStream_t stream) noexcept;
 cudaError_t StreamSynchronize(cudaStream_t stream) noexcept;
 cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept;
