@@ -64,7 +64,7 @@ function(_suri_add_kernel_sources target)
       set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES "${CMAKE_${language}_ARCHITECTURES}")
     endif()
     if(language STREQUAL "CUDA")
-      list(APPEND options --extended-lambda --expt-relaxed-constexpr)
+      list(APPEND options --extended-lambda --expt-relaxed-constexpr "-I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/nvcc")
       # nvcc takes a check's result for an ignored hipError_t.
       list(APPEND options $<$<IN_LIST:SURI_BACKEND_HIP,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>:-diag-suppress=2810>)
       set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
