@@ -59,34 +59,40 @@ class Entry {
   std::atomic<void*> function_{nullptr};
 };
 
-/// The driver's handles of the kernels launched so far.
-class Kernels {
+#define SURI_DRIVER(name, ...)                                   \
+  static constinit Entry<decltype(&cu##name)> entry{"cu" #name}; \
+  return entry(__VA_ARGS__)
+
+cudaError_t current_context(unsigned long long* id) noexcept { SURI_DRIVER(CtxGetId, nullptr, id); }
+
+/// The kernels launched so far, as loaded in each context. Given a kernel's handle for all contexts,
+/// the driver would look it up by its name at each launch, and the names of templates are long.
+class Functions {
  public:
-  cudaError_t find(cudaKernel_t* kernel, const void* symbol) {
+  cudaError_t find(cudaFunction_t* function, const void* symbol) {
+    Key key{symbol, 0};
+    SURI_TRY(current_context(&key.second));
     std::atomic<const Known*>& recent =
-        recent_[reinterpret_cast<std::uintptr_t>(symbol) / 16 % recent_.size()];
+        recent_[(reinterpret_cast<std::uintptr_t>(symbol) / 16 + 613 * key.second) % recent_.size()];
     const Known* entry = recent.load(std::memory_order_acquire);
-    if (entry == nullptr || entry->first != symbol) {
-      SURI_TRY(cudaGetKernel(kernel, symbol));
+    if (entry == nullptr || entry->first != key) {
+      SURI_TRY(cudaGetFuncBySymbol(function, symbol));
       const std::scoped_lock lock{mutex_};
-      recent = entry = &*all_.emplace(symbol, *kernel).first;
+      recent = entry = &*all_.emplace(key, *function).first;
     }
-    *kernel = entry->second;
+    *function = entry->second;
     return cudaSuccess;
   }
 
  private:
-  using Known = std::pair<const void* const, cudaKernel_t>;
+  using Key = std::pair<const void*, unsigned long long>;
+  using Known = std::pair<const Key, cudaFunction_t>;
   std::array<std::atomic<const Known*>, 4093> recent_{};
   std::mutex mutex_;
-  std::map<const void*, cudaKernel_t> all_;
+  std::map<Key, cudaFunction_t> all_;
 };
 
 }  // namespace
-
-#define SURI_DRIVER(name, ...)                                   \
-  static constinit Entry<decltype(&cu##name)> entry{"cu" #name}; \
-  return entry(__VA_ARGS__)
 
 cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream) noexcept {
   SURI_DRIVER(EventRecord, event, stream);
@@ -116,11 +122,17 @@ cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t s
 
 cudaError_t LaunchKernel(const void* symbol, dim3 grid, dim3 block, void** arguments,
                          std::size_t shared_bytes, cudaStream_t stream) noexcept {
-  static Kernels& kernels = *new Kernels;  // NOLINT(*-unhandled-exception-at-new)
-  cudaKernel_t kernel = nullptr;
-  SURI_TRY(kernels.find(&kernel, symbol));
-  SURI_DRIVER(LaunchKernel, reinterpret_cast<CUfunction>(kernel), grid.x, grid.y, grid.z, block.x, block.y,
-              block.z, static_cast<unsigned>(shared_bytes), stream, arguments, nullptr);
+  static Functions& functions = *new Functions;  // NOLINT(*-unhandled-exception-at-new)
+  cudaFunction_t function = nullptr;
+  SURI_TRY(functions.find(&function, symbol));
+  const cudaError_t status = [&] {
+    SURI_DRIVER(LaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                static_cast<unsigned>(shared_bytes), stream, arguments, nullptr);
+  }();
+  // A borrowed stream may belong to a context that is not current, which the runtime can find.
+  return status == cudaErrorInvalidResourceHandle
+             ? cudaLaunchKernel(symbol, grid, block, arguments, shared_bytes, stream)
+             : status;
 }
 
 }  // namespace suri::cuda_direct
