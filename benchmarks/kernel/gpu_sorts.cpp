@@ -47,13 +47,20 @@ void sort(bench::Trial& trial, Index size) {
 }
 
 const bench::Suite suite{[] {
-  for (const int power : {10, 16, 22, 28}) {
-    const std::string size = "/2^" + std::to_string(power);
-    const bench::Target target = bench::rate_at_least(power == 28 ? 0.98 : 0.9);
-    bench::compare("sort" + size, target,
-                   [=](bench::Trial& trial) { sort<false>(trial, Index{1} << power); });
-    bench::compare("sort_by_key" + size, target,
-                   [=](bench::Trial& trial) { sort<true>(trial, Index{1} << power); });
+  for (const auto& [name, size] : {std::pair{"100", 100},
+                                   {"2^10", 1 << 10},
+                                   {"2011", 2011},
+                                   {"4801", 4801},
+                                   {"6007", 6007},
+                                   {"30011", 30'011},
+                                   {"2^16", 1 << 16},
+                                   {"2^22", 1 << 22},
+                                   {"2^28", 1 << 28}}) {
+    const bench::Target target = bench::rate_at_least(size == 1 << 28 ? 0.98 : 0.9);
+    bench::compare(std::string{"sort/"} + name, target,
+                   [size = size](bench::Trial& trial) { sort<false>(trial, size); });
+    bench::compare(std::string{"sort_by_key/"} + name, target,
+                   [size = size](bench::Trial& trial) { sort<true>(trial, size); });
   }
 }};
 

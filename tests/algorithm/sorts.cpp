@@ -57,13 +57,28 @@ DEVICE_TEST("zeros sort as equals, and NaNs go to the end of their sign") {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const float nan = std::bit_cast<float>(0x7fc0'0000U);
   const std::vector<float> ascending{std::bit_cast<float>(0xffc0'0000U), -infinity, -1, 0, 1, infinity, nan};
-  for (const Index size : {1023, 4097}) {
+  for (const Index size : {1023, 1281, 5120, 5121, 300'007}) {
     const std::vector<int> ranks = random_values<int>(size, 9, ascending.size());
     std::vector<float> keys;
     for (const int rank : ranks) keys.push_back(rank == 3 && keys.size() % 2 == 0 ? -0.F : ascending[rank]);
     std::vector<int> order = iota(size);
     std::ranges::stable_sort(order, {}, [&](int i) { return ranks[i]; });
     CHECK(first_difference(sorted_order(keys), order) == -1);
+  }
+}
+
+DEVICE_TEST("the greatest 64-bit keys keep their values") {
+  const Stream stream;
+  const double last = std::bit_cast<double>(INT64_MAX);
+  for (const Index size : {3, 511, 2047, 2049}) {
+    CAPTURE(size);
+    std::vector<double> keys(size, last);
+    keys.back() = 1;
+    Buffer<int> order = upload(stream, iota(size));
+    suri::sort_by_key(stream, upload(stream, keys), order);
+    std::vector<int> expected = iota(size);
+    std::ranges::rotate(expected, expected.end() - 1);
+    CHECK(first_difference(download(stream, order), expected) == -1);
   }
 }
 

@@ -86,9 +86,27 @@ struct LessInSlots {
   Less less;
 };
 
+template <int MostKeys, class Key, class Value>
+SURI_KERNEL(gpu::tile_sort_threads)
+tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int size) {
+  await_predecessor(origin);
+  gpu::sort_in_block<MostKeys>(keys, values, size);
+}
+
 template <class TApi, class Key, class Value, class Less>
 void sort_on_gpu(Operation& operation, Key* key_data, Value* value_data, Index size, const Less& less) {
-  constexpr bool by_radix = Same<Less, Ascending> && std::is_arithmetic_v<Key>;
+  constexpr bool has_radix = Same<Less, Ascending> && std::is_arithmetic_v<Key>;
+  constexpr Index tile = has_radix ? gpu::sort_tile<Key, Value> : 0;
+  if constexpr (tile > 0) {
+    if (size <= tile) {
+      operation.begin();
+      const auto kernel =
+          size <= tile / 4 ? tile_sort_kernel<tile / 4, Key, Value> : tile_sort_kernel<tile, Key, Value>;
+      return enqueue_kernel<TApi>(operation, kernel, {{1, 1, 1}, {gpu::tile_sort_threads, 1, 1}},
+                                  Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
+    }
+  }
+  const bool by_radix = has_radix && size > gpu::merge_sort_wins_up_to<Key>;
   const auto stream = typename TApi::NativeStream(operation.stream().native);
   const auto buffers_of = [&]<class T>(T* data) {
     if constexpr (std::is_void_v<T>) {
@@ -104,10 +122,11 @@ void sort_on_gpu(Operation& operation, Key* key_data, Value* value_data, Index s
   auto values = buffers_of(value_data);
   std::size_t bytes = 0;
   const auto sort = [&](void* scratch) {
-    if constexpr (by_radix) {
-      SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
-    } else {
-      SURI_CHECK(gpu::merge_sort(scratch, bytes, keys, values, size, less, stream));
+    if constexpr (has_radix) {
+      if (by_radix) SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
+    }
+    if constexpr (!has_radix || gpu::merge_sort_wins_up_to<Key> > 0) {
+      if (!by_radix) SURI_CHECK(gpu::merge_sort(scratch, bytes, keys, values, size, less, stream));
     }
   };
   // The vendors' libraries would take an error that other code left behind for their own.

@@ -11,8 +11,10 @@
 #include <rocprim/device/device_merge_sort.hpp>
 #include <rocprim/device/device_radix_sort.hpp>
 #else
+#include <cub/block/block_radix_sort.cuh>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
+#include <cuda/std/limits>
 #endif
 
 namespace suri::gpu {
@@ -28,9 +30,19 @@ struct SortBuffers {
 /// In place of values, where there are only keys.
 struct NoValue {};
 
+inline constexpr int tile_sort_threads = 256;
+
 #if defined(__HIP__)
 
 inline constexpr bool merge_sort_needs_spare = true;
+
+// rocPRIM's radix sort turns to one block, and to merging, by itself.
+template <class Key>
+inline constexpr Index merge_sort_wins_up_to = 0;
+template <class Key, class Value>
+inline constexpr Index sort_tile = 0;
+template <int MostKeys, class Key, class Value>
+SURI_DEVICE void sort_in_block(Key* keys, Value* values, int size) = delete;
 
 template <class Key, class Value>
 GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
@@ -67,6 +79,45 @@ GpuApi::Status merge_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
 #else
 
 inline constexpr bool merge_sort_needs_spare = false;
+
+/// Past one tile, the radix sort takes a launch and a fill for each byte of the key.
+template <class Key>
+inline constexpr Index merge_sort_wins_up_to = sizeof(Key) >= 4 ? 1 << 17 : 0;
+
+template <class Value>
+using CubValue = std::conditional_t<std::is_void_v<Value>, cub::NullType, Value>;
+
+/// How many keys one block can sort. CUB's own one-block sort cannot leave them in place.
+template <class Key, class Value>
+inline constexpr Index sort_tile = sizeof(Key) > 8 || sizeof(CubValue<Value>) > 16
+                                       ? 0
+                                       : tile_sort_threads *
+                                             (sizeof(Key) > 4 || sizeof(CubValue<Value>) > 4 ? 8 : 20);
+
+template <int MostKeys, class Key, class Value>
+SURI_DEVICE void sort_in_block(Key* keys, [[maybe_unused]] Value* values, int size) {
+  constexpr int items = MostKeys / tile_sort_threads;
+  using Sort = cub::BlockRadixSort<Key, tile_sort_threads, items, CubValue<Value>, (items > 5 ? 6 : 4)>;
+  __shared__ typename Sort::TempStorage storage;
+  const auto thread = static_cast<int>(threadIdx.x);
+  // The sort is stable, so padding with the greatest key stays behind. Of floats, that is a NaN.
+  Key greatest = cuda::std::numeric_limits<Key>::max();
+  if constexpr (std::is_floating_point_v<Key>) {
+    const std::uint64_t nan = UINT64_MAX >> (65 - 8 * sizeof(Key));
+    __builtin_memcpy(&greatest, &nan, sizeof greatest);
+  }
+  Key own_keys[items];
+  cub::LoadDirectBlocked(thread, keys, own_keys, size, greatest);
+  if constexpr (std::is_void_v<Value>) {
+    Sort{storage}.SortBlockedToStriped(own_keys);
+  } else {
+    Value own_values[items];
+    cub::LoadDirectBlocked(thread, values, own_values, size);
+    Sort{storage}.SortBlockedToStriped(own_keys, own_values);
+    cub::StoreDirectStriped<tile_sort_threads>(thread, values, own_values, size);
+  }
+  cub::StoreDirectStriped<tile_sort_threads>(thread, keys, own_keys, size);
+}
 
 inline GpuApi::Status status_of(cudaError_t status) {
 #if defined(SURI_BACKEND_HIP)
