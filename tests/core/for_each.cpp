@@ -150,6 +150,8 @@ DEVICE_TEST("for_each covers large extents, in place") {
   check_visits<2>({2051, 1027});
   check_visits<2>({3, 1 << 20});
   check_visits<3>({129, 131, 133});
+  check_visits<3>({200'003, 3, 2});
+  check_visits<3>({7, 1, 150'001});
 }
 
 DEVICE_TEST("for_each is right whether or not its views alias") {

@@ -36,19 +36,34 @@ struct ForEachLoop {
     // A copy that no store in the loop can alias, so its members stay in registers.
     const Call local = call;
     const Extents<Rank> size = extents;
-    for (Extents<Rank> at = index_at(size, begin); begin < end; at[Rank - 1] = 0) {
-      const Index first = at[Rank - 1];
-      const Index last = end - begin < size[Rank - 1] - first ? first + (end - begin) : size[Rank - 1];
+    const Extents<Rank> start = index_at(size, begin);
+    const Index width = size[Rank - 1];
+    const auto visit_row = [&](Index z, Index y, Index first, Index last) {
       SURI_INDEPENDENT_LOOP
       for (auto x = static_cast<Counter>(first); x < static_cast<Counter>(last); ++x) {
         if constexpr (Rank == 1) local.on_host(Index{x});
-        if constexpr (Rank == 2) local.on_host(at[0], Index{x});
-        if constexpr (Rank == 3) local.on_host(at[0], at[1], Index{x});
+        if constexpr (Rank == 2) local.on_host(y, Index{x});
+        if constexpr (Rank == 3) local.on_host(z, y, Index{x});
       }
-      begin += last - first;
-      if constexpr (Rank > 1) ++at[Rank - 2];
-      if constexpr (Rank == 3) {
-        if (at[1] == size[1]) at = {at[0] + 1, 0, 0};
+    };
+    if constexpr (Rank == 1) {
+      visit_row(0, 0, begin, end);
+    } else {
+      Index z = Rank == 3 ? start[0] : 0;
+      Index y = start[Rank - 2];
+      const auto next_row = [&] {
+        if (++y == size[1] && Rank == 3) y = 0, ++z;
+      };
+      // Whole rows have a loop of their own, so that short ones are not slowed by finding their ends.
+      for (Index first = start[Rank - 1], left = end - begin; left > 0; first = 0) {
+        if (first > 0 || left < width) {
+          const Index count = left < width - first ? left : width - first;
+          visit_row(z, y, first, first + count);
+          next_row();
+          left -= count;
+        } else {
+          for (; left >= width; left -= width) visit_row(z, y, 0, width), next_row();
+        }
       }
     }
   }
@@ -107,6 +122,20 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
   }
 }
 
+/// For too few rows to unroll across. The indices are numbered, in 31 bits, as if in one dimension.
+template <int Rank, class Call>
+SURI_DEVICE void visit_numbered(const GridOrigin& origin, const Extents<Rank>& extents, const Call& call) {
+  const auto width = static_cast<unsigned>(extents[Rank - 1]);
+  const auto height = static_cast<unsigned>(extents[Rank - 2]);
+  const auto visit = [&](Index number) {
+    const unsigned row = static_cast<unsigned>(number) / width;
+    const Index x = static_cast<unsigned>(number) % width;
+    if constexpr (Rank == 2) call.on_device(Index{row}, x);
+    if constexpr (Rank == 3) call.on_device(Index{row / height}, Index{row % height}, x);
+  };
+  visit_indices<for_each_unroll>(origin, Extents<1>{extents.product()}, detail::Call<decltype(visit)>{visit});
+}
+
 template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
@@ -152,28 +181,36 @@ SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Positi
 
 /// nvcc believes `__restrict__` only of a kernel's own parameters, and not of a pack, so the views'
 /// pointers come again as such. It may then load for all of a thread's indices before any store.
-template <int Rank, class Call>
+template <bool IsNumbered, int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 unrolled_for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call,
                          void* __restrict__ p0, void* __restrict__ p1, void* __restrict__ p2,
                          void* __restrict__ p3, void* __restrict__ p4, void* __restrict__ p5,
                          void* __restrict__ p6, void* __restrict__ p7) {
-  visit_indices<for_each_unroll>(origin, extents, with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}}));
+  const auto restricted = with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}});
+  if constexpr (IsNumbered) {
+    visit_numbered(origin, extents, restricted);
+  } else {
+    visit_indices<for_each_unroll>(origin, extents, restricted);
+  }
 }
 
 template <class TApi, int Rank, class Call>
 void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
-  const bool is_large =
-      extents.product() >= least_unrolled_size && extents[Rank == 3 ? 1 : 0] >= for_each_unroll;
-  if (is_large && are_free_of_aliases(call.parts().list)) {
-    const auto [p] = pointers_of(call);
-    enqueue_kernel<TApi>(operation, unrolled_for_each_kernel<Rank, Call>,
-                         plan_for_each<for_each_unroll>(extents), Overlap::never, extents, call, p[0], p[1],
-                         p[2], p[3], p[4], p[5], p[6], p[7]);
-  } else {
-    enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each<1>(extents),
-                         Overlap::in_graphs, extents, call);
+  const Index size = extents.product();
+  const bool has_few_rows = Rank > 1 && extents[Rank == 3 ? 1 : 0] < for_each_unroll;
+  if (size < least_unrolled_size || (has_few_rows && size > INT32_MAX) ||
+      !are_free_of_aliases(call.parts().list)) {
+    return enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each<1>(extents),
+                                Overlap::in_graphs, extents, call);
   }
+  const auto [p] = pointers_of(call);
+  enqueue_kernel<TApi>(operation,
+                       has_few_rows ? unrolled_for_each_kernel<(Rank > 1), Rank, Call>
+                                    : unrolled_for_each_kernel<false, Rank, Call>,
+                       has_few_rows ? plan_for_each<for_each_unroll>(Extents<1>{size})
+                                    : plan_for_each<for_each_unroll>(extents),
+                       Overlap::never, extents, call, p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
 }
 
 #endif
