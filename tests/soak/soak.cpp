@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdio>
 #include <future>
+#include <mutex>
 #include <numeric>
 #include <random>
 #include <stdexcept>
@@ -69,6 +70,10 @@ class Item {
     } else if (way == 2) {
       suri::sort(stream, values_);
       std::ranges::sort(expected_);
+    } else if (way == 3) {
+      swap_neighbours(stream);
+    } else if (way == 4) {
+      add_in_forked_graph(stream, table);
     } else {
       const suri::Graph twice = suri::capture(stream, [&] {
         suri::Buffer<int> same{stream, values_.size()};
@@ -98,6 +103,15 @@ class Item {
       suri::copy(stream, count, on_host);
       stream.enqueue([odd, result = std::move(on_host)] { require(result[0] == odd, "a block kernel"); });
       stream.synchronize();
+    } else if (way == 3) {
+      suri::ManagedBuffer<int> managed{values_.size()};
+      suri::copy(stream, values_, managed);
+      std::promise<bool> is_right;
+      std::future<bool> answer = is_right.get_future();
+      stream.on_completion([&, is_right = std::move(is_right)](const std::exception_ptr& error) mutable {
+        is_right.set_value(!error && std::ranges::equal(managed, expected_));
+      });
+      require(answer.get(), "a completion");
     } else {
       const suri::Stopwatch watch{suri::autostart, stream};
       std::vector<int> result(expected_.size());
@@ -106,7 +120,40 @@ class Item {
     }
   }
 
+  /// Trades the buffer for one that another thread has left, whose stream has a new owner by now.
+  void leave_to_another_thread() {
+    static std::mutex mutex;
+    static suri::Buffer<int> left{suri::no_init};
+    const std::scoped_lock lock{mutex};
+    std::swap(values_, left);
+  }
+
  private:
+  void swap_neighbours(suri::StreamRef<> stream) {
+    const Index rows = values_.size() / 2;
+    suri::Buffer<int, 2> pairs{stream, {rows, 2}};
+    suri::Buffer<int, 2> swapped{stream, {rows, 2}};
+    suri::copy(stream, values_.subview(0, 2 * rows), pairs.view().flat());
+    for (const int x : {0, 1})
+      suri::copy(stream, pairs.subview({0, x}, {rows, 1}), swapped.subview({0, 1 - x}, {rows, 1}));
+    suri::copy(stream, swapped.view().flat(), values_.subview(0, 2 * rows));
+    for (Index row = 0; row < rows; ++row) std::swap(expected_[2 * row], expected_[2 * row + 1]);
+  }
+
+  void add_in_forked_graph(suri::StreamRef<> stream, const suri::Buffer<int>& table) {
+    const suri::Stream side;
+    const auto add_on_side = [&] {
+      side.wait_event(stream.record_event());
+      suri::for_each(side, values_.size(), AddTable{}, table, values_);
+      stream.wait_event(side.record_event());
+    };
+    suri::Graph graph = suri::capture(stream, add_on_side);
+    graph.launch(stream);
+    graph.update(stream, add_on_side);
+    graph.launch(stream);
+    for (Index i = 0; i < values_.size(); ++i) expected_[i] += 2 * static_cast<int>(i % table.size());
+  }
+
   std::vector<int> expected_;
   suri::Buffer<int> values_;
 };
@@ -118,11 +165,14 @@ Index work(unsigned seed, Clock::time_point end, const suri::Buffer<int>& table)
   for (; Clock::now() < end; ++items) {
     const suri::Stream fresh{random() % 2 == 0 ? suri::Priority::high : suri::Priority::normal};
     const suri::SharedStream reader;
-    const suri::StreamRef<> writer = random() % 4 == 0 ? suri::StreamRef<>{lender.get()} : fresh;
+    const suri::Range range{"item"};
+    const bool borrows = random() % 4 == 0;
+    const suri::StreamRef<> writer = borrows ? suri::StreamRef<>{lender.get()} : fresh;
     Item item{random, writer};
-    item.change(random() % 4, writer, table);
+    item.change(random() % 6, writer, table);
     reader.wait_event(writer.record_event());
-    item.check(random() % 4, reader);
+    item.check(random() % 5, reader);
+    if (!borrows && random() % 4 == 0) item.leave_to_another_thread();
   }
   return items;
 }
@@ -139,6 +189,7 @@ struct Memory {
 
   double device = mebibytes(suri::device_pool());
   double pinned = mebibytes(suri::pinned_pool());
+  double managed = mebibytes(suri::managed_pool());
   double host = resident();
 };
 
@@ -162,13 +213,15 @@ int main(int argc, char** argv) try {
   for (auto& thread : threads) items += thread.get();
   const Memory late;
 
-  std::printf(
-      "%ld items right. Peak MiB after a third and at the end: device %.0f, %.0f; pinned %.0f, %.0f; host "
-      "%.0f, %.0f\n",
-      items, early.device, late.device, early.pinned, late.pinned, early.host, late.host);
-  const auto is_flat = [](double before, double after) { return after <= 1.05 * before + 8; };
-  const bool stopped_growing = is_flat(early.device, late.device) && is_flat(early.pinned, late.pinned) &&
-                               is_flat(early.host, late.host);
+  std::printf("%ld items right. Peak MiB after a third of the time, and at the end:\n", items);
+  bool stopped_growing = true;
+  for (const auto& [name, peak] : {std::pair{"device", &Memory::device},
+                                   {"pinned", &Memory::pinned},
+                                   {"managed", &Memory::managed},
+                                   {"host", &Memory::host}}) {
+    std::printf("  %-8s %.0f, %.0f\n", name, early.*peak, late.*peak);
+    stopped_growing = stopped_growing && late.*peak <= 1.05 * early.*peak + 8;
+  }
   return items > 0 && (stopped_growing || duration < std::chrono::minutes{1}) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "soak: %s\n", error.what());
