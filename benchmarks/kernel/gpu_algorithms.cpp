@@ -133,6 +133,22 @@ void small_reduce(Trial& trial) {
   bench::require(result == on_host[0], "the two sums differ");
 }
 
+__global__ void answer_kernel(volatile int* answer) { *answer = 1; }
+
+/// No reduction can reach the host sooner than a kernel that only answers.
+void small_reduce_beside_floor(Trial& trial) {
+  const Arrays<float> x{{"", 1 << 16, 0}};
+  suri::HostBuffer<int> on_host{1};
+  const auto only_answer = [&, answer = static_cast<volatile int*>(on_host.data())] {
+    *answer = 0;
+    answer_kernel<<<1, 1, 0, x.native>>>(answer);
+    SURI_CHECK(SURI_GPU(GetLastError)());
+    while (*answer == 0) {
+    }
+  };
+  trial.run({.baseline = only_answer, .suri = [&] { bench::keep(suri::reduce(x.stream, x.in, 0.F).get()); }});
+}
+
 struct Triad {
   SURI_FN float operator()(float b, float c) const { return b + 3 * c; }
 };
@@ -182,6 +198,7 @@ const bench::Suite suite{[] {
   bench::compare("reduce/2^28", bench::rate_at_least(0.98),
                  [=](Trial& trial) { reduce<float>(trial, large); });
   bench::compare("reduce/2^16,to-host", bench::time_at_most(0.4), small_reduce);
+  bench::compare("reduce/2^16,to-host/beside-empty-kernel", bench::no_target, small_reduce_beside_floor);
   bench::compare("inclusive_scan/2^28", bench::rate_at_least(1.0),
                  [=](Trial& trial) { scan<unsigned>(trial, large); });
   add_sweeps<std::uint8_t, unsigned, double, Triple>();

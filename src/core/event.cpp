@@ -56,7 +56,7 @@ bool is_exposed(const EventHandle& event) noexcept {
 
 }  // namespace
 
-EventHandle acquire_event(Runtime& runtime, int device, EventKind kind) {
+EventState* acquire_event_state(Runtime& runtime, int device, EventKind kind) {
   require_callable(runtime);
   EventState* state = runtime.device(device).events.take(kind);
   if (state == nullptr) {
@@ -67,7 +67,7 @@ EventHandle acquire_event(Runtime& runtime, int device, EventKind kind) {
     made->shard = this_thread_shard();
     state = made.release();
   }
-  return {.runtime = &runtime, .state = state, .device = device};
+  return state;
 }
 
 EventHandle adopt_event(Runtime& runtime, void* native, int device) {

@@ -163,7 +163,11 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
     slice.data += first;
     slice.element_bytes = std::min<Index>(BoxFill::max_period, target.element_bytes - first);
     const BoxCopy rows = join_rows(slice, slice);
-    BoxFill fill{rows.box, rows.to, static_cast<int>(slice.element_bytes), place.is_local, {}};
+    BoxFill fill;  // Zeroing the whole pattern would take a third of the call.
+    fill.box = rows.box;
+    fill.to = rows.to;
+    fill.period = static_cast<int>(slice.element_bytes);
+    fill.local = place.is_local;
     std::memcpy(fill.pattern, static_cast<const std::byte*>(value) + first, fill.period);
     place.is_ordinary ? cpu::fill_now(fill) : stream.runtime->driver.fill_box(stream.native, fill);
   }

@@ -32,7 +32,8 @@ struct Shape {
   };
   Index run;
   int depth = 0;
-  std::array<Level, Region::max_rank> levels{};
+  /// Only the first `depth` are set.
+  std::array<Level, Region::max_rank> levels;
 };
 
 Index divide_down(Index value, Index step) noexcept { return value / step - (value % step < 0 ? 1 : 0); }
@@ -63,7 +64,8 @@ bool meet(const Shape& a, int level_a, const Shape& b, int level_b,
 Region::Region(const ViewHeader& view) noexcept
     : data{data_of(view)}, element_bytes{view.element_bytes}, rank{view.rank} {
   const Index* shape = shape_of(view);
-  for (int d = 0; d < rank; ++d) {
+  // With a constant bound, the loop is unrolled instead of becoming a string instruction.
+  for (int d = 0; d < max_rank && d < rank; ++d) {
     extents[d] = shape[d];
     // Unsigned: the strides of an empty view are never checked.
     strides[d] = static_cast<Index>(static_cast<std::uint64_t>(shape[rank + d]) * view.element_bytes);

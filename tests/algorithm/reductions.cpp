@@ -106,6 +106,36 @@ DEVICE_TEST("float sums have the same bits on every run") {
   CHECK(std::abs(results[0] / std::accumulate(values.begin(), values.end(), 0.0) - 1) < 1e-4);
 }
 
+DEVICE_TEST("a future and a buffer get the same bits at any size") {
+  const Stream stream;
+  std::vector<double> values = random_values<double>(140'000, 4, 1 << 30);
+  for (std::size_t i = 0; i < values.size(); i += 2) values[i] /= -1.001;
+  const Buffer<double> in = upload(stream, values);
+  HostBuffer<double> placed{1};
+  for (Index size = 1; size < in.size(); size += 1999) {
+    CAPTURE(size);
+    suri::reduce(stream, in.subview(0, size), suri::into(placed, 0.1));
+    const double sum = suri::reduce(stream, in.subview(0, size), 0.1).get();
+    CHECK(sum == placed[0]);
+    CHECK(std::abs(sum - std::accumulate(values.begin(), values.begin() + size, 0.1)) < 1);
+  }
+}
+
+DEVICE_TEST("sums of 32-bit integers are exact at both ends of their range") {
+  const Stream stream;
+  const auto check_sum = [&]<class T>(const std::vector<T>& values) {
+    CHECK(suri::reduce(stream, upload(stream, values), Index{0}).get() ==
+          std::accumulate(values.begin(), values.end(), Index{0}));
+  };
+  constexpr int size = 5'000'011;
+  check_sum(std::vector(size, INT32_MIN));
+  check_sum(std::vector(size, -1));
+  check_sum(std::vector(size, UINT32_MAX));
+  std::vector<int> mixed(size);
+  std::ranges::generate(mixed, [random = std::mt19937{1}]() mutable { return static_cast<int>(random()); });
+  check_sum(mixed);
+}
+
 DEVICE_TEST("2^28 float ones sum exactly", "[large]") {
   const Stream stream;
   Buffer<float> ones{stream, (1 << 28) + 1};

@@ -1,6 +1,7 @@
 // Where an algorithm's one result goes: to a future, or into memory that kernels can read.
 #pragma once
 
+#include <new>
 #include <suri/algorithm/detail/mailbox.hpp>
 #include <suri/detail/operation.hpp>
 #include <suri/memory/buffer.hpp>
@@ -9,7 +10,22 @@ namespace suri {
 
 namespace detail {
 
-template <class T, class TApi>
+/// Pinned memory in which a kernel leaves a future's value. It starts as zeros.
+template <class T>
+struct Delivery {
+  SURI_FN void post(const T& value) { box.post(1, value); }
+
+  /// Says whether the value has arrived.
+  bool read(Slot<T>& value) {
+    const auto letter = box.read();
+    value = letter.content;
+    return letter.tag != 0;
+  }
+
+  Mailbox<T, Scope::system> box;
+};
+
+template <class T, class TApi, class Place = Delivery<T>>
 class FutureResult;
 
 /// When a kernel posts its result.
@@ -30,16 +46,18 @@ class [[nodiscard]] Future {
     // the event, so the polling is bounded.
     constexpr int most_polls = 1 << 16;
     const bool may_poll = TApi::is_gpu && how == Wait::spin && arrival_ == detail::Arrival::at_the_end;
+    detail::Slot<T> result;
     for (int polls = 0; may_poll && polls < most_polls; ++polls) {
-      if (const auto letter = box_->read(); letter.tag != 0) {
+      if (read_(place_, result)) {
         fence<Scope::system>(acquire);
         wait.observed();
         detail::forget_uses(detail::Access::handle(memory_.view()));
-        return letter.content.value;
+        return result.value;
       }
     }
     done_.wait(how);
-    return box_->read().content.value;
+    read_(place_, result);
+    return result.value;
   }
 
   [[nodiscard]] bool is_done() const { return done_.is_done(); }
@@ -50,16 +68,20 @@ class [[nodiscard]] Future {
   explicit operator bool() const noexcept { return static_cast<bool>(done_); }
 
  private:
-  friend detail::FutureResult<T, TApi>;
-  using Box = detail::Mailbox<T, Scope::system>;
+  template <class, class, class>
+  friend class detail::FutureResult;
 
-  Future(Device<TApi> device, Site site, detail::Arrival arrival)
-      : memory_{1, site}, box_{memory_.data()}, done_{device}, arrival_{arrival} {
-    *box_ = {};
-  }
+  template <class Place>
+  Future(std::type_identity<Place> /*place*/, Device<TApi> device, Site site, detail::Arrival arrival)
+      : memory_{sizeof(Place), site},
+        place_{new(memory_.data()) Place{}},
+        read_{[](void* place, detail::Slot<T>& value) { return static_cast<Place*>(place)->read(value); }},
+        done_{device},
+        arrival_{arrival} {}
 
-  HostBuffer<Box, 1, TApi> memory_{no_init};
-  Box* box_ = nullptr;
+  HostBuffer<std::byte, 1, TApi> memory_{no_init};
+  void* place_ = nullptr;
+  bool (*read_)(void* place, detail::Slot<T>& value) = nullptr;
   Event<TApi> done_{no_init};
   detail::Arrival arrival_{};
 };
@@ -83,17 +105,17 @@ namespace detail {
 
 // A result class is made before the operation, and gives the kernel a `Sink` to call with the value.
 
-template <class T, class TApi>
+template <class T, class TApi, class Place>
 class FutureResult {
  public:
   struct Sink {
     static constexpr bool is_polled = true;
-    SURI_FN void operator()(const T& value) const { box->post(1, value); }
-    Mailbox<T, Scope::system>* box;
+    SURI_FN void operator()(const T& value) const { place->post(value); }
+    Place* place;
   };
 
   FutureResult(const StreamBase<TApi>& stream, Site site, Arrival arrival = Arrival::at_the_end)
-      : future_{stream.device(), site, arrival} {}
+      : future_{std::type_identity<Place>{}, stream.device(), site, arrival} {}
 
   Sink sink(Operation& operation) {
     if (operation.is_captured()) {
@@ -101,7 +123,7 @@ class FutureResult {
            "a graph cannot give a future; send the result to a buffer with suri::into");
     }
     operation.keeps(*Access::handle(future_.memory_.view()).allocation);
-    return {future_.box_};
+    return {static_cast<Place*>(future_.place_)};
   }
 
   Future<T, TApi> finish(const StreamBase<TApi>& stream) {

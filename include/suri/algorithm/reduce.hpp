@@ -37,7 +37,8 @@ template <class TApi, class Source, class Init, class Op>
 auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Init& init,
                    const Op& op) {
   using T = Total<Op, Init, typename Source::Value>;
-  return run_reduce(stream, site, source, static_cast<T>(init), op, FutureResult<T, TApi>{stream, site});
+  return run_reduce(stream, site, source, static_cast<T>(init), op,
+                    FutureResult<T, TApi, ReduceDelivery<TApi, T, Op>>{stream, site});
 }
 
 template <class TApi, class Source, class Out, class Init, class Op>

@@ -45,6 +45,15 @@ struct Scan {
       }
     }
 
+    /// For a float sum on the host. Only one addition in four waits for the total so far.
+    SURI_INLINE void next_four(const In* inputs, Out* outputs) {
+      T sums[5] = {T(-0.0), static_cast<T>(inputs[0])};
+      for (int i = 1; i < 4; ++i) sums[i + 1] = sums[i] + static_cast<T>(inputs[i]);
+      for (int i = 0; i < 4; ++i)
+        outputs[i] = static_cast<Out>(tiles_ + (total_ + sums[Exclusive ? i : i + 1]));
+      total_ += sums[4];
+    }
+
    private:
     const Op& op_;
     bool has_total_;
@@ -68,13 +77,23 @@ struct ScanLoop {
     const auto total_of = [&](Index first, Index count) {
       const auto* from = local.in + first;
       return fold_on_host<T, true>(
-          count, local.op, [&](Index i) { return from[i]; }, [&](Index i) { prefetch_ahead(from + i); });
+          count, local.op, [&](Index i) { return from[i]; },
+          [&](Index i) { prefetch_ahead<4096>(from + i); });
     };
     const auto finish = [&](Index first, Index count, const T* before) {
       const T tiles = before != nullptr ? *before : static_cast<T>(local.in[first]);
       typename Job::Scanner scanner{local.op, before != nullptr, tiles, false, tiles};
       local.out[first] = scanner.next(local.in[first]);
-      for (Index i = first + 1; i < first + count; ++i) local.out[i] = scanner.next(local.in[i]);
+      Index i = first + 1;
+      for (constexpr int line = 16; i + line <= first + count; i += line) {
+        prefetch_ahead<2048>(local.out + i);
+        if constexpr (FloatSum<decltype(local.op), T>) {
+          for (int k = 0; k < line; k += 4) scanner.next_four(local.in + i + k, local.out + i + k);
+        } else {
+          for (int k = 0; k < line; ++k) local.out[i + k] = scanner.next(local.in[i + k]);
+        }
+      }
+      for (; i < first + count; ++i) local.out[i] = scanner.next(local.in[i]);
     };
     for (; begin < end; ++begin)
       chain.run_tile(Job::is_exclusive ? &local.init.value : nullptr, local.op, total_of, finish);

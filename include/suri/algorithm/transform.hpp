@@ -12,9 +12,20 @@ struct TransformLoop {
     for_each_row(local.width(), begin, end, [&](Index first, Index count) {
       const auto row = local.row(first);
       auto* to = element_at(out, first, local.is_flat);
-      SURI_INDEPENDENT_LOOP
-      for (Index i = 0; i < count; ++i)
-        to[i] = static_cast<typename Out::Element>(row.template at<OnHost>(i));
+      const auto run = [&](Index from, Index length) {
+        SURI_INDEPENDENT_LOOP
+        for (Index i = from; i < from + length; ++i)
+          to[i] = static_cast<typename Out::Element>(row.template at<OnHost>(i));
+      };
+      // Two cache lines of the widest input at a time.
+      constexpr Index step = suri::max<Index>(128 / Source::widest_element, 2);
+      Index done = 0;
+      for (; done + step <= count; done += step) {
+        row.template prefetch<2048, Cache::first>(done);
+        row.template prefetch<2048, Cache::first>(done + step / 2);
+        run(done, step);
+      }
+      run(done, count - done);
     });
   }
 

@@ -79,7 +79,11 @@ void* release_stream(const StreamHandle& stream);
 void* expose(const StreamHandle& stream);
 void synchronize_sleeping(const StreamHandle& stream);
 
-EventHandle acquire_event(Runtime& runtime, int device, EventKind kind);
+EventState* acquire_event_state(Runtime& runtime, int device, EventKind kind);
+/// Inline, since a handle that comes back through memory stalls its first copy.
+inline EventHandle acquire_event(Runtime& runtime, int device, EventKind kind) {
+  return {.runtime = &runtime, .state = acquire_event_state(runtime, device, kind), .device = device};
+}
 EventHandle adopt_event(Runtime& runtime, void* native, int device);
 EventHandle borrow_event(Runtime& runtime, void* native, int device);
 void drop_event(const EventHandle& event) noexcept;

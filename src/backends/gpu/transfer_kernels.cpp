@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <numeric>
 #include <suri/backends/gpu/intrinsics.hpp>
 #include <suri/default_api.hpp>
@@ -153,9 +152,9 @@ Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
                                       [&](std::byte b) { return b == fill.pattern[0]; });
   int word = static_cast<int>(widest_word(fill.box, fill.to));
   if (row_count(fill.box) == 1 && fill.local) {
-    int bits = 0;
-    for (int at = 0; at < 4; ++at)
-      std::memcpy(reinterpret_cast<std::byte*>(&bits) + at, &fill.pattern[at % fill.period], 1);
+    const auto byte_at = [&](int at) { return std::to_integer<unsigned>(fill.pattern[at]); };
+    const unsigned low = byte_at(0) | byte_at(fill.period > 1 ? 1 : 0) << 8;
+    const auto bits = static_cast<int>(low | (fill.period > 3 ? byte_at(2) | byte_at(3) << 8 : low) << 16);
     if (word >= 4 && (is_uniform || 4 % fill.period == 0)) {
       const Status status = fill_words(fill.to.data, bits, fill.box.row_bytes / 4, stream);
       if (status != SURI_GPU(ErrorNotSupported)) return status;

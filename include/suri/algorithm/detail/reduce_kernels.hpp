@@ -2,8 +2,8 @@
 // fall to blocks depends on their number and address alone, so the bits never vary.
 #pragma once
 
-#include <suri/algorithm/detail/mailbox.hpp>
 #include <suri/algorithm/detail/source.hpp>
+#include <suri/algorithm/future.hpp>
 #include <suri/kernel/detail/warp.hpp>
 
 namespace suri::detail {
@@ -19,6 +19,38 @@ struct Reduction {
   T init;
   Sink sink;
 };
+
+/// For a future of a GPU's few blocks: each posts its total to the host, which saves the trip to the
+/// last block. The host adds them in the order that a warp would.
+template <class T, class Op>
+struct DeliveryInParts {
+  static constexpr int most_parts = min_warp_size;
+
+  SURI_FN void post(const T& value) { parts[0].post(value); }
+
+  bool read(Slot<T>& value) {
+    if (count == 0) return parts[0].read(value);
+    Carried<Op, T> totals[most_parts];
+    for (int i = 0; i < count; ++i) {
+      if (!parts[i].read(value)) return false;
+      totals[i] = value.value;
+    }
+    for (int by = 1; by < count; by *= 2) {
+      for (int i = count - 1; i >= by; i -= 2 * by) totals[i] = Op{}(totals[i - by], totals[i]);
+    }
+    value.value = static_cast<T>(Op{}(Carried<Op, T>(init), totals[count - 1]));
+    return true;
+  }
+
+  Delivery<T> parts[most_parts];
+  /// 0 if the kernel posts the whole result.
+  int count;
+  T init;
+};
+
+template <class TApi, class T, class Op>
+using ReduceDelivery = std::conditional_t<TApi::is_gpu && BuiltIn<Op> && std::is_arithmetic_v<T>,
+                                          DeliveryInParts<T, Op>, Delivery<T>>;
 
 template <class Job>
 struct ReduceLoop {
@@ -45,7 +77,7 @@ struct ReduceLoop {
                    const auto row = local.source.row(first);
                    const auto run = static_cast<Carry>(fold_on_host<typename Job::Run, false>(
                        count, local.op, [&](Index i) { return row.template at<OnHost>(i); },
-                       [&](Index i) { row.prefetch(i); }));
+                       [&](Index i) { row.template prefetch<16384, Cache::second>(i); }));
                    total.value = first == begin ? run : Carry(local.op(total.value, run));
                  });
     return total.value;
@@ -78,11 +110,18 @@ void reduce_on_cpu(Operation& operation, const Job& job) {
 
 inline constexpr int reduce_threads = 256;
 
+/// How many packs a thread loads at once.
+template <class Source, int Length>
+inline constexpr int reduce_rounds = suri::clamp<int>(64 / (Length * Source::bytes_read), 2, 16);
+
+template <class Job>
+concept TakesParts = requires(const Job& job) { job.sink.place->parts; };
+
 template <int Length, bool IsAligned, class Job>
-SURI_DEVICE typename Job::Carry total_of_thread(const Job& job, const PackRange& range) {
+SURI_DEVICE typename Job::Value total_of_thread(const Job& job, const PackRange& range) {
   using Source = decltype(job.source);
   using Run = typename Job::Run;
-  constexpr int rounds = suri::clamp<int>(64 / (Length * Source::bytes_read), 2, 16);
+  constexpr int rounds = reduce_rounds<Source, Length>;
   const Index stride = Index{gpu::block_count()} * reduce_threads;
   const Index thread = Index{gpu::block_index()} * reduce_threads + gpu::thread_index();
   Accumulator<typename Job::Value, decltype(job.op)> sum{job.op};
@@ -111,60 +150,88 @@ SURI_DEVICE typename Job::Carry total_of_thread(const Job& job, const PackRange&
     const auto row = job.source.row(range.edge_element<Length>(static_cast<int>(thread)));
     sum.add(static_cast<typename Job::Value>(row.template at<OnDevice>(0)));
   }
-  return static_cast<typename Job::Carry>(sum.total.value);
+  return sum.total.value;
+}
+
+/// Of the first `threads_with_one` threads.
+template <class T, class Op>
+SURI_DEVICE T total_of_block(const T& value, const Op& op, Index threads_with_one) {
+  const auto valid = static_cast<int>(suri::min<Index>(threads_with_one, reduce_threads));
+  return scan_threads<gpu::Lanes, reduce_threads>(Warp<gpu::Lanes>{reduce_threads}, value, op, valid).total;
 }
 
 template <class Job>
-using TotalBox = Mailbox<typename Job::Carry, Scope::device>;
+using TotalBox = Mailbox<typename Job::Value, Scope::device>;
 
-/// Totals travel by mailbox, which takes one trip to memory where a counter and fences take four.
-/// Only the last block waits, and it leaves the boxes empty again.
+/// For the last block. Totals travel by mailbox, which takes one trip to memory where a counter and
+/// fences take four. It leaves the boxes empty again.
+template <class Job>
+SURI_DEVICE typename Job::Carry total_of_grid(const Job& job, const typename Job::Value& own,
+                                              TotalBox<Job>* boxes, int others) {
+  using Carry = typename Job::Carry;
+  Accumulator<Carry, decltype(job.op)> sum{job.op};
+  int block = gpu::Lanes::thread();
+  SURI_NO_UNROLL
+  for (; block < others; block += reduce_threads) {
+    auto letter = boxes[block].read();
+    while (letter.tag == 0) letter = boxes[block].read();
+    boxes[block].clear();
+    sum.add(Carry(letter.content.value));
+  }
+  if (block == others) sum.add(Carry(own));
+  gpu::Lanes::barrier();
+  return total_of_block(sum.total.value, job.op, others + 1);
+}
+
+/// `boxes` is null if there is one block, or if the sink takes parts.
 template <int Length, class Job>
 SURI_KERNEL(reduce_threads)
 reduce_kernel(const GridOrigin origin, const Job job, const PackRange range, const bool are_aligned,
               TotalBox<Job>* boxes) {
+  using T = typename Job::Value;
   using Carry = typename Job::Carry;
-  using gpu::Lanes;
   // A host that sees the result goes on as if the kernel had ended.
   constexpr bool must_fence = decltype(job.sink)::is_polled && decltype(job.source)::has_side_effects;
   await_predecessor(origin);
-  const int thread = Lanes::thread();
+  const int thread = gpu::Lanes::thread();
   const auto block = static_cast<int>(gpu::block_index());
   const auto others = static_cast<int>(gpu::block_count()) - 1;
   if (job.source.size == 0) return thread == 0 ? job.sink(job.init) : void();
 
-  const Warp<Lanes> warp{reduce_threads};
-  const auto total_of_block = [&](const Carry& value, Index threads_with_one) {
-    const auto valid = static_cast<int>(suri::min<Index>(threads_with_one, reduce_threads));
-    return scan_threads<Lanes, reduce_threads>(warp, value, job.op, valid).total;
-  };
-  Accumulator<Carry, decltype(job.op)> sum{job.op};
   const Index busy_threads = suri::max<Index>(range.packs, range.edges) - Index{block} * reduce_threads;
+  Slot<T> own{};
   if (thread < busy_threads) {
-    sum.add(Length == 1 || are_aligned ? total_of_thread<Length, true>(job, range)
-                                       : total_of_thread<Length, false>(job, range));
+    own.value = Length == 1 || are_aligned ? total_of_thread<Length, true>(job, range)
+                                           : total_of_thread<Length, false>(job, range);
   }
-  if (block == others) {
-    for (int other = thread; other < others; other += reduce_threads) {
-      auto letter = boxes[other].read();
-      while (letter.tag == 0) letter = boxes[other].read();
-      boxes[other].clear();
-      sum.add(letter.content.value);
-    }
-  }
-  const Carry total = total_of_block(sum.total.value,
-                                     block == others ? suri::max<Index>(busy_threads, others) : busy_threads);
+  own.value = total_of_block(own.value, job.op, busy_threads);
+  const bool collects = block == others && boxes != nullptr;
+  const Carry total = collects ? total_of_grid(job, own.value, boxes, others) : Carry(own.value);
   if (thread != 0) return;
   if constexpr (must_fence) fence<Scope::system>();
-  if (block == others) {
-    job.sink(static_cast<typename Job::Value>(job.op(Carry(job.init), total)));
-  } else {
-    boxes[block].post(1, total);
+  if (collects || others == 0) {
+    job.sink(static_cast<T>(job.op(Carry(job.init), total)));
+  } else if (boxes != nullptr) {
+    boxes[block].post(1, own.value);
+  } else if constexpr (TakesParts<Job>) {
+    job.sink.place->parts[block].post(own.value);
   }
+}
+
+/// Tells the sink to expect that many parts, if it can take them.
+template <class Job>
+bool expects_parts([[maybe_unused]] const Job& job, [[maybe_unused]] Index count) {
+  if constexpr (TakesParts<Job>) {
+    if (count > job.sink.place->most_parts) return false;
+    job.sink.place->count = static_cast<int>(count);
+    job.sink.place->init = job.init;
+  }
+  return TakesParts<Job>;
 }
 
 template <class TApi, int Length, class Job>
 void reduce_on_gpu(Operation& operation, const Job& job) {
+  using Source = decltype(job.source);
   int head = 0;
   bool are_aligned = true;
   if constexpr (Length > 1) {
@@ -172,10 +239,16 @@ void reduce_on_gpu(Operation& operation, const Job& job) {
     are_aligned = job.source.template are_aligned<Length>(head);
   }
   const PackRange range{job.source.size, head, Length};
+  // A user's function may be heavy, and is spread over more threads.
+  constexpr int packs_per_thread = BuiltIn<decltype(job.source.call.function)> && BuiltIn<decltype(job.op)>
+                                       ? reduce_rounds<Source, Length>
+                                       : 1;
   // Few enough that all are resident at once.
-  const Index blocks = suri::clamp<Index>(divide_up(range.packs, reduce_threads), 1,
+  const Index blocks = suri::clamp<Index>(divide_up(range.packs, reduce_threads * packs_per_thread), 1,
                                           Index{4} * operation.device().compute_units);
-  void* boxes = blocks > 1 ? operation.scratch(blocks * sizeof(TotalBox<Job>), Scratch::zeroed) : nullptr;
+  void* boxes = blocks == 1 || expects_parts(job, blocks)
+                    ? nullptr
+                    : operation.scratch(blocks * sizeof(TotalBox<Job>), Scratch::zeroed);
   operation.begin();
   enqueue_kernel<TApi>(operation, reduce_kernel<Length, Job>, {{blocks, 1, 1}, {reduce_threads, 1, 1}},
                        Overlap::in_graphs, job, range, are_aligned, static_cast<TotalBox<Job>*>(boxes));

@@ -51,16 +51,54 @@ constexpr bool values_fit() {
   return fit;
 }
 
-/// A core's own prefetcher stops at each page, which starves a loop that only reads.
+enum class Cache { first = 3, second = 1 };
+
+/// A core's own prefetcher stops at each page, which starves a loop that streams. The second cache
+/// can have more lines under way than the first.
+template <int Bytes, Cache Into = Cache::second>
 SURI_INLINE void prefetch_ahead(const void* element) {
-  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + 2048;
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(*-int-to-ptr)
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + Bytes;
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0,
+                     static_cast<int>(Into));  // NOLINT(*-int-to-ptr)
+  // GCC drops calls of a function that only prefetches.
+  asm volatile("");
+}
+
+/// Sums up to `max_run` 32-bit integers into 64 bits without widening each, which is slow in vectors:
+/// the sum of their upper halves does not overflow, and tells how often the plain sum did.
+template <class T, class F, class Prefetch>
+SURI_INLINE T sum_words(Index count, const F& at, const Prefetch& prefetch) {
+  constexpr int lane_count = 32;
+  std::uint32_t wrapped[lane_count]{};
+  int upper[lane_count]{};
+  Index i = 0;
+  for (; i + lane_count <= count; i += lane_count) {
+    prefetch(i);
+    prefetch(i + lane_count / 2);
+    SURI_INDEPENDENT_LOOP
+    for (int lane = 0; lane < lane_count; ++lane) {
+      const auto word = at(i + lane);
+      wrapped[lane] += static_cast<std::uint32_t>(word);
+      upper[lane] += static_cast<int>(word >> 16);
+    }
+  }
+  Index total = 0;
+  for (int lane = 0; lane < lane_count; ++lane) {
+    const Index high = Index{upper[lane]} * 65536;
+    total += high + (wrapped[lane] - static_cast<std::uint32_t>(high));
+  }
+  for (; i < count; ++i) total += at(i);
+  return static_cast<T>(total);
 }
 
 /// Folds `at(0)` to `at(count - 1)`, with `count` at least 1. Unless the order is to be kept, numbers
 /// go to separate lanes, which a compiler can vectorise and which keeps rounding small.
 template <class T, bool KeepsOrder, class Op, class F, class Prefetch>
 SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetch& prefetch) {
+  using Value = std::decay_t<decltype(at(0))>;
+  if constexpr (Same<Op, Plus> && Integer<T> && sizeof(T) == 8 && Integer<Value> && sizeof(Value) == 4) {
+    if (count >= 256) return sum_words<T>(count, at, prefetch);
+  }
   Index i = 1;
   T total = static_cast<T>(at(0));
   if constexpr (std::is_arithmetic_v<T> &&

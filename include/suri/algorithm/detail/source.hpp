@@ -33,6 +33,11 @@ struct Identity {
   }
 };
 
+/// A function that is cheap, and means the same on the host and on a device.
+template <class F>
+concept BuiltIn =
+    Same<F, Identity> || Same<F, Plus> || Same<F, Multiplies> || Same<F, Minimum> || Same<F, Maximum>;
+
 // The side that calls a user's function, so that a GPU refuses one that only the host has.
 struct OnHost {
   template <class F, class... Args>
@@ -90,8 +95,9 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
       return Side::call(function, this->Bound<Position, typename Views::Element*>::value[i]...);
     }
 
+    template <int Bytes, Cache Into>
     SURI_INLINE void prefetch(Index i) const {
-      (prefetch_ahead(this->Bound<Position, typename Views::Element*>::value + i), ...);
+      (prefetch_ahead<Bytes, Into>(this->Bound<Position, typename Views::Element*>::value + i), ...);
     }
 
     const F& function;
@@ -99,7 +105,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
 
   ElementSourceOf(const F& function, const Views&... views)
       : call{{views}..., function}, is_flat{(... && views.is_contiguous())}, size{first().size()} {
-    (require_same_shape(Access::handle(first()), Access::handle(views)), ...);
+    ((Position > 0 ? require_same_shape(Access::handle(first()), Access::handle(views)) : void()), ...);
   }
 
   [[nodiscard]] SURI_FN const auto& first() const { return bound_at<0>(call); }
@@ -176,6 +182,7 @@ struct IndexSource {
       }
     }
 
+    template <int Bytes, Cache Into>
     void prefetch(Index /*i*/) const {}
 
     const Call& call;

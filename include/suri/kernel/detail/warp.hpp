@@ -94,9 +94,16 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, const T& va
 
   T total = totals[0].value;
   T earlier_warps = total;
-  for (int other = 1; other * warp.size < valid; ++other) {
+  const auto add_warp = [&](int other) {
     if (other == warp.index) earlier_warps = total;
     total = op(total, totals[other].value);
+  };
+  if (sizeof(T) <= 8 && max_warps <= 8 && valid == max_warps * warp.size) {
+    // The usual block, whose loads can all be under way at once.
+    SURI_UNROLL
+    for (int other = 1; other < max_warps; ++other) add_warp(other);
+  } else {
+    for (int other = 1; other * warp.size < valid; ++other) add_warp(other);
   }
   if (warp.index > 0 && warp.lane < valid_lanes)
     before = warp.lane == 0 ? earlier_warps : T(op(earlier_warps, before));
