@@ -14,10 +14,10 @@ using Cpu = suri::CpuApi;
 
 /// Compares bytes a second: the algorithm moves `passes` arrays, and the triad three.
 template <class T, class F>
-void beside_triad(const std::string& name, double target, int passes, F algorithm) {
+void beside_triad(const std::string& name, double target, double passes, F algorithm) {
   bench::compare<Cpu>(name, bench::rate_at_least(target), [=](bench::Trial& trial) {
     constexpr Index size = 3 << 25;
-    const Index triad_size = size / 3 * passes * Index{sizeof(T)} / 4;
+    const auto triad_size = static_cast<Index>(passes * size * sizeof(T) / 12);
     const suri::Stream<Cpu> stream;
     const auto in = bench::random_buffer<T, 1>(stream, size, bench::Digit{});
     auto out = bench::random_buffer<T, 1>(stream, size, bench::Digit{});
@@ -41,6 +41,10 @@ void add_rows(const std::string& type) {
   });
   beside_triad<T>("inclusive_scan/" + type, 0.5, 2,
                   [](auto& stream, auto& in, auto& out) { suri::inclusive_scan(stream, in, out); });
+  // Keeps half, and so moves an array and a half.
+  beside_triad<T>("copy_if/" + type, 0, 1.5, [](auto& stream, auto& in, auto& out) {
+    bench::keep(suri::copy_if(stream, in, out, [](T value) { return value < 5; }).get());
+  });
 }
 
 void transform(bench::Trial& trial) {

@@ -24,6 +24,26 @@ void pinned(Trial& trial) {
              .suri = [] { keep(suri::HostBuffer<std::byte>{mebibyte}); }});
 }
 
+void managed(Trial& trial) {
+  const auto raw = [] {
+    void* pointer = nullptr;
+    NATIVE(MallocManaged, &pointer, mebibyte, SURI_GPU(MemAttachGlobal));
+    NATIVE(Free, pointer);
+  };
+  trial.run({.baseline = raw, .suri = [] { keep(suri::ManagedBuffer<std::byte>{mebibyte}); }});
+}
+
+void pinned_vector(Trial& trial) {
+  const auto neighbour = native::pinned_array<std::byte>(1);
+  trial.run({.baseline = [] { keep(native::pinned_array<std::byte>(mebibyte)); },
+             .suri =
+                 [] {
+                   std::vector<std::byte, suri::PinnedAllocator<std::byte>> bytes;
+                   bytes.reserve(mebibyte);
+                   keep(bytes);
+                 }});
+}
+
 /// Frees a random one of the live buffers, and allocates one of a random size.
 template <std::size_t Live, Index Most>
 void mixed(Trial& trial, const Streams& streams) {
@@ -65,6 +85,8 @@ void on_many_streams(Trial& trial) {
 const Suite suite{[] {
   compare_through_each_handle("allocate/device", time_at_most(0.1), device);
   compare("allocate/pinned", time_at_most(0.05), pinned);
+  compare("allocate/pinned_vector", time_at_most(0.05), pinned_vector);
+  compare("allocate/managed", time_at_most(0.05), managed);
   compare_on_streams("allocate/mixed_to_16MiB/64_live", no_slower, mixed<64, 16 * mebibyte>);
   compare_on_streams("allocate/mixed_to_16KiB/100000_live", no_slower, mixed<100'000, 16 << 10>);
   compare("allocate/160_streams", time_at_most(0.1), on_many_streams);

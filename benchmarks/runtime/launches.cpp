@@ -15,6 +15,12 @@ struct Number {
   SURI_FN void operator()(Index i, suri::View<int> to) const { to[i] = static_cast<int>(i); }
 };
 
+struct NumberInBlock {
+  SURI_FN void operator()(suri::Block<>& block, suri::View<int> to) const {
+    block.each_unsynced(size, [&](int i) { to[i] = i; });
+  }
+};
+
 /// One stream of each side, with what it launches on.
 struct Launcher {
   void raw() const { number<<<1, size, 0, raw_stream>>>(array.get(), size); }
@@ -53,7 +59,60 @@ void launch_on_many_streams(Trial& trial) {
              .timed = Timed::enqueue});
 }
 
+/// `launch(stream, buffer)` is another way to start the same work.
+template <class F>
+void compare_launch(const std::string& name, F launch) {
+  compare_on_streams("launch/" + name, no_slower, [=](Trial& trial, const Streams& streams) {
+    Launcher launcher{streams.raw.get(), streams.ours()};
+    streams.run(trial, {.baseline = [&] { launcher.raw(); },
+                        .suri = [&] { launch(launcher.stream, launcher.buffer); },
+                        .timed = Timed::enqueue});
+  });
+}
+
+/// Records twenty launches, makes a graph of them or updates one, and launches it.
+template <bool Updates>
+void record_graph(Trial& trial, const Streams& streams) {
+  using Api = suri::DefaultApi;
+  constexpr int kernels = 20;
+  Launcher launcher{streams.raw.get(), streams.ours()};
+  Api::NativeGraph raw_graph{};
+  suri::Graph graph{suri::no_init};
+  const auto raw = [&] {
+    if (!Updates && raw_graph != nullptr) SURI_CHECK(Api::graph_destroy(std::exchange(raw_graph, nullptr)));
+    SURI_CHECK(Api::capture_begin(launcher.raw_stream));
+    for (int i = 0; i < kernels; ++i) launcher.raw();
+    SURI_CHECK(Api::capture_end(&raw_graph, launcher.raw_stream));
+    NATIVE(GraphLaunch, raw_graph, launcher.raw_stream);
+  };
+  const auto ours = [&] {
+    if (!Updates) graph = suri::Graph{suri::no_init};
+    graph.update(launcher.stream, [&] {
+      for (int i = 0; i < kernels; ++i) launcher.ours();
+    });
+    graph.launch(launcher.stream);
+  };
+  streams.run(trial, {raw, ours});
+  SURI_CHECK(Api::graph_destroy(raw_graph));
+}
+
 const Suite suite{[] {
+  compare_launch("labelled", [](auto& stream, auto& to) {
+    suri::for_each(stream.labelled("number"), size, Number{}, to);
+  });
+  compare_launch("in_range", [](auto& stream, auto& to) {
+    const suri::Range range{"number"};
+    suri::for_each(stream, size, Number{}, to);
+  });
+  compare_launch("block",
+                 [](auto& stream, auto& to) { suri::launch(stream, suri::Grid{1}, NumberInBlock{}, to); });
+  compare_launch("block+shared", [](auto& stream, auto& to) {
+    suri::launch(stream, suri::Grid{1}.with_shared(1024), NumberInBlock{}, to);
+  });
+  compare_launch("native",
+                 [](auto& stream, auto& to) { suri::launch_native(stream, {1, size}, number, to, size); });
+  compare_on_streams("graph/capture+launch", no_target, record_graph<false>);
+  compare_on_streams("graph/update+launch", no_target, record_graph<true>);
   compare_through_each_handle("launch/enqueue", no_slower, launch<Timed::enqueue>);
   compare_on_streams("launch/throughput", no_slower, launch<Timed::throughput>);
   compare_on_streams("launch/round_trip", no_slower, round_trip);
