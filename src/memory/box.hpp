@@ -1,20 +1,20 @@
-// Arithmetic on boxes, for host and device code.
+// Arithmetic on boxes.
 #pragma once
 
+#include <algorithm>
 #include <suri/api.hpp>
 
 namespace suri::detail {
 
-SURI_FN inline Index row_count(const Box& box) noexcept {
+inline Index row_count(const Box& box) noexcept {
   return box.extents[0] * box.extents[1] * box.extents[2] * box.extents[3];
 }
 
 inline Index byte_count(const Box& box) noexcept { return row_count(box) * box.row_bytes; }
 
 /// The start of the box's row number `row`, counted with the last dimension fastest.
-SURI_FN inline std::byte* row_start(const Box& box, const BoxLayout& layout, Index row) noexcept {
+inline std::byte* row_start(const Box& box, const BoxLayout& layout, Index row) noexcept {
   std::byte* start = layout.data;
-  SURI_UNROLL
   for (int d = Box::rank - 1; d >= 0; --d) {
     // Most boxes have one outer dimension, and need no division.
     if (row < box.extents[d]) return start + row * layout.strides[d];
@@ -42,6 +42,32 @@ inline bool is_packed(const Box& box, const BoxLayout& layout) noexcept {
     if (box.extents[d] > 1 && layout.strides[d] != dense.strides[d]) return false;
   }
   return true;
+}
+
+/// Calls `visit(piece)` for parts of the copy of at most `most` bytes.
+template <int Dimension = 0, class F>
+void for_each_piece(const BoxCopy& copy, Index most, F& visit) {
+  const Index bytes = byte_count(copy.box);
+  if (bytes <= most) return visit(copy);
+  if constexpr (Dimension < Box::rank) {
+    const Index extent = copy.box.extents[Dimension];
+    const Index step = std::max<Index>(1, most / (bytes / extent));
+    for (Index first = 0; first < extent; first += step) {
+      BoxCopy piece = copy;
+      piece.box.extents[Dimension] = std::min(step, extent - first);
+      piece.from.data += first * copy.from.strides[Dimension];
+      piece.to.data += first * copy.to.strides[Dimension];
+      for_each_piece<Dimension + 1>(piece, most, visit);
+    }
+  } else {
+    for (Index first = 0; first < bytes; first += most) {
+      BoxCopy piece = copy;
+      piece.box.row_bytes = std::min(most, bytes - first);
+      piece.from.data += first;
+      piece.to.data += first;
+      visit(piece);
+    }
+  }
 }
 
 }  // namespace suri::detail

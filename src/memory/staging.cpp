@@ -18,32 +18,6 @@ Index piece_bytes(const Box& box) {
   return std::clamp<Index>(byte_count(box) / 4, Index{512} << 10, Index{4} << 20);
 }
 
-/// Calls `visit(piece)` for parts of the copy of at most `most` bytes.
-template <int Dimension = 0, class F>
-void for_each_piece(const BoxCopy& copy, Index most, F& visit) {
-  const Index bytes = byte_count(copy.box);
-  if (bytes <= most) return visit(copy);
-  if constexpr (Dimension < Box::rank) {
-    const Index extent = copy.box.extents[Dimension];
-    const Index step = std::max<Index>(1, most / (bytes / extent));
-    for (Index first = 0; first < extent; first += step) {
-      BoxCopy piece = copy;
-      piece.box.extents[Dimension] = std::min(step, extent - first);
-      piece.from.data += first * copy.from.strides[Dimension];
-      piece.to.data += first * copy.to.strides[Dimension];
-      for_each_piece<Dimension + 1>(piece, most, visit);
-    }
-  } else {
-    for (Index first = 0; first < bytes; first += most) {
-      BoxCopy piece = copy;
-      piece.box.row_bytes = std::min(most, bytes - first);
-      piece.from.data += first;
-      piece.to.data += first;
-      visit(piece);
-    }
-  }
-}
-
 /// Pinned memory for one piece at a time.
 struct Slot {
   BoxLayout layout_for(Operation& operation, const Box& piece, Index most) {

@@ -11,7 +11,7 @@ struct TransformLoop {
     const Source local = source;
     for_each_row(local.width(), begin, end, [&](Index first, Index count) {
       const auto row = local.row(first);
-      auto* to = element_at(out, first, local.is_flat);
+      auto* to = local.place(first).in(out);
       const auto run = [&](Index from, Index length) {
         SURI_INDEPENDENT_LOOP
         for (Index i = from; i < from + length; ++i)
@@ -73,7 +73,7 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
       store_aligned(reinterpret_cast<T*>(stage) + (k * transform_threads + gpu::thread_index()) * Length,
                     results);
     } else {
-      store_pack(element_at(out, start_of(k), Length > 1 || source.is_flat), results);
+      store_pack(source.template place<Length>(start_of(k)).in(out), results);
     }
   }
   if constexpr (is_staged) {
@@ -108,6 +108,7 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, co
     Operation operation{Access::handle(stream), "transform", site};
     auto source = elements_of(function, inputs...);
     using Source = decltype(source);
+    static_assert(Out::rank == Source::rank, "the output must have the inputs' rank: flat() gives rank 1");
     require_same_shape(Access::handle(source.first()), Access::handle(out));
     (require_apart(Access::handle(inputs.view()), Access::handle(out), true), ...);
     if (source.size == 0) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/kernel/call.hpp>
+#include <suri/kernel/detail/numbering.hpp>
 
 namespace suri::detail {
 
@@ -16,19 +17,6 @@ SURI_INLINE void for_each_row(Index width, Index begin, Index end, const F& visi
     visit(begin, count);
     begin += count;
   }
-}
-
-/// The index with this number, counted with the last dimension fastest.
-template <int Rank>
-SURI_FN SURI_INLINE Extents<Rank> index_at(const Extents<Rank>& extents, Index number) {
-  Extents<Rank> index;
-  SURI_UNROLL
-  for (int d = Rank - 1; d > 0; --d) {
-    index[d] = number % extents[d];
-    number /= extents[d];
-  }
-  index[0] = number;
-  return index;
 }
 
 /// Enqueues `body(begin, end)` over `count` items.

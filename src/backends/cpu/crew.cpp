@@ -63,7 +63,8 @@ class alignas(cache_line) Lane {
   }
 
   [[nodiscard]] bool has_offers() const noexcept {
-    return std::ranges::any_of(seats_, [](const Seat& seat) { return (seat.state & low_mask) != 0; });
+    return std::ranges::any_of(seats_,
+                               [](const Seat& seat) { return seat.has_offers(std::memory_order_seq_cst); });
   }
 
   struct Outcome {
@@ -75,8 +76,7 @@ class alignas(cache_line) Lane {
   template <class F>
   Outcome work(int own_seat, std::uint64_t only_run, F should_leave) {
     Outcome outcome;
-    const bool has_own = (seats_[own_seat].state.load(std::memory_order_relaxed) & low_mask) != 0;
-    const auto began = has_own ? Clock::now() : Clock::time_point{};
+    const auto began = seats_[own_seat].has_offers() ? Clock::now() : Clock::time_point{};
     for (int step = 0; step < seat_count() && !outcome.is_last; ++step) {
       if (step == 1 && outcome.has_worked && ends_soon(own_seat, began)) break;
       const int seat = (own_seat + step) % seat_count();
@@ -97,6 +97,10 @@ class alignas(cache_line) Lane {
 
  private:
   struct alignas(cache_line) Seat {
+    [[nodiscard]] bool has_offers(std::memory_order order = std::memory_order_relaxed) const noexcept {
+      return (state.load(order) & low_mask) != 0;
+    }
+
     std::atomic<std::uint64_t> state{0};
   };
 
@@ -114,7 +118,7 @@ class alignas(cache_line) Lane {
   [[nodiscard]] bool may_steal(int seat, int own_seat) const noexcept {
     const std::uint64_t state = seats_[seat].state.load(std::memory_order_relaxed);
     return (state & low_mask) != 0 && (seats_[0].state.load(std::memory_order_acquire) ^ state) <= low_mask &&
-           (seats_[own_seat].state.load(std::memory_order_relaxed) & low_mask) == 0;
+           !seats_[own_seat].has_offers();
   }
 
   /// Others that are just a little behind end their own chunks sooner than a thief would, whose
@@ -124,9 +128,7 @@ class alignas(cache_line) Lane {
     const auto deadline =
         now + std::min<Clock::duration>((now - began) / 4, longest_courtesy) + shortest_courtesy;
     for (detail::Backoff backoff; Clock::now() < deadline; backoff.pause()) {
-      if (unfinished_.load(std::memory_order_relaxed) == 0 ||
-          (seats_[own_seat].state.load(std::memory_order_relaxed) & low_mask) != 0)
-        return true;
+      if (unfinished_.load(std::memory_order_relaxed) == 0 || seats_[own_seat].has_offers()) return true;
     }
     return false;
   }

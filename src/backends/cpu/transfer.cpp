@@ -17,24 +17,60 @@ using detail::row_start;
 /// Less than this is not worth a second thread.
 constexpr Index bytes_per_thread = Index{64} << 10;
 
-/// Calls `visit(row, offset, bytes)` for the rows that bytes `begin` to `end` of a box lie in.
+constexpr int last_dimension = Box::rank - 1;
+/// Up to this length, a call for each row would cost more than its bytes.
+constexpr std::size_t short_row = 32;
+
+/// Parts of evenly spaced rows.
+struct Run {
+  Index first_row;
+  Index rows;
+  Index offset;
+  std::size_t bytes;
+};
+
+/// Calls `visit(run)` for the rows that bytes `begin` to `end` of a box lie in.
 template <class F>
 void for_each_run(const Box& box, Index begin, Index end, F visit) {
+  const Index height = box.extents[last_dimension];
   Index row = begin / box.row_bytes;
-  for (Index offset = begin % box.row_bytes; begin < end; ++row, offset = 0) {
+  for (Index offset = begin % box.row_bytes; begin < end; offset = 0) {
     const Index bytes = std::min(box.row_bytes - offset, end - begin);
-    visit(row, offset, static_cast<std::size_t>(bytes));
-    begin += bytes;
+    const Index rows = bytes < box.row_bytes ? 1 : std::min((end - begin) / bytes, height - row % height);
+    visit(Run{row, rows, offset, static_cast<std::size_t>(bytes)});
+    row += rows;
+    begin += rows * bytes;
+  }
+}
+
+/// A short row is two moves of the widest word that fits it, which may overlap.
+template <std::size_t Word = short_row / 2>
+void copy_rows(const Run& run, const std::byte* from, Index from_stride, std::byte* to, Index to_stride) {
+  const auto [first_row, rows, offset, bytes] = run;
+  if constexpr (Word > 1) {
+    if (bytes < Word) return copy_rows<Word / 2>(run, from, from_stride, to, to_stride);
+  }
+  for (Index row = 0; row < rows; ++row) {
+    const std::byte* source = from + row * from_stride;
+    std::byte* target = to + row * to_stride;
+    if (bytes > 2 * Word) {
+      std::memcpy(target, source, bytes);
+    } else {
+      std::memcpy(target, source, Word);
+      std::memcpy(target + bytes - Word, source + bytes - Word, Word);
+    }
   }
 }
 
 auto copy_loop(const BoxCopy& copy) {
-  return cpu::LoopOf{byte_count(copy.box), bytes_per_thread, [copy](Index begin, Index end) {
-                       for_each_run(copy.box, begin, end, [&](Index row, Index offset, std::size_t bytes) {
-                         std::memcpy(row_start(copy.box, copy.to, row) + offset,
-                                     row_start(copy.box, copy.from, row) + offset, bytes);
-                       });
-                     }};
+  const auto copy_part = [copy](Index begin, Index end) {
+    for_each_run(copy.box, begin, end, [&](const Run& run) {
+      copy_rows(run, row_start(copy.box, copy.from, run.first_row) + run.offset,
+                copy.from.strides[last_dimension], row_start(copy.box, copy.to, run.first_row) + run.offset,
+                copy.to.strides[last_dimension]);
+    });
+  };
+  return cpu::LoopOf{byte_count(copy.box), bytes_per_thread, copy_part};
 }
 
 /// `begin` is a multiple of the period, as is each row's length.
@@ -49,11 +85,16 @@ void fill_part(const BoxFill& fill, Index begin, Index end) {
   }
   const bool is_uniform =
       std::all_of(fill.pattern, fill.pattern + period, [&](std::byte b) { return b == fill.pattern[0]; });
-  for_each_run(fill.box, begin, end, [&](Index row, Index offset, std::size_t bytes) {
-    std::byte* to = row_start(fill.box, fill.to, row) + offset;
-    if (is_uniform) return void(std::memset(to, static_cast<int>(fill.pattern[0]), bytes));
-    for (std::size_t at = 0; at < bytes; at += length)
-      std::memcpy(to + at, repeated.data(), std::min(length, bytes - at));
+  const Index stride = fill.to.strides[last_dimension];
+  for_each_run(fill.box, begin, end, [&](const Run& run) {
+    std::byte* start = row_start(fill.box, fill.to, run.first_row) + run.offset;
+    if (run.bytes <= length) return copy_rows(run, repeated.data(), 0, start, stride);
+    for (Index row = 0; row < run.rows; ++row) {
+      std::byte* to = start + row * stride;
+      if (is_uniform) std::memset(to, static_cast<int>(fill.pattern[0]), run.bytes);
+      for (std::size_t at = 0; at < run.bytes && !is_uniform; at += length)
+        std::memcpy(to + at, repeated.data(), std::min(length, run.bytes - at));
+    }
   });
 }
 

@@ -65,6 +65,10 @@ class Entry {
 
 cudaError_t current_context(unsigned long long* id) noexcept { SURI_DRIVER(CtxGetId, nullptr, id); }
 
+cudaError_t ptx_version(int* version, cudaFunction_t function) noexcept {
+  SURI_DRIVER(FuncGetAttribute, version, CU_FUNC_ATTRIBUTE_PTX_VERSION, function);
+}
+
 /// The kernels launched so far, as loaded in each context. Given a kernel's handle for all contexts,
 /// the driver would look it up by its name at each launch, and the names of templates are long.
 class Functions {
@@ -120,15 +124,28 @@ cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t s
   SURI_DRIVER(MemsetD32Async, reinterpret_cast<CUdeviceptr>(to), static_cast<unsigned>(word), count, stream);
 }
 
-cudaError_t LaunchKernel(const void* symbol, dim3 grid, dim3 block, void** arguments,
-                         std::size_t shared_bytes, cudaStream_t stream) noexcept {
+cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
+                   cudaStream_t stream, bool overlaps) noexcept {
   static Functions& functions = *new Functions;  // NOLINT(*-unhandled-exception-at-new)
   cudaFunction_t function = nullptr;
   SURI_TRY(functions.find(&function, symbol));
-  const cudaError_t status = [&] {
-    SURI_DRIVER(LaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                static_cast<unsigned>(shared_bytes), stream, arguments, nullptr);
-  }();
+  // Code built for an older architecture has no wait in it, even when it runs on a newer GPU.
+  int built_for = 0;
+  if (overlaps) SURI_TRY(ptx_version(&built_for, function));
+  CUlaunchAttribute overlap{};
+  overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  overlap.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{grid.x,
+                              grid.y,
+                              grid.z,
+                              block.x,
+                              block.y,
+                              block.z,
+                              static_cast<unsigned>(shared_bytes),
+                              stream,
+                              &overlap,
+                              built_for >= 90 ? 1U : 0U};
+  const cudaError_t status = [&] { SURI_DRIVER(LaunchKernelEx, &config, function, arguments, nullptr); }();
   // A borrowed stream may belong to a context that is not current, which the runtime can find.
   return status == cudaErrorInvalidResourceHandle
              ? cudaLaunchKernel(symbol, grid, block, arguments, shared_bytes, stream)

@@ -66,19 +66,6 @@ cudaError_t CudaVendor::update_graph(cudaGraphExec_t executable, cudaGraph_t gra
   return cudaGraphExecUpdate(executable, graph, &result);
 }
 
-cudaError_t CudaVendor::launch_overlapped(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                                          std::size_t shared_bytes, cudaStream_t stream) noexcept {
-  // Code built for an older architecture has no wait in it, even when it runs on a newer GPU.
-  cudaFuncAttributes built{};
-  SURI_TRY(cudaFuncGetAttributes(&built, kernel));
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{grid,   block,    shared_bytes,
-                                  stream, &overlap, built.ptxVersion >= 90 ? 1U : 0U};
-  return cudaLaunchKernelExC(&config, kernel, arguments);
-}
-
 void CudaVendor::range_push(const char* label) noexcept { nvtxRangePushA(label); }
 void CudaVendor::range_pop() noexcept { nvtxRangePop(); }
 

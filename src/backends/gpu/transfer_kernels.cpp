@@ -5,7 +5,7 @@
 #include <numeric>
 #include <suri/backends/gpu/intrinsics.hpp>
 #include <suri/default_api.hpp>
-#include <suri/memory/extents.hpp>
+#include <suri/kernel/detail/numbering.hpp>
 
 #include "backends/gpu/try.hpp"
 #include "memory/box.hpp"
@@ -18,66 +18,105 @@ using detail::row_count;
 using detail::row_start;
 
 constexpr unsigned block_threads = 256;
-constexpr int words_per_thread = 4;
 
-// Threads go along a row in x and across rows in y.
-__device__ Index first_word() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
-__device__ Index word_step() { return Index{gridDim.x} * blockDim.x; }
-__device__ Index first_row() { return Index{blockIdx.y} * blockDim.y + threadIdx.y; }
-__device__ Index row_step() { return Index{gridDim.y} * blockDim.y; }
+constexpr int words_per_thread(std::size_t word_bytes) { return word_bytes <= 4 ? 8 : 4; }
+
+/// Numbers the words of a box, so that a warp's accesses are as close as they can be at any shape.
+struct Words {
+  struct Place {
+    unsigned in_row;
+    Index from;
+    Index to;
+  };
+
+  Words(const BoxCopy& copy, unsigned word_bytes)
+      : count{static_cast<unsigned>(detail::byte_count(copy.box) / word_bytes)},
+        is_one_plane{row_count(copy.box) == copy.box.extents[Box::rank - 1]},
+        width{copy.box.row_bytes / word_bytes},
+        from{copy.from},
+        to{copy.to} {
+    for (int d = 0; d < Box::rank; ++d) extents[d] = detail::Divisor{copy.box.extents[d]};
+  }
+
+  /// The number of the calling thread's word `k`.
+  template <class Word>
+  __device__ static unsigned own(int k) {
+    return (blockIdx.x * words_per_thread(sizeof(Word)) + k) * block_threads + threadIdx.x;
+  }
+
+  /// The offsets are those of the word's row.
+  __device__ Place place(unsigned number) const {
+    Place place{width.divide(number), 0, 0};
+    if (is_one_plane)
+      return {place.in_row, number * from.strides[Box::rank - 1], number * to.strides[Box::rank - 1]};
+    SURI_UNROLL
+    for (int d = Box::rank - 1; d >= 0; --d) {
+      const unsigned index = d > 0 ? extents[d].divide(number) : number;
+      place.from += index * from.strides[d];
+      place.to += index * to.strides[d];
+    }
+    return place;
+  }
+
+  unsigned count;
+  bool is_one_plane;
+  detail::Divisor width;
+  detail::Divisor extents[Box::rank];
+  BoxLayout from;
+  BoxLayout to;
+};
+
+struct Pattern {
+  /// In words.
+  unsigned length;
+  detail::Divisor period;
+  alignas(16) std::byte bytes[BoxFill::max_period];
+};
 
 template <class Word>
-__global__ void __launch_bounds__(block_threads) copy_kernel(const BoxCopy copy) {
-  const Index words = copy.box.row_bytes / Index{sizeof(Word)};
-  for (Index row = first_row(); row < row_count(copy.box); row += row_step()) {
-    const auto* __restrict__ from = reinterpret_cast<const Word*>(row_start(copy.box, copy.from, row));
-    auto* __restrict__ to = reinterpret_cast<Word*>(row_start(copy.box, copy.to, row));
-    for (Index x = first_word(); x < words; x += words_per_thread * word_step()) {
-      Word loaded[words_per_thread]{};
-      SURI_UNROLL
-      for (int k = 0; k < words_per_thread; ++k) {
-        if (x + k * word_step() < words) loaded[k] = from[x + k * word_step()];
-      }
-      SURI_UNROLL
-      for (int k = 0; k < words_per_thread; ++k) {
-        if (x + k * word_step() < words) to[x + k * word_step()] = loaded[k];
-      }
-    }
+__global__ void __launch_bounds__(block_threads) copy_kernel(const Words words) {
+  constexpr int count = words_per_thread(sizeof(Word));
+  Word loaded[count]{};
+  Word* targets[count]{};
+  SURI_UNROLL
+  for (int k = 0; k < count; ++k) {
+    const Words::Place place = words.place(Words::own<Word>(k));
+    targets[k] = reinterpret_cast<Word*>(words.to.data + place.to) + place.in_row;
+    if (Words::own<Word>(k) < words.count)
+      loaded[k] = reinterpret_cast<const Word*>(words.from.data + place.from)[place.in_row];
+  }
+  SURI_UNROLL
+  for (int k = 0; k < count; ++k) {
+    if (Words::own<Word>(k) < words.count) *targets[k] = loaded[k];
   }
 }
 
 template <class Word>
-__global__ void __launch_bounds__(block_threads) fill_kernel(const BoxFill fill) {
-  __shared__ Word pattern[BoxFill::max_period / sizeof(Word)];
-  const unsigned period = fill.period / sizeof(Word);
-  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-  if (thread < period) pattern[thread] = reinterpret_cast<const Word*>(fill.pattern)[thread];
+__global__ void __launch_bounds__(block_threads) fill_kernel(const Words words, const Pattern pattern) {
+  __shared__ Word repeated[BoxFill::max_period / sizeof(Word)];
+  if (threadIdx.x < pattern.length)
+    repeated[threadIdx.x] = reinterpret_cast<const Word*>(pattern.bytes)[threadIdx.x];
   __syncthreads();
-
-  const Index words = fill.box.row_bytes / Index{sizeof(Word)};
-  const unsigned phase_step = static_cast<unsigned>(word_step()) % period;
-  for (Index row = first_row(); row < row_count(fill.box); row += row_step()) {
-    auto* to = reinterpret_cast<Word*>(row_start(fill.box, fill.to, row));
-    unsigned phase = static_cast<unsigned>(first_word()) % period;
-    for (Index x = first_word(); x < words; x += word_step()) {
-      to[x] = pattern[phase];
-      phase += phase_step;
-      if (phase >= period) phase -= period;
-    }
+  SURI_UNROLL
+  for (int k = 0; k < words_per_thread(sizeof(Word)); ++k) {
+    if (Words::own<Word>(k) >= words.count) return;
+    Words::Place place = words.place(Words::own<Word>(k));
+    Word* target = reinterpret_cast<Word*>(words.to.data + place.to) + place.in_row;
+    *target = repeated[pattern.period.divide(place.in_row)];
   }
 }
 
 /// By the base-2 logarithm of the word's size.
 using Kernels = std::array<const void*, 5>;
 
-template <class Argument>
-const void* address_of(void (*kernel)(Argument)) {
+template <class... Parameters>
+const void* address_of(void (*kernel)(Parameters...)) {
   return reinterpret_cast<const void*>(kernel);
 }
 
-template <class... Words>
+template <class... Word>
 std::array<Kernels, 2> kernels_for() {
-  return {{{address_of(copy_kernel<Words>)...}, {address_of(fill_kernel<Words>)...}}};
+  return {{{address_of(copy_kernel<Word>)...}, {address_of(fill_kernel<Word>)...}}};
 }
 
 std::array<Kernels, 2> copy_and_fill_kernels() {
@@ -92,23 +131,24 @@ unsigned widest_word(const Box& box, const BoxLayout& layout) {
   return 1U << std::countr_zero(bits);
 }
 
-template <class Argument>
-Status launch(GpuApi::NativeStream stream, const Kernels& kernels, unsigned word, Argument argument) {
-  const Index threads_per_row = divide_up(argument.box.row_bytes / word, words_per_thread);
-  const unsigned width = std::bit_ceil(static_cast<unsigned>(std::min<Index>(
-      std::max<Index>(threads_per_row, std::min<Index>(32, argument.box.row_bytes / word)), block_threads)));
-  const unsigned height = block_threads / width;
-  const auto blocks = [](Index threads, unsigned size, Index most) {
-    return static_cast<unsigned>(std::min(divide_up(threads, size), most));
+/// A fill has a pattern, and no source.
+Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word,
+                       Pattern* pattern = nullptr) {
+  const void* kernel = copy_and_fill_kernels()[pattern != nullptr ? 1 : 0][std::countr_zero(word)];
+  Status status = GpuApi::success;
+  auto launch_piece = [&](const BoxCopy& piece) {
+    if (status != GpuApi::success) return;
+    Words words{piece, word};
+    const auto blocks =
+        static_cast<unsigned>(divide_up(words.count, Index{words_per_thread(word)} * block_threads));
+    void* arguments[] = {&words, pattern};
+    status =
+        GpuApi::launch_kernel(stream, {kernel, arguments, {blocks, 1, 1}, {block_threads, 1, 1}, 0, false});
   };
-  void* arguments[] = {&argument};
-  return GpuApi::launch_kernel(
-      stream, {kernels[std::countr_zero(word)],
-               arguments,
-               {blocks(threads_per_row, width, 1 << 20), blocks(row_count(argument.box), height, 65535), 1},
-               {width, height, 1},
-               0,
-               false});
+  // A launch counts its words in 32 bits, and starts at the start of the pattern.
+  const Index period = pattern != nullptr ? pattern->length : 1;
+  detail::for_each_piece(copy, INT32_MAX / period * period * word, launch_piece);
+  return status;
 }
 
 /// Copies plane by plane, or row by row where a pitch is more than the runtime takes.
@@ -144,7 +184,7 @@ Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
                             row_count(copy.box) <= 4 * copy.box.extents[Box::rank - 1];
   if (!copy.reachable || suits_engine) return copy_with_engine(stream, copy);
   const unsigned word = std::min(widest_word(copy.box, copy.from), widest_word(copy.box, copy.to));
-  return launch(stream, copy_and_fill_kernels()[0], word, copy);
+  return launch_on_words(stream, copy, word);
 }
 
 Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
@@ -162,11 +202,10 @@ Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
     if (is_uniform) return SURI_GPU(MemsetAsync)(fill.to.data, bits, fill.box.row_bytes, stream);
   }
   while (std::lcm(fill.period, word) > BoxFill::max_period) word /= 2;
-  BoxFill whole_words = fill;
-  whole_words.period = std::lcm(fill.period, word);
-  for (int at = fill.period; at < whole_words.period; ++at)
-    whole_words.pattern[at] = fill.pattern[at % fill.period];
-  return launch(stream, copy_and_fill_kernels()[1], word, whole_words);
+  const int length = std::lcm(fill.period, word) / word;
+  Pattern pattern{static_cast<unsigned>(length), detail::Divisor{length}, {}};
+  for (int at = 0; at < length * word; ++at) pattern.bytes[at] = fill.pattern[at % fill.period];
+  return launch_on_words(stream, {fill.box, fill.to, fill.to}, word, &pattern);
 }
 
 }  // namespace suri

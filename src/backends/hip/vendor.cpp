@@ -53,11 +53,6 @@ hipError_t HipVendor::update_graph(hipGraphExec_t executable, hipGraph_t graph) 
   return hipGraphExecUpdate(executable, graph, &culprit, &result);
 }
 
-hipError_t HipVendor::launch_overlapped(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                                        std::size_t shared_bytes, hipStream_t stream) noexcept {
-  return hipLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
-}
-
 #if defined(__HIP_PLATFORM_NVIDIA__)
 
 hipError_t HipVendor::shared_bytes(std::size_t* bytes, int device) noexcept {

@@ -91,6 +91,17 @@ SURI_INLINE T sum_words(Index count, const F& at, const Prefetch& prefetch) {
   return static_cast<T>(total);
 }
 
+/// In halves, so that short rows do not wait for a long chain.
+template <int Count, class T, class Op>
+SURI_INLINE T fold_lanes(T* lanes, const Op& op) {
+  if constexpr (Count == 1) {
+    return lanes[0];
+  } else {
+    for (int lane = 0; lane < Count / 2; ++lane) lanes[lane] = op(lanes[lane], lanes[lane + Count / 2]);
+    return fold_lanes<Count / 2>(lanes, op);
+  }
+}
+
 /// Folds `at(0)` to `at(count - 1)`, with `count` at least 1. Unless the order is to be kept, numbers
 /// go to separate lanes, which a compiler can vectorise and which keeps rounding small.
 template <class T, bool KeepsOrder, class Op, class F, class Prefetch>
@@ -105,7 +116,7 @@ SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetc
                 (!KeepsOrder || Same<Op, Plus> ||
                  (std::is_integral_v<T> && (Same<Op, Minimum> || Same<Op, Maximum>)))) {
     constexpr int lane_count = 128 / suri::max<int>(sizeof(T), 4);
-    if (count >= Index{2} * lane_count) {
+    if (count >= lane_count) {
       T lanes[lane_count];
       lanes[0] = total;
       for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
@@ -116,8 +127,10 @@ SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetc
         for (int lane = 0; lane < lane_count; ++lane)
           lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
       }
-      total = lanes[0];
-      for (int lane = 1; lane < lane_count; ++lane) total = op(total, lanes[lane]);
+      SURI_INDEPENDENT_LOOP
+      for (int lane = 0; lane < count - i; ++lane)
+        lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
+      return fold_lanes<lane_count>(lanes, op);
     }
   }
   for (; i < count; ++i) total = op(total, static_cast<T>(at(i)));

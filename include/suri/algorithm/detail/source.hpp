@@ -63,15 +63,19 @@ struct OnDevice {
 };
 #endif
 
-template <class T, int Rank>
-SURI_FN SURI_INLINE T* element_at(const View<T, Rank>& view, Index number, bool is_flat) {
-  if (Rank == 1 || is_flat) return view.data() + number;
-  const Extents<Rank> index = index_at(view.extents(), number);
-  Index offset = 0;
-  SURI_UNROLL
-  for (int d = 0; d < Rank; ++d) offset += index[d] * view.stride(d);
-  return view.data() + offset;
-}
+/// Where a value lies in the views of one shape.
+template <int Rank>
+struct ElementPlace {
+  template <class T>
+  SURI_FN SURI_INLINE T* in(const View<T, Rank>& view) const {
+    Index offset = index[Rank - 1];
+    SURI_UNROLL
+    for (int d = 0; d < Rank - 1; ++d) offset += index[d] * view.stride(d);
+    return view.data() + offset;
+  }
+
+  Extents<Rank> index;
+};
 
 template <class F, class Positions, class... Views>
 struct ElementSourceOf;
@@ -81,7 +85,9 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   using Value =
       std::decay_t<decltype(std::declval<const F&>()(std::declval<const typename Views::Element&>()...))>;
   static constexpr bool has_side_effects = false;
-  static constexpr bool can_have_gaps = (... || (Views::rank > 1));
+  static constexpr int rank = (... + Views::rank) / sizeof...(Views);
+  static_assert((... && (Views::rank == rank)), "the inputs must have one rank: flat() gives rank 1");
+  static constexpr bool can_have_gaps = rank > 1;
   static constexpr std::size_t bytes_read = (... + sizeof(typename Views::Element));
   static constexpr std::size_t widest_element = [] {
     std::size_t widest = 0;
@@ -104,7 +110,10 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   };
 
   ElementSourceOf(const F& function, const Views&... views)
-      : call{{views}..., function}, is_flat{(... && views.is_contiguous())}, size{first().size()} {
+      : call{{views}..., function},
+        is_flat{(... && views.is_contiguous())},
+        size{first().size()},
+        numbering{first().extents()} {
     ((Position > 0 ? require_same_shape(Access::handle(first()), Access::handle(views)) : void()), ...);
   }
 
@@ -118,8 +127,18 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
                               Pack<typename Views::value_type, Length>::word_bytes));
   }
 
+  /// Without gaps, all values count as the first row's. Only such views have packs.
+  template <int Length = 1>
+  [[nodiscard]] SURI_FN SURI_INLINE ElementPlace<rank> place(Index i) const {
+    if (Length == 1 && !is_flat) return {numbering(i)};
+    ElementPlace<rank> in_first_row;
+    in_first_row.index[rank - 1] = i;
+    return in_first_row;
+  }
+
   [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const {
-    return {{element_at(bound_at<Position>(call), i, is_flat)}..., call.function};
+    const ElementPlace<rank> start = place(i);
+    return {{start.in(bound_at<Position>(call))}..., call.function};
   }
 
 #if SURI_DEVICE_COMPILER
@@ -130,7 +149,8 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   template <int Length, bool IsAligned = false>
   [[nodiscard]] SURI_DEVICE Packs<Length> load(Index i) const {
     if (IsAligned && Length > 1) return {{load_aligned<Length>(bound_at<Position>(call).data() + i)}...};
-    return {{load_pack<Length>(element_at(bound_at<Position>(call), i, Length > 1 || is_flat))}...};
+    const ElementPlace<rank> start = place<Length>(i);
+    return {{load_pack<Length>(start.in(bound_at<Position>(call)))}...};
   }
 
   template <int Length>
@@ -142,6 +162,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   Call<F, Views...> call;
   bool is_flat;
   Index size;
+  Numbering<rank> numbering;
 };
 
 template <class F, class... Views>
@@ -194,7 +215,7 @@ struct IndexSource {
   using Packs = Index;
 
   [[nodiscard]] Index width() const { return extents[Rank - 1]; }
-  [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const { return {call, index_at(extents, i)}; }
+  [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const { return {call, numbering(i)}; }
 
 #if SURI_DEVICE_COMPILER
   template <int Length, bool IsAligned>
@@ -211,6 +232,7 @@ struct IndexSource {
   Call call;
   Extents<Rank> extents;
   Index size;
+  Numbering<Rank> numbering{extents};
 };
 
 /// How a GPU kernel splits a source: whole packs in the middle, and single elements at both edges.

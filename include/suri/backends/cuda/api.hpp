@@ -24,9 +24,9 @@ cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned fla
 cudaError_t MemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                         cudaStream_t stream) noexcept;
 cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t stream) noexcept;
-cudaError_t LaunchKernel(const void* symbol, dim3 grid, dim3 block, void** arguments,
-                         std::size_t shared_bytes, cudaStream_t stream) noexcept;
 // NOLINTEND(readability-identifier-naming)
+cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
+                   cudaStream_t stream, bool overlaps) noexcept;
 }  // namespace cuda_direct
 
 struct CudaApi;
@@ -60,8 +60,7 @@ struct CudaVendor {
   }
   static cudaError_t shared_bytes(std::size_t* bytes, int device) noexcept;
   static cudaError_t update_graph(cudaGraphExec_t executable, cudaGraph_t graph) noexcept;
-  static cudaError_t launch_overlapped(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                                       std::size_t shared_bytes, cudaStream_t stream) noexcept;
+  static constexpr auto launch = cuda_direct::launch;
 };
 using GpuVendor = CudaVendor;
 

@@ -97,11 +97,8 @@ struct SURI_GPU_API : GpuVendor {
   static Status launch_kernel(NativeStream stream, const KernelLaunch& launch) noexcept {
     const dim3 grid{launch.grid[0], launch.grid[1], launch.grid[2]};
     const dim3 block{launch.block[0], launch.block[1], launch.block[2]};
-    if (launch.overlaps_predecessor) {
-      return launch_overlapped(launch.kernel, grid, block, launch.arguments, launch.shared_bytes, stream);
-    }
-    return SURI_GPU_HOT(LaunchKernel)(launch.kernel, grid, block, launch.arguments, launch.shared_bytes,
-                                      stream);
+    return GpuVendor::launch(launch.kernel, grid, block, launch.arguments, launch.shared_bytes, stream,
+                             launch.overlaps_predecessor);
   }
 
  private:

@@ -44,8 +44,10 @@ struct HipVendor {
   static hipError_t fill_words(void* to, int word, std::size_t count, hipStream_t stream) noexcept;
   static hipError_t shared_bytes(std::size_t* bytes, int device) noexcept;
   static hipError_t update_graph(hipGraphExec_t executable, hipGraph_t graph) noexcept;
-  static hipError_t launch_overlapped(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                                      std::size_t shared_bytes, hipStream_t stream) noexcept;
+  static hipError_t launch(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                           std::size_t shared_bytes, hipStream_t stream, bool /*overlaps*/) noexcept {
+    return hipLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  }
 };
 using GpuVendor = HipVendor;
 
