@@ -2,6 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 project(suri VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "One C++20 source for NVIDIA GPUs, AMD GPUs and CPUs")
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
 set(SURI_BACKEND cpu CACHE STRING "The default backend: cpu, cuda or hip")
 set_property(CACHE SURI_BACKEND PROPERTY STRINGS cpu cuda hip)
 set(SURI_HIP_PLATFORM amd CACHE STRING "The GPUs that the hip backend runs on: amd or nvidia")

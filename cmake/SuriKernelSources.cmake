@@ -65,6 +65,8 @@ function(_suri_add_kernel_sources target)
     endif()
     if(language STREQUAL "CUDA")
       list(APPEND options --extended-lambda --expt-relaxed-constexpr "-I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/nvcc")
+      # nvcc would only warn about a call of a function without SURI_FN, and drop the code around it.
+      list(APPEND options --Werror=cross-execution-space-call)
       # nvcc takes a check's result for an ignored hipError_t.
       list(APPEND options $<$<IN_LIST:SURI_BACKEND_HIP,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>:-diag-suppress=2810>)
       set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)

@@ -2,6 +2,10 @@
 // SURI_BACKEND_HIP, and SURI_CHECKED.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "suri needs C++20: link suri::suri, and list each .cu file that includes suri in suri_kernel_sources"
+#endif
+
 #include <boost/predef/compiler/clang.h>
 #include <boost/predef/compiler/nvcc.h>
 #include <boost/predef/language/cuda.h>

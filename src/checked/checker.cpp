@@ -62,7 +62,8 @@ const Checker::TrackPointer& Checker::track_of(const StreamHandle& stream, const
   const StreamKey key{stream};
   auto found = streams.find(key);
   if (found == streams.end()) {
-    found = streams.emplace(key, tracks_.make()).first;
+    // Reports give a stream one name, in a capture and outside it.
+    found = streams.emplace(key, tracks_.make(capture != nullptr ? track_of(stream)->number : 0)).first;
     found->second->device = key.device;
     found->second->is_gpu = key.is_gpu;
     found->second->is_captured = capture != nullptr;

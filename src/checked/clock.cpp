@@ -46,7 +46,7 @@ void Track::settle() noexcept {
   settled = last;
 }
 
-std::shared_ptr<Track> Tracks::make() {
+std::shared_ptr<Track> Tracks::make(std::uint64_t number) {
   if (free_.empty()) {
     // Room for all, so that giving one back cannot throw.
     if (free_.capacity() == all_.size()) free_.reserve(2 * all_.size() + 1);
@@ -54,7 +54,7 @@ std::shared_ptr<Track> Tracks::make() {
   }
   Track* track = free_.back();
   free_.pop_back();
-  track->number = ++made_;
+  track->number = number != 0 ? number : ++made_;
   return {track, [this](Track* unused) {
             *unused = {.last = unused->last, .settled = unused->last};
             free_.push_back(unused);

@@ -71,7 +71,8 @@ inline bool Mark::is_settled() const noexcept { return tick <= track->settled; }
 /// Tracks are recycled but never destroyed, and ticks only grow, so an old Mark stays meaningful.
 class Tracks {
  public:
-  std::shared_ptr<Track> make();
+  /// It takes the next number, unless it is given one.
+  std::shared_ptr<Track> make(std::uint64_t number = 0);
 
   template <class F>
   void for_each(F visit) {

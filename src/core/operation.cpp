@@ -95,6 +95,7 @@ void Operation::uses(const ViewHeader& view) {
 
 void Operation::runs(std::span<const KernelPart> parts) {
   for (const KernelPart& part : parts) {
+    if (checked_ != nullptr && part.may_hold_references) checked::require_no_locals(part);
     for_each_view_in(part.object, part.bytes, [&](const ViewHeader& view) {
       const bool is_kept = part.role != KernelPart::Role::callable || capture_ != nullptr;
       if (checked_ != nullptr) {

@@ -21,12 +21,7 @@ bool may_point_into(const KernelPart& part, const ViewHeader& view) {
     least = reinterpret_cast<std::uintptr_t>(view.allocation->address);
     most = least + view.allocation->bytes;
   }
-  for (std::size_t at = 0; at + sizeof(void*) <= part.bytes; at += sizeof(void*)) {
-    std::uintptr_t word = 0;
-    std::memcpy(&word, static_cast<const std::byte*>(part.object) + at, sizeof word);
-    if (word >= least && word <= most) return true;
-  }
-  return false;
+  return holds_address_in(part.object, part.bytes, least, most);
 }
 
 bool may_alias(const ViewHeader& view, const KernelPart& other) {

@@ -135,6 +135,16 @@ BoxCopy join_rows(const Region& from, const Region& to) noexcept {
   return copy;
 }
 
+bool holds_address_in(const void* object, std::size_t bytes, std::uintptr_t least,
+                      std::uintptr_t most) noexcept {
+  for (std::size_t at = 0; at + sizeof(void*) <= bytes; at += sizeof(void*)) {
+    std::uintptr_t word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>(object) + at, sizeof word);
+    if (word >= least && word <= most) return true;
+  }
+  return false;
+}
+
 std::string shape_text(const Index* extents, int rank) {
   std::string text = "{";
   for (int d = 0; d < rank; ++d) text.append(d > 0 ? ", " : "").append(std::to_string(extents[d]));

@@ -55,6 +55,10 @@ BoxCopy join_rows(const Region& from, const Region& to) noexcept;
 /// Such as "{3, 4}".
 std::string shape_text(const Index* extents, int rank);
 
+/// Whether any word of the object lies from `least` to `most`.
+bool holds_address_in(const void* object, std::size_t bytes, std::uintptr_t least,
+                      std::uintptr_t most) noexcept;
+
 /// Calls `visit(header)` for each view that lies in an object, at any depth.
 template <class F>
 void for_each_view_in(const void* object, std::size_t bytes, F visit) {

@@ -1,4 +1,6 @@
 // transform, reduce and transform_reduce.
+#include <array>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -94,6 +96,19 @@ DEVICE_TEST("a reduction needs no identity, and computes in the common type") {
   STATIC_CHECK(std::is_same_v<suri::detail::Total<suri::Plus, int, std::uint64_t>, std::uint64_t>);
 }
 
+DEVICE_TEST("a reduction into a place starts from its operator's identity") {
+  const Stream stream;
+  const auto result_of = [&]<class T>(const std::vector<T>& values, auto op) {
+    Buffer<T> place{stream, 1};
+    suri::reduce(stream, upload(stream, values), suri::into(place), op);
+    return download(stream, place)[0];
+  };
+  CHECK(result_of(std::vector{5, 7}, suri::minimum) == 5);
+  CHECK(result_of(std::vector{-5.0, -7.0}, suri::maximum) == -5);
+  CHECK(result_of(std::vector{5, 7}, suri::multiplies) == 35);
+  CHECK(result_of(std::vector<double>{}, suri::maximum) == -std::numeric_limits<double>::infinity());
+}
+
 DEVICE_TEST("float sums have the same bits on every run") {
   const Stream stream;
   std::vector<float> values = random_values<float>(1'000'003, 3, 1 << 30);
@@ -153,6 +168,42 @@ DEVICE_TEST("counts go past 32 bits", "[large]") {
     CHECK(suri::reduce(stream, ones.subview(0, count), std::uint8_t{0}).get() ==
           static_cast<std::uint64_t>(count));
   }
+}
+
+DEVICE_TEST("windows of over 2^32 elements are filled, copied and reduced", "[large]") {
+  using Bytes = std::array<std::uint8_t, 3>;
+  const Stream stream;
+  constexpr Index rows = 65'600;
+  constexpr Index width = 65'541;
+  Buffer<std::uint8_t> memory{stream, rows * (width + 1)};
+  const View<std::uint8_t, 2> window{memory.data(), {rows, width}, {width + 1, 1}, suri::MemoryKind::device};
+  suri::fill(stream, memory, 100);
+  suri::fill(stream, window, 2);
+  CHECK(suri::reduce(stream, window, Index{0}).get() == 2 * window.size());
+
+  // At odd addresses, these move a byte at a time.
+  constexpr Index count = 716'000'001;
+  const View<Bytes> triples{reinterpret_cast<Bytes*>(memory.data() + 1), count, suri::MemoryKind::device};
+  suri::fill(stream, triples, {1, 2, 3});
+  CHECK(download(stream, triples.subview(count - 1, 1))[0] == Bytes{1, 2, 3});
+  CHECK(suri::reduce(stream, memory.subview(1, 3 * count), Index{0}).get() == 6 * count);
+  const auto upper = window.subview({0, 0}, {rows / 2, width});
+  const auto lower = window.subview({rows / 2, 0}, {rows / 2, width});
+  suri::copy(stream, upper, lower);
+  CHECK(suri::transform_reduce(stream, upper, lower, 0, suri::plus, std::not_equal_to{}).get() == 0);
+}
+
+TEST_CASE("a Divisor agrees with division") {
+  std::mt19937 random{7};
+  int wrong = 0;
+  for (int round = 0; round < 100'000; ++round) {
+    const auto value = std::max<std::uint32_t>(1, random() >> round % 32);
+    const auto number = static_cast<std::uint32_t>(round % 3 == 0 ? UINT32_MAX - round % 7 : random());
+    std::uint32_t quotient = number;
+    const std::uint32_t rest = suri::detail::Divisor{value}.divide(quotient);
+    wrong += quotient != number / value || rest != number % value ? 1 : 0;
+  }
+  CHECK(wrong == 0);
 }
 
 DEVICE_TEST("a reduction does not block, and its future and input may be dropped", "[spins]") {

@@ -401,6 +401,32 @@ DEVICE_TEST("a report names both operations, the buffer and the wait", "[checked
   CHECK_FALSE(error.is_sticky());
 }
 
+DEVICE_TEST("reports number the program's streams alone, whatever is captured", "[checked]") {
+  const Stream a;
+  const Stream b;
+  Buffer<int> x{a, size};
+  suri::capture(a, [&] { suri::fill(a, x, 0); }).launch(a);
+  const std::string text = required_error_of([&] { suri::fill(b, x, 1); }).what();
+  const auto number_after = [&](const char* heading) {
+    return std::stol(text.substr(text.find(" on stream", text.find(heading)) + 10));
+  };
+  CHECK(number_after("second:") == number_after("first:") + 1);
+}
+
+#if !defined(__SANITIZE_ADDRESS__)  // It may keep locals off the stack.
+TEST_CASE("a kernel that captures a local by reference is a hazard", "[checked]") {
+  const suri::Stream<suri::Checked<suri::CpuApi>> stream;
+  suri::HostBuffer<int, 1, suri::Checked<suri::CpuApi>> values{1};
+  int local = 1;
+  CHECK_ERROR(hazard, "capture by value",
+              suri::for_each(stream, 1, [&](Index i, View<int> to) { to[i] = local; }, values));
+  suri::for_each(stream, 1, [=](Index i, View<int> to) { to[i] = local; }, values);
+  local = 2;
+  stream.synchronize();
+  CHECK(values[0] == local - 1);
+}
+#endif
+
 DEVICE_TEST("a refused operation is not enqueued, and the program can go on", "[checked]") {
   Scene s;
   suri::fill(s.a, s.x, 1);

@@ -1,23 +1,43 @@
-// The tests build this with each MISUSE, and read the compiler's message.
+// The tests build this once for each misuse, and read the compiler's message.
 #include <string>
 #include <suri/suri.hpp>
 
-struct Nothing {
-  int argument = 0;
-  char payload[1]{};
-};
-struct StringArgument {
-  std::string argument;
-  char payload[1]{};
-};
-struct HugeFunctor {
-  int argument = 0;
-  char payload[40'000]{};
+using suri::Index;
+
+struct Ignore {
+  SURI_FN void operator()(Index /*i*/, const auto&... /*arguments*/) const {}
 };
 
-struct Kernel {
-  decltype(MISUSE::payload) payload;
-  SURI_FN void operator()(suri::Index /*i*/, const decltype(MISUSE::argument)& /*argument*/) const {}
+struct Huge : Ignore {
+  char payload[40'000];
 };
 
-void launch(suri::StreamRef<> stream) { suri::for_each(stream, 1, Kernel{}, MISUSE{}.argument); }
+int on_host_only(int value);
+
+struct CallsHost {
+  SURI_FN void operator()(Index i, suri::View<int> values) const { values[i] = on_host_only(values[i]); }
+};
+
+struct TakesFixedBlock {
+  SURI_FN void operator()(suri::Block<>& /*block*/) const {}
+};
+
+struct First {
+  SURI_FN int operator()(int a, int /*b*/) const { return a; }
+};
+
+void misuse(suri::StreamRef<> stream, [[maybe_unused]] suri::View<int> values) {
+#if defined(STRING_ARGUMENT)
+  suri::for_each(stream, 1, Ignore{}, std::string{});
+#elif defined(HUGE_FUNCTOR)
+  suri::for_each(stream, 1, Huge{});
+#elif defined(HOST_FUNCTION)
+  suri::for_each(stream, 1, CallsHost{}, values);
+#elif defined(WRONG_BLOCK)
+  suri::launch(stream, suri::Grid{4, 128}, TakesFixedBlock{});
+#elif defined(NO_IDENTITY)
+  suri::reduce(stream, values, suri::into(values), First{});
+#else
+  suri::for_each(stream, 1, Ignore{});
+#endif
+}

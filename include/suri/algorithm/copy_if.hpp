@@ -144,10 +144,10 @@ Future<Index, TApi> copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, 
 
 /// Sends the number to `suri::into(place)`.
 template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible F,
-          detail::Integer Count>
+          detail::Integer Count, class Init>
   requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
 void copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& keeps,
-             const Into<Count, Count>& count, Site site = Site::here()) {
+             const Into<Count, Init>& count, Site site = Site::here()) {
   if (!std::in_range<Count>(in.size())) {
     detail::fail(ErrorKind::invalid_argument, "a count of %zu bytes cannot hold %ld", sizeof(Count),
                  in.size());

@@ -28,6 +28,8 @@ struct Delivery {
 template <class T, class TApi, class Place = Delivery<T>>
 class FutureResult;
 
+struct NoStart {};
+
 /// When a kernel posts its result.
 enum class Arrival { at_the_end, before_the_end };
 
@@ -92,8 +94,9 @@ struct Into {
   Init init;
 };
 
-/// Stands in the place of `init`, and sends the result to the one element of `out`.
-template <detail::HasView Out, class Init = typename std::remove_cvref_t<Out>::value_type>
+/// Stands in the place of `init`, and sends the result to the one element of `out`. Without an `init`
+/// of its own, a reduction starts from its operator's identity.
+template <detail::HasView Out, class Init = detail::NoStart>
   requires(!std::is_const_v<typename detail::ViewOf<Out>::Element>)
 auto into(Out&& out, Init init = {}) {
   if (out.size() != 1)

@@ -2,6 +2,7 @@
 // a Future, or nothing if `init` is `suri::into(place, init)`.
 #pragma once
 
+#include <limits>
 #include <suri/algorithm/detail/reduce_kernels.hpp>
 #include <suri/algorithm/future.hpp>
 
@@ -36,16 +37,37 @@ auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source,
 template <class TApi, class Source, class Init, class Op>
 auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Init& init,
                    const Op& op) {
+  static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using T = Total<Op, Init, typename Source::Value>;
   return run_reduce(stream, site, source, static_cast<T>(init), op,
                     FutureResult<T, TApi, ReduceDelivery<TApi, T, Op>>{stream, site});
 }
 
+template <class T, class Op>
+T identity_of() {
+  static_assert(Same<Op, Plus> || (BuiltIn<Op> && std::is_arithmetic_v<T>),
+                "suri knows no identity of this operator: give a start value, as in suri::into(place, init)");
+  using Limits = std::numeric_limits<T>;
+  if constexpr (Same<Op, Multiplies>) {
+    return T(1);
+  } else if constexpr (Same<Op, Minimum>) {
+    return Limits::has_infinity ? Limits::infinity() : Limits::max();
+  } else if constexpr (Same<Op, Maximum>) {
+    return Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
+  } else {
+    return T{};
+  }
+}
+
 template <class TApi, class Source, class Out, class Init, class Op>
 void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Into<Out, Init>& to,
                    const Op& op) {
-  using T = Total<Op, Init, typename Source::Value, Out>;
-  run_reduce(stream, site, source, static_cast<T>(to.init), op, PlacedResult<Out>{to.out});
+  if constexpr (Same<Init, NoStart>) {
+    reduce_source(stream, site, source, Into<Out, Out>{to.out, identity_of<Out, Op>()}, op);
+  } else {
+    using T = Total<Op, Init, typename Source::Value, Out>;
+    run_reduce(stream, site, source, static_cast<T>(to.init), op, PlacedResult<Out>{to.out});
+  }
 }
 
 }  // namespace detail

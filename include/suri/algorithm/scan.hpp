@@ -206,6 +206,7 @@ template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_con
           std::copy_constructible Op = Plus>
 void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Init& init, const Op& op = {},
                     Site site = Site::here()) {
+  static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
   using T = detail::Running<detail::ValueOf<Out>, detail::ValueOf<In>, Init>;
   detail::Slot<T> first;
   first.value = static_cast<T>(init);

@@ -30,6 +30,8 @@ struct KernelPart {
   Role role;
   /// The callable takes this view as a const one.
   bool only_reads = false;
+  /// As a lambda with captures may.
+  bool may_hold_references = false;
 };
 
 /// One call that enqueues work. While it lives, the stream's device is current and errors name the

@@ -101,7 +101,7 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
 
   [[nodiscard]] Parts parts() const {
     using Role = KernelPart::Role;
-    return {{{&function, sizeof function, Role::callable},
+    return {{{&function, sizeof function, Role::callable, false, !std::is_copy_assignable_v<F>},
              {static_cast<const void*>(&this->Bound<Position, Args>::value), sizeof(Args),
               is_view<Args> ? Role::view : Role::value, only_reads<F, sizeof...(Args) - Position>()}...}};
   }

@@ -200,7 +200,13 @@ template <RuntimeApi TApi, int Rank, int Threads, std::copy_constructible F, cla
 void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, const F& kernel,
             Args&&... args) {
   using namespace detail;
-  if constexpr (can_launch<TApi, F, ArgumentOf<Args>...>()) {
+  constexpr bool takes_block =
+      std::is_invocable_v<const F&, Block<Rank, Threads>&, const ArgumentOf<Args>&...>;
+  static_assert(
+      takes_block,
+      "a block kernel takes the grid's Block<Rank, Threads>& and then the arguments, with buffers as "
+      "views. Grid{n, threads} gives a Block<1, dynamic_threads>");
+  if constexpr (takes_block && can_launch<TApi, F, ArgumentOf<Args>...>()) {
     Operation operation{Access::handle(stream), "launch", grid.site()};
     const auto call = detail::bind(kernel, args...);
     using Whole = std::remove_const_t<decltype(call)>;
