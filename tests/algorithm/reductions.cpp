@@ -72,6 +72,28 @@ DEVICE_TEST("transform and reduce work on views with gaps, and change types") {
         std::inner_product(expected.begin(), expected.end(), expected.begin(), 0.0));
 }
 
+DEVICE_TEST("transform and reduce agree with plain loops on windows of any shape") {
+  const Stream stream;
+  std::mt19937 random{11};
+  for (int round = 0; round < 40; ++round) {
+    const auto below = [&](int end) { return 1 + random() % end; };
+    const suri::Extents<4> shape{below(3), below(4), below(round % 8 == 0 ? 2000 : 9),
+                                 below(1 << round % 10)};
+    CAPTURE(shape[0], shape[1], shape[2], shape[3]);
+    Buffer<int, 4> cells{stream, {shape[0], shape[1] + 1, shape[2] + 1, shape[3] + 1}};
+    const auto window = cells.subview({0, 1, 0, 1}, shape);
+    std::vector<int> values = random_values<int>(shape.product(), round);
+    suri::fill(stream, cells, 0);
+    suri::copy(stream, values, window);
+    suri::transform(stream, window, window, window, suri::plus);
+    for (int& value : values) value *= 2;
+    CHECK(first_difference(download(stream, window), values) == -1);
+    const Index sum = std::accumulate(values.begin(), values.end(), Index{0});
+    CHECK(suri::reduce(stream, window, 0).get() == sum);
+    CHECK(suri::reduce(stream, cells, 0).get() == sum);
+  }
+}
+
 DEVICE_TEST("a reduction over indices calls its function once for each") {
   const Stream stream;
   CHECK(suri::reduce(stream, suri::indices(1000), 0).get() == 499'500);

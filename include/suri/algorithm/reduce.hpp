@@ -20,12 +20,7 @@ auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source,
     if constexpr (!can_launch<TApi, decltype(source.call.function), Op, T>() || !values_fit<T>()) {
     } else if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      constexpr int length = pack_length(Source::widest_element);
-      if constexpr (Source::can_have_gaps) {
-        source.is_flat ? reduce_on_gpu<TApi, length>(operation, job) : reduce_on_gpu<TApi, 1>(operation, job);
-      } else {
-        reduce_on_gpu<TApi, length>(operation, job);
-      }
+      reduce_on_gpu<TApi>(operation, job);
 #endif
     } else {
       reduce_on_cpu<TApi>(operation, job);

@@ -9,9 +9,10 @@ template <class Source, class Out>
 struct TransformLoop {
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Source local = source;
-    for_each_row(local.width(), begin, end, [&](Index first, Index count) {
+    const Out local_out = out;
+    for_each_row(local.shape(), begin, end, [&](const auto& first, Index count) {
       const auto row = local.row(first);
-      auto* to = local.place(first).in(out);
+      auto* to = element_at(local_out, first);
       const auto run = [&](Index from, Index length) {
         SURI_INDEPENDENT_LOOP
         for (Index i = from; i < from + length; ++i)
@@ -73,7 +74,7 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
       store_aligned(reinterpret_cast<T*>(stage) + (k * transform_threads + gpu::thread_index()) * Length,
                     results);
     } else {
-      store_pack(source.template place<Length>(start_of(k)).in(out), results);
+      store_pack(out.data() + start_of(k), results);
     }
   }
   if constexpr (is_staged) {
@@ -86,16 +87,50 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
   }
   if (Length > 1 && first < range.edges) {
     const Index i = range.edge_element<Length>(static_cast<int>(first));
-    out.data()[i] = static_cast<T>(source.row(i).template at<OnDevice>(0));
+    out.data()[i] = static_cast<T>(source.row({}).template at<OnDevice>(i));
   }
 }
 
-template <class TApi, int Length, class Source, class Out>
+/// For views with gaps.
+template <class Source, class Out>
+SURI_KERNEL(transform_threads)
+transform_rows_kernel(const GridOrigin origin, const Source source, const Out out,
+                      const Combs<Source::rank> combs) {
+  constexpr int rounds = transform_rounds<Source, Out, 1>;
+  await_predecessor(origin);
+  const Index number = block_index(origin, 0) * transform_threads + gpu::thread_index();
+  if (number >= combs.count) return;
+  const auto start = combs.start(number);
+  const auto row = source.row(start);
+  auto* to = element_at(out, start);
+  Slot<typename Source::template Packs<1>> loaded[rounds];
+  SURI_UNROLL
+  for (int k = 0; k < rounds; ++k) {
+    if (combs.has(start, k)) loaded[k].value = source.load(row, k * combs.step);
+  }
+  SURI_UNROLL
+  for (int k = 0; k < rounds; ++k) {
+    if (combs.has(start, k))
+      to[k * combs.step] = static_cast<typename Out::Element>(source.value(loaded[k].value, 0));
+  }
+}
+
+template <class TApi, class Source, class Out>
 void transform_on_gpu(const Operation& operation, const Source& source, const Out& out) {
-  const PackRange range{source.size, unaligned_head<Length>(out.data()), Length};
+  if constexpr (Source::rank > 1) {
+    if (!source.is_flat) {
+      const Combs combs{source.shape(), transform_rounds<Source, Out, 1>};
+      return enqueue_kernel<TApi>(
+          operation, transform_rows_kernel<Source, Out>,
+          {{divide_up(combs.count, transform_threads), 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs,
+          source, out, combs);
+    }
+  }
+  constexpr int length = pack_length(suri::max(Source::widest_element, sizeof(typename Out::Element)));
+  const PackRange range{source.size, unaligned_head<length>(out.data()), length};
   const Index blocks =
-      suri::max<Index>(1, divide_up(range.packs, transform_rounds<Source, Out, Length> * transform_threads));
-  enqueue_kernel<TApi>(operation, transform_kernel<Length, Source, Out>,
+      suri::max<Index>(1, divide_up(range.packs, transform_rounds<Source, Out, length> * transform_threads));
+  enqueue_kernel<TApi>(operation, transform_kernel<length, Source, Out>,
                        {{blocks, 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs, source, out, range);
 }
 
@@ -118,11 +153,7 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, co
     operation.begin();
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      constexpr int length = pack_length(suri::max(Source::widest_element, sizeof(typename Out::Element)));
-      if constexpr (Source::can_have_gaps) {
-        if (!source.is_flat) return transform_on_gpu<TApi, 1>(operation, source, out);
-      }
-      transform_on_gpu<TApi, length>(operation, source, out);
+      transform_on_gpu<TApi>(operation, source, out);
 #endif
     } else {
       enqueue_loop<TApi>(operation, source.size, grain_for(source.size),

@@ -9,16 +9,6 @@ namespace suri::detail {
 /// Threads part at cache lines, unless the items are so few that each may be heavy.
 inline Index grain_for(Index count) { return count >= 4096 ? 64 : 1; }
 
-/// Calls `visit(first, count)` for each part of a row among the items from `begin` to `end`.
-template <class F>
-SURI_INLINE void for_each_row(Index width, Index begin, Index end, const F& visit) {
-  for (Index left = width - begin % width; begin < end; left = width) {
-    const Index count = left < end - begin ? left : end - begin;
-    visit(begin, count);
-    begin += count;
-  }
-}
-
 /// Enqueues `body(begin, end)` over `count` items.
 template <class TApi, class Body>
 void enqueue_loop(const Operation& operation, Index count, Index grain, const Body& body) {

@@ -3,6 +3,12 @@
 
 #include <oneapi/tbb/task_arena.h>
 
+// Null unless the program has ThreadSanitizer.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] void AnnotateIgnoreWritesBegin(const char* file, int line);
+extern "C" [[gnu::weak]] void AnnotateIgnoreWritesEnd(const char* file, int line);
+// NOLINTEND(readability-identifier-naming)
+
 namespace suri::cpu {
 
 struct TbbWorkers::Arena : tbb::task_arena {
@@ -12,7 +18,11 @@ struct TbbWorkers::Arena : tbb::task_arena {
 TbbWorkers::TbbWorkers(int threads) : arena_{new Arena{threads, 1}} { arena_->initialize(); }
 
 void TbbWorkers::enqueue(void (*function)(void*), void* data) {
+  // At a thread's first call, oneTBB clears a record that an ended thread had, which looks like a race.
+  const bool is_sanitized = AnnotateIgnoreWritesBegin != nullptr;
+  if (is_sanitized) AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
   arena_->enqueue([=] { function(data); });
+  if (is_sanitized) AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
 
 void TbbWorkers::execute(void (*function)(void*), void* data) {

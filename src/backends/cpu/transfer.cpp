@@ -56,8 +56,13 @@ void copy_rows(const Run& run, const std::byte* from, Index from_stride, std::by
     if (bytes > 2 * Word) {
       std::memcpy(target, source, bytes);
     } else {
-      std::memcpy(target, source, Word);
-      std::memcpy(target + bytes - Word, source + bytes - Word, Word);
+      // Both loads come first: one that follows a store to the same place in another page waits for it.
+      std::array<std::byte, Word> head;
+      std::array<std::byte, Word> tail;
+      std::memcpy(head.data(), source, Word);
+      std::memcpy(tail.data(), source + bytes - Word, Word);
+      std::memcpy(target, head.data(), Word);
+      std::memcpy(target + bytes - Word, tail.data(), Word);
     }
   }
 }

@@ -21,46 +21,46 @@ constexpr unsigned block_threads = 256;
 
 constexpr int words_per_thread(std::size_t word_bytes) { return word_bytes <= 4 ? 8 : 4; }
 
-/// Numbers the words of a box, so that a warp's accesses are as close as they can be at any shape.
+/// Deals the words of a box out to threads, as detail::Combs does indices.
 struct Words {
-  struct Place {
-    unsigned in_row;
-    Index from;
-    Index to;
+  struct Comb {
+    /// The place of its first word in the row.
+    unsigned x;
+    Index from_row;
+    Index to_row;
   };
 
-  Words(const BoxCopy& copy, unsigned word_bytes)
-      : count{static_cast<unsigned>(detail::byte_count(copy.box) / word_bytes)},
-        is_one_plane{row_count(copy.box) == copy.box.extents[Box::rank - 1]},
-        width{copy.box.row_bytes / word_bytes},
+  /// All words of a comb are at one place in the period.
+  Words(const BoxCopy& copy, unsigned word_bytes, Index period)
+      : width{static_cast<unsigned>(copy.box.row_bytes / word_bytes)},
+        step{static_cast<unsigned>(divide_up(detail::comb_step(width, words_per_thread(word_bytes)), period) *
+                                   period)},
+        combs{static_cast<unsigned>(row_count(copy.box) * step)},
+        per_row{step},
         from{copy.from},
         to{copy.to} {
     for (int d = 0; d < Box::rank; ++d) extents[d] = detail::Divisor{copy.box.extents[d]};
   }
 
-  /// The number of the calling thread's word `k`.
-  template <class Word>
-  __device__ static unsigned own(int k) {
-    return (blockIdx.x * words_per_thread(sizeof(Word)) + k) * block_threads + threadIdx.x;
-  }
+  __device__ static unsigned own_number() { return blockIdx.x * block_threads + threadIdx.x; }
 
-  /// The offsets are those of the word's row.
-  __device__ Place place(unsigned number) const {
-    Place place{width.divide(number), 0, 0};
-    if (is_one_plane)
-      return {place.in_row, number * from.strides[Box::rank - 1], number * to.strides[Box::rank - 1]};
+  __device__ Comb own_comb() const {
+    unsigned number = own_number();
+    Comb comb{per_row.divide(number), 0, 0};
     SURI_UNROLL
     for (int d = Box::rank - 1; d >= 0; --d) {
       const unsigned index = d > 0 ? extents[d].divide(number) : number;
-      place.from += index * from.strides[d];
-      place.to += index * to.strides[d];
+      comb.from_row += index * from.strides[d];
+      comb.to_row += index * to.strides[d];
+      if (number == 0) break;
     }
-    return place;
+    return comb;
   }
 
-  unsigned count;
-  bool is_one_plane;
-  detail::Divisor width;
+  unsigned width;
+  unsigned step;
+  unsigned combs;
+  detail::Divisor per_row;
   detail::Divisor extents[Box::rank];
   BoxLayout from;
   BoxLayout to;
@@ -76,33 +76,31 @@ struct Pattern {
 template <class Word>
 __global__ void __launch_bounds__(block_threads) copy_kernel(const Words words) {
   constexpr int count = words_per_thread(sizeof(Word));
+  if (Words::own_number() >= words.combs) return;
+  const Words::Comb comb = words.own_comb();
+  const auto* from = reinterpret_cast<const Word*>(words.from.data + comb.from_row);
+  auto* to = reinterpret_cast<Word*>(words.to.data + comb.to_row);
   Word loaded[count]{};
-  Word* targets[count]{};
   SURI_UNROLL
   for (int k = 0; k < count; ++k) {
-    const Words::Place place = words.place(Words::own<Word>(k));
-    targets[k] = reinterpret_cast<Word*>(words.to.data + place.to) + place.in_row;
-    if (Words::own<Word>(k) < words.count)
-      loaded[k] = reinterpret_cast<const Word*>(words.from.data + place.from)[place.in_row];
+    if (const unsigned x = comb.x + k * words.step; x < words.width) loaded[k] = from[x];
   }
   SURI_UNROLL
   for (int k = 0; k < count; ++k) {
-    if (Words::own<Word>(k) < words.count) *targets[k] = loaded[k];
+    if (const unsigned x = comb.x + k * words.step; x < words.width) to[x] = loaded[k];
   }
 }
 
 template <class Word>
 __global__ void __launch_bounds__(block_threads) fill_kernel(const Words words, const Pattern pattern) {
-  __shared__ Word repeated[BoxFill::max_period / sizeof(Word)];
-  if (threadIdx.x < pattern.length)
-    repeated[threadIdx.x] = reinterpret_cast<const Word*>(pattern.bytes)[threadIdx.x];
-  __syncthreads();
+  if (Words::own_number() >= words.combs) return;
+  const Words::Comb comb = words.own_comb();
+  auto* to = reinterpret_cast<Word*>(words.to.data + comb.to_row);
+  unsigned periods = comb.x;
+  const Word value = reinterpret_cast<const Word*>(pattern.bytes)[pattern.period.divide(periods)];
   SURI_UNROLL
   for (int k = 0; k < words_per_thread(sizeof(Word)); ++k) {
-    if (Words::own<Word>(k) >= words.count) return;
-    Words::Place place = words.place(Words::own<Word>(k));
-    Word* target = reinterpret_cast<Word*>(words.to.data + place.to) + place.in_row;
-    *target = repeated[pattern.period.divide(place.in_row)];
+    if (const unsigned x = comb.x + k * words.step; x < words.width) to[x] = value;
   }
 }
 
@@ -135,18 +133,17 @@ unsigned widest_word(const Box& box, const BoxLayout& layout) {
 Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word,
                        Pattern* pattern = nullptr) {
   const void* kernel = copy_and_fill_kernels()[pattern != nullptr ? 1 : 0][std::countr_zero(word)];
+  const Index period = pattern != nullptr ? pattern->length : 1;
   Status status = GpuApi::success;
   auto launch_piece = [&](const BoxCopy& piece) {
     if (status != GpuApi::success) return;
-    Words words{piece, word};
-    const auto blocks =
-        static_cast<unsigned>(divide_up(words.count, Index{words_per_thread(word)} * block_threads));
+    Words words{piece, word, period};
+    const auto blocks = static_cast<unsigned>(divide_up(words.combs, block_threads));
     void* arguments[] = {&words, pattern};
     status =
         GpuApi::launch_kernel(stream, {kernel, arguments, {blocks, 1, 1}, {block_threads, 1, 1}, 0, false});
   };
   // A launch counts its words in 32 bits, and starts at the start of the pattern.
-  const Index period = pattern != nullptr ? pattern->length : 1;
   detail::for_each_piece(copy, INT32_MAX / period * period * word, launch_piece);
   return status;
 }

@@ -72,13 +72,15 @@ struct ReduceLoop {
   [[nodiscard]] Carry total_of(const Job& local, Index block) const {
     const Index begin = block * block_size;
     auto total = Slot<Carry>::zeroed();
-    for_each_row(local.source.width(), begin, suri::min(begin + block_size, local.source.size),
-                 [&](Index first, Index count) {
+    bool is_first = true;
+    for_each_row(local.source.shape(), begin, suri::min(begin + block_size, local.source.size),
+                 [&](const auto& first, Index count) {
                    const auto row = local.source.row(first);
                    const auto run = static_cast<Carry>(fold_on_host<typename Job::Run, false>(
                        count, local.op, [&](Index i) { return row.template at<OnHost>(i); },
                        [&](Index i) { row.template prefetch<16384, Cache::second>(i); }));
-                   total.value = first == begin ? run : Carry(local.op(total.value, run));
+                   total.value = is_first ? run : Carry(local.op(total.value, run));
+                   is_first = false;
                  });
     return total.value;
   }
@@ -118,7 +120,7 @@ template <class Job>
 concept TakesParts = requires(const Job& job) { job.sink.place->parts; };
 
 template <int Length, bool IsAligned, class Job>
-SURI_DEVICE typename Job::Value total_of_thread(const Job& job, const PackRange& range) {
+SURI_DEVICE typename Job::Value total_of_packs(const Job& job, const PackRange& range) {
   using Source = decltype(job.source);
   using Run = typename Job::Run;
   constexpr int rounds = reduce_rounds<Source, Length>;
@@ -147,11 +149,67 @@ SURI_DEVICE typename Job::Value total_of_thread(const Job& job, const PackRange&
     sum.add(static_cast<typename Job::Value>(total));
   }
   if (Length > 1 && thread < range.edges) {
-    const auto row = job.source.row(range.edge_element<Length>(static_cast<int>(thread)));
-    sum.add(static_cast<typename Job::Value>(row.template at<OnDevice>(0)));
+    const Index i = range.edge_element<Length>(static_cast<int>(thread));
+    sum.add(static_cast<typename Job::Value>(job.source.row({}).template at<OnDevice>(i)));
   }
   return sum.total.value;
 }
+
+// A share says which values fall to which thread. Each of its first `threads` has one at least.
+
+/// For views with no gaps.
+template <int Length>
+struct PackShare {
+  template <class Job>
+  SURI_DEVICE typename Job::Value total_of_thread(const Job& job) const {
+    return Length == 1 || are_aligned ? total_of_packs<Length, true>(job, range)
+                                      : total_of_packs<Length, false>(job, range);
+  }
+
+  PackRange range;
+  bool are_aligned;
+  Index threads = suri::max<Index>(range.packs, range.edges);
+};
+
+/// For indices, and for views with gaps.
+template <int Rank, int Rounds>
+struct CombShare {
+  template <class Job>
+  SURI_DEVICE typename Job::Value total_of_thread(const Job& job) const {
+    using Source = decltype(job.source);
+    using Run = typename Job::Run;
+    Accumulator<typename Job::Value, decltype(job.op)> sum{job.op};
+    SURI_NO_UNROLL
+    for (Index number = Index{gpu::block_index()} * reduce_threads + gpu::thread_index(); number < threads;
+         number += Index{gpu::block_count()} * reduce_threads) {
+      const auto start = combs.start(number);
+      const auto row = job.source.row(start);
+      Accumulator<Run, decltype(job.op)> run{job.op};
+      if constexpr (Source::has_side_effects) {
+        SURI_UNROLL
+        for (int k = 0; k < Rounds; ++k) {
+          if (k == 0 || combs.has(start, k))
+            run.add(static_cast<Run>(row.template at<OnDevice>(k * combs.step)));
+        }
+      } else {
+        Slot<typename Source::template Packs<1>> loaded[Rounds];
+        SURI_UNROLL
+        for (int k = 0; k < Rounds; ++k) {
+          if (k == 0 || combs.has(start, k)) loaded[k].value = job.source.load(row, k * combs.step);
+        }
+        SURI_UNROLL
+        for (int k = 0; k < Rounds; ++k) {
+          if (k == 0 || combs.has(start, k)) run.add(static_cast<Run>(job.source.value(loaded[k].value, 0)));
+        }
+      }
+      sum.add(static_cast<typename Job::Value>(run.total.value));
+    }
+    return sum.total.value;
+  }
+
+  Combs<Rank> combs;
+  Index threads = combs.count;
+};
 
 /// Of the first `threads_with_one` threads.
 template <class T, class Op>
@@ -184,10 +242,9 @@ SURI_DEVICE typename Job::Carry total_of_grid(const Job& job, const typename Job
 }
 
 /// `boxes` is null if there is one block, or if the sink takes parts.
-template <int Length, class Job>
+template <class Job, class Share>
 SURI_KERNEL(reduce_threads)
-reduce_kernel(const GridOrigin origin, const Job job, const PackRange range, const bool are_aligned,
-              TotalBox<Job>* boxes) {
+reduce_kernel(const GridOrigin origin, const Job job, const Share share, TotalBox<Job>* boxes) {
   using T = typename Job::Value;
   using Carry = typename Job::Carry;
   // A host that sees the result goes on as if the kernel had ended.
@@ -198,12 +255,9 @@ reduce_kernel(const GridOrigin origin, const Job job, const PackRange range, con
   const auto others = static_cast<int>(gpu::block_count()) - 1;
   if (job.source.size == 0) return thread == 0 ? job.sink(job.init) : void();
 
-  const Index busy_threads = suri::max<Index>(range.packs, range.edges) - Index{block} * reduce_threads;
+  const Index busy_threads = share.threads - Index{block} * reduce_threads;
   Slot<T> own{};
-  if (thread < busy_threads) {
-    own.value = Length == 1 || are_aligned ? total_of_thread<Length, true>(job, range)
-                                           : total_of_thread<Length, false>(job, range);
-  }
+  if (thread < busy_threads) own.value = share.total_of_thread(job);
   own.value = total_of_block(own.value, job.op, busy_threads);
   const bool collects = block == others && boxes != nullptr;
   const Carry total = collects ? total_of_grid(job, own.value, boxes, others) : Carry(own.value);
@@ -229,29 +283,50 @@ bool expects_parts([[maybe_unused]] const Job& job, [[maybe_unused]] Index count
   return TakesParts<Job>;
 }
 
-template <class TApi, int Length, class Job>
-void reduce_on_gpu(Operation& operation, const Job& job) {
-  using Source = decltype(job.source);
-  int head = 0;
-  bool are_aligned = true;
-  if constexpr (Length > 1) {
-    head = unaligned_head<Length>(job.source.first().data());
-    are_aligned = job.source.template are_aligned<Length>(head);
-  }
-  const PackRange range{job.source.size, head, Length};
-  // A user's function may be heavy, and is spread over more threads.
-  constexpr int packs_per_thread = BuiltIn<decltype(job.source.call.function)> && BuiltIn<decltype(job.op)>
-                                       ? reduce_rounds<Source, Length>
-                                       : 1;
-  // Few enough that all are resident at once.
-  const Index blocks = suri::clamp<Index>(divide_up(range.packs, reduce_threads * packs_per_thread), 1,
-                                          Index{4} * operation.device().compute_units);
+/// Few enough that all are resident at once.
+inline Index most_reduce_blocks(const Operation& operation) {
+  return Index{4} * operation.device().compute_units;
+}
+
+template <class TApi, class Job, class Share>
+void enqueue_reduce(Operation& operation, const Job& job, const Share& share, Index threads) {
+  const Index blocks =
+      suri::clamp<Index>(divide_up(threads, reduce_threads), 1, most_reduce_blocks(operation));
   void* boxes = blocks == 1 || expects_parts(job, blocks)
                     ? nullptr
                     : operation.scratch(blocks * sizeof(TotalBox<Job>), Scratch::zeroed);
   operation.begin();
-  enqueue_kernel<TApi>(operation, reduce_kernel<Length, Job>, {{blocks, 1, 1}, {reduce_threads, 1, 1}},
-                       Overlap::in_graphs, job, range, are_aligned, static_cast<TotalBox<Job>*>(boxes));
+  enqueue_kernel<TApi>(operation, reduce_kernel<Job, Share>, {{blocks, 1, 1}, {reduce_threads, 1, 1}},
+                       Overlap::in_graphs, job, share, static_cast<TotalBox<Job>*>(boxes));
+}
+
+template <class TApi, int Rounds, class Job>
+void reduce_by_combs(Operation& operation, const Job& job) {
+  // Combs grow only once all threads have one.
+  const Index length =
+      suri::clamp<Index>(job.source.size / (most_reduce_blocks(operation) * reduce_threads), 1, Rounds);
+  const CombShare<decltype(job.source)::rank, Rounds> share{{job.source.shape(), length}};
+  enqueue_reduce<TApi>(operation, job, share, share.threads);
+}
+
+template <class TApi, class Job>
+void reduce_on_gpu(Operation& operation, const Job& job) {
+  using Source = decltype(job.source);
+  if constexpr (Source::has_side_effects) {
+    reduce_by_combs<TApi, 4>(operation, job);
+  } else {
+    if constexpr (Source::rank > 1) {
+      if (!job.source.is_flat) return reduce_by_combs<TApi, reduce_rounds<Source, 1>>(operation, job);
+    }
+    constexpr int length = pack_length(Source::widest_element);
+    const int head = unaligned_head<length>(job.source.first().data());
+    const PackShare<length> share{{job.source.size, head, length},
+                                  job.source.template are_aligned<length>(head)};
+    // A user's function may be heavy, and is spread over more threads.
+    constexpr bool is_light = BuiltIn<decltype(job.source.call.function)> && BuiltIn<decltype(job.op)>;
+    enqueue_reduce<TApi>(operation, job, share,
+                         divide_up(share.range.packs, is_light ? reduce_rounds<Source, length> : 1));
+  }
 }
 
 #endif

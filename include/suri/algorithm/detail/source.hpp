@@ -1,5 +1,6 @@
 // What an algorithm reads: a function of views' elements, or of indices. A source numbers its values
-// from 0, with the last dimension fastest. `row(i)` gives them from `i` to the end of a row of `width`.
+// from 0, with the last dimension fastest. `row(index)` gives them from an index of `shape()` to the end of
+// its row.
 #pragma once
 
 #include <suri/algorithm/detail/pack.hpp>
@@ -63,19 +64,14 @@ struct OnDevice {
 };
 #endif
 
-/// Where a value lies in the views of one shape.
-template <int Rank>
-struct ElementPlace {
-  template <class T>
-  SURI_FN SURI_INLINE T* in(const View<T, Rank>& view) const {
-    Index offset = index[Rank - 1];
-    SURI_UNROLL
-    for (int d = 0; d < Rank - 1; ++d) offset += index[d] * view.stride(d);
-    return view.data() + offset;
-  }
-
-  Extents<Rank> index;
-};
+/// In a view with no gaps, the index may run past the end of the first row.
+template <class T, int Rank>
+SURI_FN SURI_INLINE T* element_at(const View<T, Rank>& view, const Extents<Rank>& index) {
+  Index offset = index[Rank - 1];
+  SURI_UNROLL
+  for (int d = 0; d < Rank - 1; ++d) offset += index[d] * view.stride(d);
+  return view.data() + offset;
+}
 
 template <class F, class Positions, class... Views>
 struct ElementSourceOf;
@@ -87,7 +83,6 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   static constexpr bool has_side_effects = false;
   static constexpr int rank = (... + Views::rank) / sizeof...(Views);
   static_assert((... && (Views::rank == rank)), "the inputs must have one rank: flat() gives rank 1");
-  static constexpr bool can_have_gaps = rank > 1;
   static constexpr std::size_t bytes_read = (... + sizeof(typename Views::Element));
   static constexpr std::size_t widest_element = [] {
     std::size_t widest = 0;
@@ -110,15 +105,18 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   };
 
   ElementSourceOf(const F& function, const Views&... views)
-      : call{{views}..., function},
-        is_flat{(... && views.is_contiguous())},
-        size{first().size()},
-        numbering{first().extents()} {
+      : call{{views}..., function}, is_flat{(... && views.is_contiguous())}, size{first().size()} {
     ((Position > 0 ? require_same_shape(Access::handle(first()), Access::handle(views)) : void()), ...);
   }
 
   [[nodiscard]] SURI_FN const auto& first() const { return bound_at<0>(call); }
-  [[nodiscard]] Index width() const { return is_flat ? size : first().extent(first().rank - 1); }
+
+  /// Views with no gaps count as one row.
+  [[nodiscard]] Extents<rank> shape() const {
+    Extents<rank> shape = first().extents();
+    for (int d = 0; d < rank && is_flat; ++d) shape[d] = d == rank - 1 ? size : 1;
+    return shape;
+  }
 
   /// Whether the packs that start at element `head` are aligned in every view.
   template <int Length>
@@ -127,30 +125,23 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
                               Pack<typename Views::value_type, Length>::word_bytes));
   }
 
-  /// Without gaps, all values count as the first row's. Only such views have packs.
-  template <int Length = 1>
-  [[nodiscard]] SURI_FN SURI_INLINE ElementPlace<rank> place(Index i) const {
-    if (Length == 1 && !is_flat) return {numbering(i)};
-    ElementPlace<rank> in_first_row;
-    in_first_row.index[rank - 1] = i;
-    return in_first_row;
-  }
-
-  [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const {
-    const ElementPlace<rank> start = place(i);
-    return {{start.in(bound_at<Position>(call))}..., call.function};
+  [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<rank>& index) const {
+    return {{element_at(bound_at<Position>(call), index)}..., call.function};
   }
 
 #if SURI_DEVICE_COMPILER
   template <int Length>
   struct Packs : Bound<Position, Loaded<typename Views::value_type, Length>>... {};
 
-  /// Loading is apart from calling, so that a kernel can have many loads under way.
+  /// For views with no gaps. Loading is apart from calling, so that a kernel can have many loads under way.
   template <int Length, bool IsAligned = false>
   [[nodiscard]] SURI_DEVICE Packs<Length> load(Index i) const {
     if (IsAligned && Length > 1) return {{load_aligned<Length>(bound_at<Position>(call).data() + i)}...};
-    const ElementPlace<rank> start = place<Length>(i);
-    return {{load_pack<Length>(start.in(bound_at<Position>(call)))}...};
+    return {{load_pack<Length>(bound_at<Position>(call).data() + i)}...};
+  }
+
+  [[nodiscard]] SURI_DEVICE Packs<1> load(const Row& row, Index i) const {
+    return {{load_pack<1>(bound_at<Position>(row) + i)}...};
   }
 
   template <int Length>
@@ -162,7 +153,6 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   Call<F, Views...> call;
   bool is_flat;
   Index size;
-  Numbering<rank> numbering;
 };
 
 template <class F, class... Views>
@@ -185,10 +175,7 @@ auto elements_of(const F& function, Inputs&... inputs) {
 template <int Rank, class Call>
 struct IndexSource {
   static constexpr bool has_side_effects = true;
-  static constexpr bool can_have_gaps = false;
-  /// As for an element that fills a word, so that no packs are formed.
-  static constexpr std::size_t bytes_read = 16;
-  static constexpr std::size_t widest_element = 16;
+  static constexpr int rank = Rank;
 
   struct Row {
     SURI_CALLS_ANY
@@ -211,28 +198,12 @@ struct IndexSource {
   };
   using Value = decltype(std::declval<Row>().template at<OnHost>(0));
 
-  template <int Length>
-  using Packs = Index;
-
-  [[nodiscard]] Index width() const { return extents[Rank - 1]; }
-  [[nodiscard]] SURI_FN SURI_INLINE Row row(Index i) const { return {call, numbering(i)}; }
-
-#if SURI_DEVICE_COMPILER
-  template <int Length, bool IsAligned>
-  [[nodiscard]] SURI_DEVICE Index load(Index i) const {
-    return i;
-  }
-
-  template <int Length>
-  [[nodiscard]] SURI_DEVICE Value value(Index number, int /*i*/) const {
-    return row(number).template at<OnDevice>(0);
-  }
-#endif
+  [[nodiscard]] Extents<Rank> shape() const { return extents; }
+  [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<Rank>& index) const { return {call, index}; }
 
   Call call;
   Extents<Rank> extents;
   Index size;
-  Numbering<Rank> numbering{extents};
 };
 
 /// How a GPU kernel splits a source: whole packs in the middle, and single elements at both edges.

@@ -1,6 +1,7 @@
 // From the number of an index, counted with the last dimension fastest, to the index.
 #pragma once
 
+#include <suri/kernel/math.hpp>
 #include <suri/memory/extents.hpp>
 
 namespace suri::detail {
@@ -15,6 +16,23 @@ SURI_FN SURI_INLINE Extents<Rank> index_at(const Extents<Rank>& extents, Index n
   }
   index[0] = number;
   return index;
+}
+
+/// Calls `visit(first index, count)` for each part of a row among the numbers from `begin` to `end`.
+template <int Rank, class F>
+SURI_INLINE void for_each_row(const Extents<Rank>& extents, Index begin, Index end, const F& visit) {
+  for (Extents<Rank> at = index_at(extents, begin); begin < end; at[Rank - 1] = 0) {
+    const Index count = suri::min(extents[Rank - 1] - at[Rank - 1], end - begin);
+    visit(at, count);
+    begin += count;
+    if constexpr (Rank > 1) ++at[Rank - 2];
+    if constexpr (Rank > 2) {
+      if (at[Rank - 2] == extents[Rank - 2]) at[Rank - 2] = 0, ++at[Rank - 3];
+    }
+    if constexpr (Rank > 3) {
+      if (at[1] == extents[1]) at[1] = 0, ++at[0];
+    }
+  }
 }
 
 /// Divides 32-bit numbers by multiplying. A GPU has no instruction that divides.
@@ -38,36 +56,43 @@ class Divisor {
   std::uint32_t inverse_ = UINT32_MAX;
 };
 
-/// index_at() for many numbers.
+/// Finding an index takes a GPU longer than moving an element. So a thread takes up to `most`
+/// elements of one row, this far apart, and its neighbours take those in between.
+inline Index comb_step(Index width, Index most) {
+  return suri::max(divide_up(width, most), suri::clamp<Index>(width, 1, 16));
+}
+
+/// Deals the indices of some extents out to threads in that way.
 template <int Rank>
-class Numbering {
- public:
-  explicit Numbering(const Extents<Rank>& extents)
-      : extents_{extents}, fits_32_bits_{extents.product() <= UINT32_MAX} {
-    for (int d = 1; d < Rank; ++d) divisors_[d - 1] = Divisor{extents[d]};
+struct Combs {
+  Combs(const Extents<Rank>& extents, Index most)
+      : width{extents[Rank - 1]}, step{comb_step(width, most)}, starts{extents} {
+    starts[Rank - 1] = suri::min(step, width);
+    count = starts.product();
+    for (int d = 1; d < Rank; ++d) divisors[d] = Divisor{starts[d]};
   }
 
-  SURI_FN SURI_INLINE Extents<Rank> operator()(Index number) const {
-    if (!fits_32_bits_) return index_at(extents_, number);
+  /// The first index of a comb.
+  [[nodiscard]] SURI_FN SURI_INLINE Extents<Rank> start(Index number) const {
+    if (Rank == 1 || count > UINT32_MAX) return index_at(starts, number);
     Extents<Rank> index;
     auto left = static_cast<std::uint32_t>(number);
     SURI_UNROLL
-    for (int d = Rank - 1; d > 0; --d) index[d] = divisors_[d - 1].divide(left);
+    for (int d = Rank - 1; d > 0; --d) index[d] = divisors[d].divide(left);
     index[0] = left;
     return index;
   }
 
- private:
-  Extents<Rank> extents_;
-  Divisor divisors_[Rank - 1];
-  bool fits_32_bits_;
-};
+  /// Whether the comb that starts there has an element number `k`.
+  [[nodiscard]] SURI_FN SURI_INLINE bool has(const Extents<Rank>& start, int k) const {
+    return k * step < width - start[Rank - 1];
+  }
 
-template <>
-class Numbering<1> {
- public:
-  explicit Numbering(const Extents<1>& /*extents*/) {}
-  SURI_FN SURI_INLINE Extents<1> operator()(Index number) const { return number; }
+  Index width;
+  Index step;
+  Extents<Rank> starts;
+  Index count;
+  Divisor divisors[Rank];
 };
 
 }  // namespace suri::detail
