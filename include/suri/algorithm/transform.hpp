@@ -106,12 +106,13 @@ transform_rows_kernel(const GridOrigin origin, const Source source, const Out ou
   Slot<typename Source::template Packs<1>> loaded[rounds];
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
-    if (combs.has(start, k)) loaded[k].value = source.load(row, k * combs.step);
+    if (!combs.has(start, k)) break;
+    loaded[k].value = source.load(row, k * combs.step);
   }
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
-    if (combs.has(start, k))
-      to[k * combs.step] = static_cast<typename Out::Element>(source.value(loaded[k].value, 0));
+    if (!combs.has(start, k)) break;
+    to[k * combs.step] = static_cast<typename Out::Element>(source.value(loaded[k].value, 0));
   }
 }
 
@@ -119,7 +120,7 @@ template <class TApi, class Source, class Out>
 void transform_on_gpu(const Operation& operation, const Source& source, const Out& out) {
   if constexpr (Source::rank > 1) {
     if (!source.is_flat) {
-      const Combs combs{source.shape(), transform_rounds<Source, Out, 1>};
+      const Combs combs{source.shape(), transform_rounds<Source, Out, 1>, Combed::written};
       return enqueue_kernel<TApi>(
           operation, transform_rows_kernel<Source, Out>,
           {{divide_up(combs.count, transform_threads), 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs,

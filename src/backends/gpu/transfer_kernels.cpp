@@ -33,8 +33,10 @@ struct Words {
   /// All words of a comb are at one place in the period.
   Words(const BoxCopy& copy, unsigned word_bytes, Index period)
       : width{static_cast<unsigned>(copy.box.row_bytes / word_bytes)},
-        step{static_cast<unsigned>(divide_up(detail::comb_step(width, words_per_thread(word_bytes)), period) *
-                                   period)},
+        step{static_cast<unsigned>(
+            divide_up(detail::comb_step(width, words_per_thread(word_bytes), detail::Combed::written),
+                      period) *
+            period)},
         combs{static_cast<unsigned>(row_count(copy.box) * step)},
         per_row{step},
         from{copy.from},

@@ -305,7 +305,7 @@ void reduce_by_combs(Operation& operation, const Job& job) {
   // Combs grow only once all threads have one.
   const Index length =
       suri::clamp<Index>(job.source.size / (most_reduce_blocks(operation) * reduce_threads), 1, Rounds);
-  const CombShare<decltype(job.source)::rank, Rounds> share{{job.source.shape(), length}};
+  const CombShare<decltype(job.source)::rank, Rounds> share{{job.source.shape(), length, Combed::read}};
   enqueue_reduce<TApi>(operation, job, share, share.threads);
 }
 
@@ -316,7 +316,8 @@ void reduce_on_gpu(Operation& operation, const Job& job) {
     reduce_by_combs<TApi, 4>(operation, job);
   } else {
     if constexpr (Source::rank > 1) {
-      if (!job.source.is_flat) return reduce_by_combs<TApi, reduce_rounds<Source, 1>>(operation, job);
+      if (!job.source.is_flat)
+        return reduce_by_combs<TApi, suri::min(reduce_rounds<Source, 1>, 8)>(operation, job);
     }
     constexpr int length = pack_length(Source::widest_element);
     const int head = unaligned_head<length>(job.source.first().data());

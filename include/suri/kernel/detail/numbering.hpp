@@ -56,17 +56,20 @@ class Divisor {
   std::uint32_t inverse_ = UINT32_MAX;
 };
 
-/// Finding an index takes a GPU longer than moving an element. So a thread takes up to `most`
-/// elements of one row, this far apart, and its neighbours take those in between.
-inline Index comb_step(Index width, Index most) {
-  return suri::max(divide_up(width, most), suri::clamp<Index>(width, 1, 16));
+/// Loads meet again in the first cache, but stores do not, so neighbours must make them side by side.
+enum class Combed { read = 1, written = 16 };
+
+/// Finding an index takes a GPU longer than moving an element. So a thread takes a comb: up to `most`
+/// elements of one row, this far apart. Its neighbours take those in between.
+inline Index comb_step(Index width, Index most, Combed use) {
+  return suri::max(divide_up(width, most), suri::clamp<Index>(width, 1, static_cast<int>(use)));
 }
 
 /// Deals the indices of some extents out to threads in that way.
 template <int Rank>
 struct Combs {
-  Combs(const Extents<Rank>& extents, Index most)
-      : width{extents[Rank - 1]}, step{comb_step(width, most)}, starts{extents} {
+  Combs(const Extents<Rank>& extents, Index most, Combed use)
+      : width{extents[Rank - 1]}, step{comb_step(width, most, use)}, starts{extents} {
     starts[Rank - 1] = suri::min(step, width);
     count = starts.product();
     for (int d = 1; d < Rank; ++d) divisors[d] = Divisor{starts[d]};
