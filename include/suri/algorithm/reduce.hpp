@@ -3,8 +3,8 @@
 #pragma once
 
 #include <limits>
-#include <suri/algorithm/detail/reduce_kernels.hpp>
-#include <suri/algorithm/future.hpp>
+#include <suri/algorithm/detail/reduce_on_cpu.hpp>
+#include <suri/algorithm/detail/reduce_on_gpu.hpp>
 
 namespace suri {
 namespace detail {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/source.hpp>
+#include <suri/kernel/detail/combs.hpp>
 
 namespace suri {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <suri/backends/gpu/intrinsics.hpp>
 #include <suri/default_api.hpp>
-#include <suri/kernel/detail/numbering.hpp>
+#include <suri/kernel/detail/combs.hpp>
 
 #include "backends/gpu/try.hpp"
 #include "memory/box.hpp"

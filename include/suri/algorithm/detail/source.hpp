@@ -3,8 +3,8 @@
 // its row.
 #pragma once
 
+#include <suri/algorithm/detail/fold_on_host.hpp>
 #include <suri/algorithm/detail/pack.hpp>
-#include <suri/algorithm/detail/running.hpp>
 #include <suri/kernel/enqueue.hpp>
 
 namespace suri {

@@ -1,114 +1,11 @@
-// One launch: each block leaves its total, and the last combines them in a fixed order. How values
-// fall to blocks depends on their number and address alone, so the bits never vary.
 #pragma once
 
-#include <suri/algorithm/detail/source.hpp>
-#include <suri/algorithm/future.hpp>
-#include <suri/kernel/detail/warp.hpp>
-
-namespace suri::detail {
-
-template <class Source, class T, class Op, class Sink>
-struct Reduction {
-  using Value = T;
-  using Carry = Carried<Op, T>;
-  using Run = RunTotal<Op, typename Source::Value, T>;
-
-  Source source;
-  Op op;
-  T init;
-  Sink sink;
-};
-
-/// For a future of a GPU's few blocks: each posts its total to the host, which saves the trip to the
-/// last block. The host adds them in the order that a warp would.
-template <class T, class Op>
-struct DeliveryInParts {
-  static constexpr int most_parts = min_warp_size;
-
-  SURI_FN void post(const T& value) { parts[0].post(value); }
-
-  bool read(Slot<T>& value) {
-    if (count == 0) return parts[0].read(value);
-    Carried<Op, T> totals[most_parts];
-    for (int i = 0; i < count; ++i) {
-      if (!parts[i].read(value)) return false;
-      totals[i] = value.value;
-    }
-    for (int by = 1; by < count; by *= 2) {
-      for (int i = count - 1; i >= by; i -= 2 * by) totals[i] = Op{}(totals[i - by], totals[i]);
-    }
-    value.value = static_cast<T>(Op{}(Carried<Op, T>(init), totals[count - 1]));
-    return true;
-  }
-
-  Delivery<T> parts[most_parts];
-  /// 0 if the kernel posts the whole result.
-  int count;
-  T init;
-};
-
-template <class TApi, class T, class Op>
-using ReduceDelivery = std::conditional_t<TApi::is_gpu && BuiltIn<Op> && std::is_arithmetic_v<T>,
-                                          DeliveryInParts<T, Op>, Delivery<T>>;
-
-template <class Job>
-struct ReduceLoop {
-  using T = typename Job::Value;
-  using Carry = typename Job::Carry;
-
-  [[gnu::flatten]] void operator()(Index begin, Index end) const {
-    const Job local = job;
-    if (local.source.size == 0) return local.sink(local.init);
-    if (blocks == 1) return local.sink(static_cast<T>(local.op(Carry(local.init), total_of(local, 0))));
-    for (Index block = begin; block < end; ++block) totals[block] = total_of(local, block);
-    if (AtomicRef{*ended}.fetch_add(end - begin, acq_rel) + end - begin < blocks) return;
-    *ended = 0;
-    const auto total = fold_on_host<Carry, false>(
-        blocks, local.op, [&](Index block) { return totals[block]; }, [](Index /*block*/) {});
-    local.sink(static_cast<T>(local.op(Carry(local.init), total)));
-  }
-
-  [[nodiscard]] Carry total_of(const Job& local, Index block) const {
-    const Index begin = block * block_size;
-    auto total = Slot<Carry>::zeroed();
-    bool is_first = true;
-    for_each_row(local.source.shape(), begin, suri::min(begin + block_size, local.source.size),
-                 [&](const auto& first, Index count) {
-                   const auto row = local.source.row(first);
-                   const auto run = static_cast<Carry>(fold_on_host<typename Job::Run, false>(
-                       count, local.op, [&](Index i) { return row.template at<OnHost>(i); },
-                       [&](Index i) { row.template prefetch<16384, Cache::second>(i); }));
-                   total.value = is_first ? run : Carry(local.op(total.value, run));
-                   is_first = false;
-                 });
-    return total.value;
-  }
-
-  Job job;
-  Index block_size;
-  Index blocks;
-  Carry* totals = nullptr;
-  Index* ended = nullptr;
-};
-
-template <class TApi, class Job>
-void reduce_on_cpu(Operation& operation, const Job& job) {
-  // A few elements are not worth sharing out, but a function of an index may be heavy.
-  constexpr Index least = decltype(job.source)::has_side_effects ? 1 : 2048;
-  const Index block_size = suri::clamp(divide_up(job.source.size, 256), least, max_run);
-  ReduceLoop<Job> loop{job, block_size, suri::max<Index>(1, divide_up(job.source.size, block_size))};
-  if (loop.blocks > 1) {
-    using Carry = typename Job::Carry;
-    loop.totals =
-        static_cast<Carry*>(operation.scratch(loop.blocks * sizeof(Carry), Scratch::device, alignof(Carry)));
-    loop.ended = static_cast<Index*>(operation.scratch(sizeof(Index), Scratch::zeroed));
-  }
-  operation.begin();
-  enqueue_loop<TApi>(operation, loop.blocks, 1, loop);
-}
+#include <suri/algorithm/detail/reduction.hpp>
+#include <suri/kernel/detail/combs.hpp>
 
 #if SURI_DEVICE_COMPILER
+
+namespace suri::detail {
 
 inline constexpr int reduce_threads = 256;
 
@@ -330,6 +227,6 @@ void reduce_on_gpu(Operation& operation, const Job& job) {
   }
 }
 
-#endif
-
 }  // namespace suri::detail
+
+#endif

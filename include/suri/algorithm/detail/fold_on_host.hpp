@@ -1,0 +1,95 @@
+// The loops with which one core reads a run of values at the speed of memory.
+#pragma once
+
+#include <suri/algorithm/detail/running.hpp>
+#include <suri/api.hpp>
+
+namespace suri::detail {
+
+enum class Cache { first = 3, second = 1 };
+
+/// A core's own prefetcher stops at each page, which starves a loop that streams. The second cache
+/// can have more lines under way than the first.
+template <int Bytes, Cache Into = Cache::second>
+SURI_INLINE void prefetch_ahead(const void* element) {
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + Bytes;
+  // NOLINTNEXTLINE(*-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, static_cast<int>(Into));
+  // GCC drops calls of a function that only prefetches.
+  asm volatile("");
+}
+
+/// Sums up to `max_run` 32-bit integers into 64 bits without widening each, which is slow in vectors:
+/// the sum of their upper halves does not overflow, and tells how often the plain sum did.
+template <class T, class F, class Prefetch>
+SURI_INLINE T sum_words(Index count, const F& at, const Prefetch& prefetch) {
+  constexpr int lane_count = 32;
+  std::uint32_t wrapped[lane_count]{};
+  int upper[lane_count]{};
+  Index i = 0;
+  for (; i + lane_count <= count; i += lane_count) {
+    prefetch(i);
+    prefetch(i + lane_count / 2);
+    SURI_INDEPENDENT_LOOP
+    for (int lane = 0; lane < lane_count; ++lane) {
+      const auto word = at(i + lane);
+      wrapped[lane] += static_cast<std::uint32_t>(word);
+      upper[lane] += static_cast<int>(word >> 16);
+    }
+  }
+  Index total = 0;
+  for (int lane = 0; lane < lane_count; ++lane) {
+    const Index high = Index{upper[lane]} * 65536;
+    total += high + (wrapped[lane] - static_cast<std::uint32_t>(high));
+  }
+  for (; i < count; ++i) total += at(i);
+  return static_cast<T>(total);
+}
+
+/// In halves, so that short rows do not wait for a long chain.
+template <int Count, class T, class Op>
+SURI_INLINE T fold_lanes(T* lanes, const Op& op) {
+  if constexpr (Count == 1) {
+    return lanes[0];
+  } else {
+    for (int lane = 0; lane < Count / 2; ++lane) lanes[lane] = op(lanes[lane], lanes[lane + Count / 2]);
+    return fold_lanes<Count / 2>(lanes, op);
+  }
+}
+
+/// Folds `at(0)` to `at(count - 1)`, with `count` at least 1. Unless the order is to be kept, numbers
+/// go to separate lanes, which a compiler can vectorise and which keeps rounding small.
+template <class T, bool KeepsOrder, class Op, class F, class Prefetch>
+SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetch& prefetch) {
+  using Value = std::decay_t<decltype(at(0))>;
+  if constexpr (Same<Op, Plus> && Integer<T> && sizeof(T) == 8 && Integer<Value> && sizeof(Value) == 4) {
+    if (count >= 256) return sum_words<T>(count, at, prefetch);
+  }
+  Index i = 1;
+  T total = static_cast<T>(at(0));
+  if constexpr (std::is_arithmetic_v<T> &&
+                (!KeepsOrder || Same<Op, Plus> ||
+                 (std::is_integral_v<T> && (Same<Op, Minimum> || Same<Op, Maximum>)))) {
+    constexpr int lane_count = 128 / suri::max<int>(sizeof(T), 4);
+    if (count >= lane_count) {
+      T lanes[lane_count];
+      lanes[0] = total;
+      for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
+      for (; i + lane_count <= count; i += lane_count) {
+        prefetch(i);
+        prefetch(i + lane_count / 2);
+        SURI_INDEPENDENT_LOOP
+        for (int lane = 0; lane < lane_count; ++lane)
+          lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
+      }
+      SURI_INDEPENDENT_LOOP
+      for (int lane = 0; lane < count - i; ++lane)
+        lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
+      return fold_lanes<lane_count>(lanes, op);
+    }
+  }
+  for (; i < count; ++i) total = op(total, static_cast<T>(at(i)));
+  return total;
+}
+
+}  // namespace suri::detail
