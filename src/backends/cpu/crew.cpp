@@ -26,7 +26,8 @@ using detail::cache_line;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto stint_patience = std::chrono::microseconds{300};
-constexpr auto stand_in_interval = std::chrono::microseconds{250};
+constexpr auto shortest_nap = std::chrono::microseconds{250};
+constexpr auto longest_nap = std::chrono::microseconds{4000};
 constexpr auto shortest_courtesy = std::chrono::nanoseconds{300};
 constexpr auto longest_courtesy = std::chrono::microseconds{20};
 constexpr int stand_in_patience = 8;
@@ -275,8 +276,11 @@ class Crew {
     const auto gives_way = [&] {
       return helpers_.load(std::memory_order_relaxed) > 0 && std::has_single_bit(open_lanes_.load());
     };
+    auto nap = shortest_nap;
     for (int idle_naps = 0;;) {
-      if (threads_ > 1 || open_lanes_ != 0) std::this_thread::sleep_for(stand_in_interval);
+      if (threads_ > 1 || open_lanes_ != 0) std::this_thread::sleep_for(nap);
+      // Each waking interrupts a thread at work.
+      nap = gives_way() ? std::min(2 * nap, longest_nap) : shortest_nap;
       while (work_on_all(0, gives_way)) wake();
       idle_naps = open_lanes_ == 0 ? idle_naps + 1 : 0;
       if (idle_naps < stand_in_patience && threads_ > 1) continue;
