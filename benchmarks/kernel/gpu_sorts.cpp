@@ -46,6 +46,24 @@ void sort(bench::Trial& trial, Index size) {
   if (HasValues) bench::require_same(stream, array(4), array(5));
 }
 
+struct Less {
+  SURI_FN bool operator()(unsigned a, unsigned b) const { return a < b; }
+};
+
+/// Beside the radix sort, which needs no comparison.
+void sort_by_comparison(bench::Trial& trial, Index size) {
+  const suri::Stream stream;
+  const auto unsorted = bench::random_buffer<unsigned, 1>(stream, size, bench::Bits{});
+  suri::Buffer<unsigned> by_radix{stream, size};
+  suri::Buffer<unsigned> by_comparison{stream, size};
+  trial.run(
+      {.baseline = [&] { suri::copy(stream, unsorted, by_radix), suri::sort(stream, by_radix); },
+       .suri =
+           [&] { suri::copy(stream, unsorted, by_comparison), suri::sort(stream, by_comparison, Less{}); },
+       .synchronize = [&] { stream.synchronize(); }});
+  bench::require_same(stream, by_radix, by_comparison);
+}
+
 const bench::Suite suite{[] {
   for (const auto& [name, size] : {std::pair{"100", 100},
                                    {"2^10", 1 << 10},
@@ -61,6 +79,10 @@ const bench::Suite suite{[] {
                    [size = size](bench::Trial& trial) { sort<false>(trial, size); });
     bench::compare(std::string{"sort_by_key/"} + name, target,
                    [size = size](bench::Trial& trial) { sort<true>(trial, size); });
+  }
+  for (const int power : {10, 16, 24}) {
+    bench::compare("sort/with_comparison/2^" + std::to_string(power), bench::no_target,
+                   [=](bench::Trial& trial) { sort_by_comparison(trial, Index{1} << power); });
   }
 }};
 

@@ -11,6 +11,22 @@ struct ByLastDigit {
   SURI_FN bool operator()(const Triple& x, const Triple& y) const { return x.a % 10 < y.a % 10; }
 };
 
+struct Descending {
+  template <class T>
+  SURI_FN bool operator()(const T& x, const T& y) const {
+    return x > y;
+  }
+};
+
+/// So large that a tile has fewer threads than usual.
+struct Record {
+  explicit Record(std::uint64_t seed) : key{static_cast<int>(seed)} {}
+  SURI_FN friend bool operator>(const Record& x, const Record& y) { return x.key > y.key; }
+
+  int key;
+  int payload[74]{};
+};
+
 std::vector<int> iota(Index count) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -26,7 +42,31 @@ std::vector<int> sorted_order(const std::vector<float>& keys, Index offset = 0) 
   return download(stream, order);
 }
 
+/// Runs the GPUs' merge sort on any backend, where checked mode can watch it too.
+template <class Key>
+void check_merge_sort(Index size, unsigned seed) {
+  CAPTURE(sizeof(Key), size);
+  const Stream stream;
+  const std::vector<Key> unsorted = random_values<Key>(size, seed, seed % 2 == 0 ? 10 : 1 << 30);
+  Buffer<Key> keys = upload(stream, unsorted);
+  Buffer<Key> spare_keys{stream, size};
+  Padded<int> values{stream, iota(size), 3};
+  Buffer<int> spare_values{stream, size};
+  suri::detail::merge_sort<Key, int>(
+      {keys.data(), values.view().data()}, {spare_keys.data(), spare_values.data()}, size, Descending{},
+      [&](const auto& grid, const auto& pass) { suri::launch(stream, grid, pass); });
+  std::vector<int> order = iota(size);
+  std::ranges::stable_sort(order, [&](int a, int b) { return unsorted[a] > unsorted[b]; });
+  CHECK(first_difference(values.values(), order) == -1);
+}
+
 }  // namespace
+
+DEVICE_TEST("the merge sort is stable across tiles and runs", "[sort]") {
+  unsigned seed = 0;
+  for (const Index size : {2, 8, 1791, 1792, 1793, 3585, 7169}) check_merge_sort<int>(size, ++seed);
+  for (const Index size : {109, 110, 1000}) check_merge_sort<Record>(size, ++seed);
+}
 
 DEVICE_TEST("sorts agree with std::stable_sort", "[sort]") {
   const Stream stream;

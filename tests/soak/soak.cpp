@@ -32,6 +32,10 @@ struct IsOdd {
   SURI_FN bool operator()(int value) const { return value % 2 != 0; }
 };
 
+struct Descending {
+  SURI_FN bool operator()(int a, int b) const { return a > b; }
+};
+
 struct CountOdd {
   SURI_FN void operator()(suri::Block<>& block, View<const int> values, View<Index> count) const {
     const Index first = block.index() * 1000;
@@ -74,6 +78,9 @@ class Item {
       swap_neighbours(stream);
     } else if (way == 4) {
       add_in_forked_graph(stream, table);
+    } else if (way == 5) {
+      suri::sort(stream, values_, Descending{});
+      std::ranges::sort(expected_, Descending{});
     } else {
       const suri::Graph twice = suri::capture(stream, [&] {
         suri::Buffer<int> same{stream, values_.size()};
@@ -169,7 +176,7 @@ Index work(unsigned seed, Clock::time_point end, const suri::Buffer<int>& table)
     const bool borrows = random() % 4 == 0;
     const suri::StreamRef<> writer = borrows ? suri::StreamRef<>{lender.get()} : fresh;
     Item item{random, writer};
-    item.change(random() % 6, writer, table);
+    item.change(random() % 7, writer, table);
     reader.wait_event(writer.record_event());
     item.check(random() % 5, reader);
     if (!borrows && random() % 4 == 0) item.leave_to_another_thread();

@@ -2,6 +2,7 @@
 // every backend: NaNs with the sign bit, -inf, the numbers with -0 and +0 as equals, +inf, other NaNs.
 #pragma once
 
+#include <suri/algorithm/detail/merge_sort.hpp>
 #include <suri/algorithm/detail/source.hpp>
 #include <suri/backends/cpu/sort.hpp>
 #include <suri/backends/gpu/sort.hpp>
@@ -77,14 +78,14 @@ auto* constructible(T* data) {
   }
 }
 
-template <class Less>
-struct LessInSlots {
-  template <class T>
-  SURI_FN bool operator()(const Slot<T>& a, const Slot<T>& b) const {
-    return less(a.value, b.value);
+template <class T>
+T* spare_for(Operation& operation, [[maybe_unused]] Index count) {
+  if constexpr (std::is_void_v<T>) {
+    return nullptr;
+  } else {
+    return scratch_for<T>(operation, count);
   }
-  Less less;
-};
+}
 
 template <int MostKeys, class Key, class Value>
 SURI_KERNEL(gpu::tile_sort_threads)
@@ -94,9 +95,17 @@ tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int si
 }
 
 template <class TApi, class Key, class Value, class Less>
-void sort_on_gpu(Operation& operation, Key* key_data, Value* value_data, Index size, const Less& less) {
-  constexpr bool has_radix = Same<Less, Ascending> && std::is_arithmetic_v<Key>;
-  constexpr Index tile = has_radix ? gpu::sort_tile<Key, Value> : 0;
+void sort_by_merging(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
+  const SortArrays<Key, Value> spare{spare_for<Key>(operation, size), spare_for<Value>(operation, size)};
+  operation.begin();
+  merge_sort({keys, values}, spare, size, less, [&](const auto& grid, const auto& pass) {
+    enqueue_blocks<TApi>(operation, grid, detail::bind(pass));
+  });
+}
+
+template <class TApi, class Key, class Value>
+void sort_by_radix(Operation& operation, Key* key_data, Value* value_data, Index size) {
+  constexpr Index tile = gpu::sort_tile<Key, Value>;
   if constexpr (tile > 0) {
     if (size <= tile) {
       operation.begin();
@@ -106,35 +115,23 @@ void sort_on_gpu(Operation& operation, Key* key_data, Value* value_data, Index s
                                   Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
     }
   }
-  const bool by_radix = has_radix && size > gpu::merge_sort_wins_up_to<Key>;
   const auto stream = typename TApi::NativeStream(operation.stream().native);
   const auto buffers_of = [&]<class T>(T* data) {
     if constexpr (std::is_void_v<T>) {
       return gpu::SortBuffers<gpu::NoValue>{};
     } else {
-      void* spare = by_radix || gpu::merge_sort_needs_spare
-                        ? operation.scratch(size * sizeof(T), Scratch::device, alignof(T))
-                        : nullptr;
-      return gpu::SortBuffers<T>{data, static_cast<T*>(spare), data};
+      return gpu::SortBuffers<T>{data, scratch_for<T>(operation, size), data};
     }
   };
   auto keys = buffers_of(key_data);
   auto values = buffers_of(value_data);
   std::size_t bytes = 0;
-  const auto sort = [&](void* scratch) {
-    if constexpr (has_radix) {
-      if (by_radix) SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
-    }
-    if constexpr (!has_radix || gpu::merge_sort_wins_up_to<Key> > 0) {
-      if (!by_radix) SURI_CHECK(gpu::merge_sort(scratch, bytes, keys, values, size, less, stream));
-    }
-  };
   // The vendors' libraries would take an error that other code left behind for their own.
   TApi::clear_last_error();
-  sort(nullptr);
+  SURI_CHECK(gpu::radix_sort(nullptr, bytes, keys, values, size, stream));
   void* scratch = operation.scratch(bytes, Scratch::device);
   operation.begin();
-  sort(scratch);
+  SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
   const auto bring_back = [&](const auto& buffers) {
     if (buffers.sorted != buffers.data)
       SURI_CHECK(TApi::copy(stream, buffers.sorted, buffers.data, size * sizeof *buffers.data));
@@ -152,8 +149,11 @@ void run_sort(Operation& operation, Key* keys, Value* values, Index size, const 
     operation.runs(detail::bind(less).parts().list);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      using Order = std::conditional_t<std::is_default_constructible_v<Key>, Less, LessInSlots<Less>>;
-      sort_on_gpu<TApi>(operation, constructible(keys), constructible(values), size, Order{less});
+      if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key>) {
+        sort_by_radix<TApi>(operation, keys, constructible(values), size);
+      } else {
+        sort_by_merging<TApi>(operation, keys, values, size, less);
+      }
 #endif
     } else {
       sort_on_cpu<TApi>(operation, keys, values, size, less);

@@ -192,6 +192,21 @@ GridShape shape_of(const Grid<Rank, Threads>& grid) {
   return shape;
 }
 
+/// Enqueues `call` for each block, as part of an operation that has begun.
+template <class TApi, int Rank, int Threads, class Call>
+void enqueue_blocks(const Operation& operation, const Grid<Rank, Threads>& grid, const Call& call) {
+  const BlockSetup<Rank> setup{grid.blocks(), static_cast<int>(grid.threads()), operation.device().warp_size,
+                               static_cast<int>(grid.shared_bytes())};
+  if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+    enqueue_kernel<TApi>(operation, block_kernel<Rank, Threads, Call>, shape_of(grid), Overlap::in_graphs,
+                         setup, call);
+#endif
+  } else {
+    enqueue_cpu_blocks<TApi, Threads>(operation, setup, call);
+  }
+}
+
 }  // namespace detail
 
 /// Calls `kernel(block, args...)` for each block of the grid, in any order and at the same time.
@@ -218,17 +233,8 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
     }
     if (blocks == 0) return;
     operation.runs(call.parts().list);
-    const BlockSetup<Rank> setup{grid.blocks(), static_cast<int>(grid.threads()),
-                                 operation.device().warp_size, static_cast<int>(grid.shared_bytes())};
     operation.begin();
-    if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-      enqueue_kernel<TApi>(operation, block_kernel<Rank, Threads, Whole>, shape_of(grid), Overlap::in_graphs,
-                           setup, call);
-#endif
-    } else {
-      enqueue_cpu_blocks<TApi, Threads>(operation, setup, call);
-    }
+    enqueue_blocks<TApi>(operation, grid, call);
   }
 }
 

@@ -1,4 +1,4 @@
-// The vendors' stable sorts under one set of names. Each is called twice: with no scratch memory to
+// The vendors' stable radix sorts under one set of names. Each is called twice: with no scratch memory to
 // learn how much it needs, and then to sort.
 #pragma once
 
@@ -8,11 +8,9 @@
 
 #if defined(__HIP__)
 #include <cstring>
-#include <rocprim/device/device_merge_sort.hpp>
 #include <rocprim/device/device_radix_sort.hpp>
 #else
 #include <cub/block/block_radix_sort.cuh>
-#include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cuda/std/limits>
 #endif
@@ -34,11 +32,7 @@ inline constexpr int tile_sort_threads = 256;
 
 #if defined(__HIP__)
 
-inline constexpr bool merge_sort_needs_spare = true;
-
-// rocPRIM's radix sort turns to one block, and to merging, by itself.
-template <class Key>
-inline constexpr Index merge_sort_wins_up_to = 0;
+// rocPRIM's radix sort turns to one block by itself.
 template <class Key, class Value>
 inline constexpr Index sort_tile = 0;
 template <int MostKeys, class Key, class Value>
@@ -62,27 +56,7 @@ GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
   return status;
 }
 
-template <class Key, class Value, class Less>
-GpuApi::Status merge_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
-                          SortBuffers<Value>& values, Index size, Less less, GpuApi::NativeStream stream) {
-  keys.sorted = keys.spare;
-  values.sorted = values.spare;
-  if constexpr (std::is_same_v<Value, NoValue>) {
-    return rocprim::merge_sort(scratch, bytes, keys.data, keys.spare, static_cast<std::size_t>(size), less,
-                               stream);
-  } else {
-    return rocprim::merge_sort(scratch, bytes, keys.data, keys.spare, values.data, values.spare,
-                               static_cast<std::size_t>(size), less, stream);
-  }
-}
-
 #else
-
-inline constexpr bool merge_sort_needs_spare = false;
-
-/// Past one tile, the radix sort takes a launch and a fill for each byte of the key.
-template <class Key>
-inline constexpr Index merge_sort_wins_up_to = sizeof(Key) >= 4 ? 1 << 17 : 0;
 
 template <class Value>
 using CubValue = std::conditional_t<std::is_void_v<Value>, cub::NullType, Value>;
@@ -145,17 +119,6 @@ GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
   keys.sorted = key_buffers.Current();
   values.sorted = value_buffers.Current();
   return status_of(status);
-}
-
-template <class Key, class Value, class Less>
-GpuApi::Status merge_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& keys,
-                          SortBuffers<Value>& values, Index size, Less less, GpuApi::NativeStream stream) {
-  if constexpr (std::is_same_v<Value, NoValue>) {
-    return status_of(cub::DeviceMergeSort::StableSortKeys(scratch, bytes, keys.data, size, less, stream));
-  } else {
-    return status_of(
-        cub::DeviceMergeSort::StableSortPairs(scratch, bytes, keys.data, values.data, size, less, stream));
-  }
 }
 
 #endif
