@@ -24,13 +24,10 @@ struct Element {
 /// `work(stream, in, out)` moves `passes` arrays. A window leaves out the first index of each dimension.
 template <int Rank, class F>
 void compare_window(const std::string& what, suri::Extents<Rank> shape, int passes, F work) {
-  std::string name = "window/" + what + '/';
+  const std::string name = "window/" + what + '/' + bench::shape_name(shape);
   suri::Extents<Rank> whole = shape;
   suri::Extents<Rank> corner;
-  for (int d = 0; d < Rank; ++d) {
-    name += std::to_string(shape[d]) + (d + 1 < Rank ? "x" : "");
-    whole[d] += corner[d] = 1;
-  }
+  for (int d = 0; d < Rank; ++d) whole[d] += corner[d] = 1;
   // The gaps between short rows share cache lines with the elements, and are moved too.
   bench::compare(name, bench::rate_at_least(shape[Rank - 1] < 16 ? 0 : 0.6), [=](bench::Trial& trial) {
     const suri::Stream stream;

@@ -4,12 +4,6 @@
 namespace bench {
 namespace {
 
-native::Event event_with(unsigned flags) {
-  native::EventHandle event{};
-  NATIVE(EventCreateWithFlags, &event, flags);
-  return native::Event{event};
-}
-
 template <bool IsCompletion>
 void callback(Trial& trial, const Streams& streams) {
   const auto raw = [&] {
@@ -24,8 +18,8 @@ void callback(Trial& trial, const Streams& streams) {
 }
 
 void stopwatch(Trial& trial, const Streams& streams) {
-  const native::Event start = event_with(SURI_GPU(EventDefault));
-  const native::Event stop = event_with(SURI_GPU(EventDefault));
+  const native::Event start = native::make_event(SURI_GPU(EventDefault));
+  const native::Event stop = native::make_event(SURI_GPU(EventDefault));
   const auto raw = [&] {
     float milliseconds = 0;
     NATIVE(EventRecord, start.get(), streams.raw.get());
@@ -45,7 +39,7 @@ void stopwatch(Trial& trial, const Streams& streams) {
 template <bool IsForEvent>
 void sleep(Trial& trial, const Streams& streams) {
   suri::Buffer<char> bytes{streams.ours(), 64 << 20};
-  const native::Event event = event_with(SURI_GPU(EventBlockingSync) | SURI_GPU(EventDisableTiming));
+  const native::Event event = native::make_event(SURI_GPU(EventBlockingSync) | SURI_GPU(EventDisableTiming));
   const auto raw = [&] {
     NATIVE(MemsetAsync, bytes.data(), 0, bytes.size(), streams.raw.get());
     NATIVE(EventRecord, event.get(), streams.raw.get());

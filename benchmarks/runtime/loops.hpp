@@ -94,13 +94,9 @@ class Loops {
  private:
   template <int Rank>
   static void compare_shape(Target target, suri::Extents<Rank> shape) {
-    std::string name = "for_each/shape/";
     suri::Extents<3> box{1, 1, 1};
-    for (int d = 0; d < Rank; ++d) {
-      name += std::to_string(shape[d]) + (d + 1 < Rank ? "x" : "");
-      box[3 - Rank + d] = shape[d];
-    }
-    compare<Api>(name, target, [=](Trial& trial) {
+    for (int d = 0; d < Rank; ++d) box[3 - Rank + d] = shape[d];
+    compare<Api>("for_each/shape/" + shape_name(shape), target, [=](Trial& trial) {
       Loops loops;
       const auto from = loops.array(shape, 97);
       auto to = loops.array(shape, 1);

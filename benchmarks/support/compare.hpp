@@ -13,6 +13,7 @@
 #include <string>
 #include <suri/config.hpp>
 #include <suri/default_api.hpp>
+#include <suri/memory/extents.hpp>
 #include <utility>
 
 namespace bench {
@@ -42,6 +43,14 @@ double seconds_of(F&& work) {
 
 /// "64B", "4KiB" or "1MiB", for names.
 std::string size_name(Index bytes);
+
+/// Such as "3x40", for names.
+template <int Rank>
+std::string shape_name(const suri::Extents<Rank>& shape) {
+  std::string name = std::to_string(shape[0]);
+  for (int d = 1; d < Rank; ++d) name.append("x").append(std::to_string(shape[d]));
+  return name;
+}
 
 /// Keeps the compiler from dropping what made the value.
 template <class T>

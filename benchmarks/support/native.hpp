@@ -44,9 +44,9 @@ inline Stream make_stream() {
   return Stream{stream};
 }
 
-inline Event make_event() {
+inline Event make_event(unsigned flags = SURI_GPU(EventDisableTiming)) {
   EventHandle event{};
-  NATIVE(EventCreateWithFlags, &event, SURI_GPU(EventDisableTiming));
+  NATIVE(EventCreateWithFlags, &event, flags);
   return Event{event};
 }
 

@@ -207,6 +207,12 @@ struct Access {
     return object.handle_;
   }
 
+  /// Without the checks of a checked build.
+  template <class View, class At>
+  SURI_FN SURI_INLINE static Index offset_of(const View& view, const At& at) {
+    return view.offset_of(at);
+  }
+
   SURI_CALLS_ANY
   template <class T, class... Args>
   SURI_FN static T make(const Args&... args) {

@@ -96,8 +96,11 @@ void fill_part(const BoxFill& fill, Index begin, Index end) {
     if (run.bytes <= length) return copy_rows(run, repeated.data(), 0, start, stride);
     for (Index row = 0; row < run.rows; ++row) {
       std::byte* to = start + row * stride;
-      if (is_uniform) std::memset(to, static_cast<int>(fill.pattern[0]), run.bytes);
-      for (std::size_t at = 0; at < run.bytes && !is_uniform; at += length)
+      if (is_uniform) {
+        std::memset(to, static_cast<int>(fill.pattern[0]), run.bytes);
+        continue;
+      }
+      for (std::size_t at = 0; at < run.bytes; at += length)
         std::memcpy(to + at, repeated.data(), std::min(length, run.bytes - at));
     }
   });

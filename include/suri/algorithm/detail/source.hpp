@@ -67,10 +67,7 @@ struct OnDevice {
 /// In a view with no gaps, the index may run past the end of the first row.
 template <class T, int Rank>
 SURI_FN SURI_INLINE T* element_at(const View<T, Rank>& view, const Extents<Rank>& index) {
-  Index offset = index[Rank - 1];
-  SURI_UNROLL
-  for (int d = 0; d < Rank - 1; ++d) offset += index[d] * view.stride(d);
-  return view.data() + offset;
+  return view.data() + Access::offset_of(view, index);
 }
 
 template <class F, class Positions, class... Views>
