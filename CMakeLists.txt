@@ -40,6 +40,7 @@ endif()
 
 if(SURI_BUILD_TESTS)
   enable_testing()
+  include(cmake/SuriTests.cmake)
   add_subdirectory(tests)
 endif()
 if(SURI_BUILD_EXAMPLES)

@@ -5,22 +5,27 @@ function(suri_example_program name)
   suri_own_target(${name})
 endfunction()
 
-# suri_example_test(name command...)
+# suri_example_test(name option...), with the options of suri_add_test
 function(suri_example_test name)
   if(SURI_BUILD_TESTS)
-    add_test(NAME example.${name} COMMAND ${ARGN})
-    set_tests_properties(example.${name} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
+    suri_add_test(example.${name} ${ARGN})
   endif()
 endfunction()
 
 # Each example checks its own result, so each is a test too.
 function(suri_example name)
   suri_example_program(${name})
-  suri_example_test(${name} ${name} ${ARGN})
+  suri_example_test(${name} PROGRAM ${name} ARGS ${ARGN})
 endfunction()
 
-suri_example(heat 4096 20)
-suri_example(event_processing 2000)
+if(SURI_TEST_SCALE GREATER 1)
+  # Still enough cells for the unrolled kernel.
+  suri_example(heat 1030 5)
+  suri_example(event_processing 100)
+else()
+  suri_example(heat 4096 20)
+  suri_example(event_processing 2000)
+endif()
 suri_example(transpose)
 suri_example(nbody)
 suri_example(histogram)

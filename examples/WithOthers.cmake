@@ -6,7 +6,7 @@ if(SURI_BACKEND STREQUAL "cuda" AND TARGET CUDA::cublas)
   add_executable(cublas cublas.cpp)
   suri_own_target(cublas)
   target_link_libraries(cublas PRIVATE suri::suri CUDA::cublas)
-  suri_example_test(cublas cublas)
+  suri_example_test(cublas PROGRAM cublas)
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -26,10 +26,10 @@ set(environment SURI_CPU_DEVICES=2 ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=igno
 foreach(ranks IN ITEMS 1 2 4)
   foreach(halos IN ITEMS auto pinned)
     set(name heat_mpi.${ranks}.${halos})
-    suri_example_test(${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                      $<TARGET_FILE:heat_mpi> ${MPIEXEC_POSTFLAGS} 203 40 ${halos})
+    suri_example_test(${name} PROGRAM heat_mpi ARGS ${MPIEXEC_POSTFLAGS} 203 40 ${halos} ENVIRONMENT ${environment}
+                      THROUGH ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
     if(SURI_BUILD_TESTS)
-      set_tests_properties(example.${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS ${ranks})
+      set_tests_properties(example.${name} PROPERTIES PROCESSORS ${ranks})
     endif()
   endforeach()
 endforeach()

@@ -20,10 +20,12 @@ add_library(suri
   core/error.cpp
   core/event.cpp
   core/event_pool.cpp
+  core/event_waits.cpp
   core/graph.cpp
   core/host_task.cpp
   core/marker.cpp
   core/operation.cpp
+  core/polled_record.cpp
   core/process.cpp
   core/runtime.cpp
   core/runtimes.cpp
@@ -64,7 +66,7 @@ if(NOT SURI_BACKEND STREQUAL "cpu")
   string(TOUPPER ${SURI_BACKEND} backend)
   target_compile_definitions(suri PUBLIC SURI_BACKEND_${backend})
   target_sources(suri PRIVATE backends/gpu/api.cpp backends/${SURI_BACKEND}/vendor.cpp)
-  suri_kernel_sources(suri backends/gpu/transfer_kernels.cpp)
+  suri_kernel_sources(suri backends/gpu/flag_kernels.cpp backends/gpu/transfer_kernels.cpp)
 endif()
 if(SURI_BACKEND STREQUAL "cuda")
   target_sources(suri PRIVATE backends/cuda/direct.cpp)
@@ -74,10 +76,15 @@ if(suri_kernel_language STREQUAL "CUDA")
   target_link_libraries(suri PUBLIC CUDA::cudart)
   if(SURI_BACKEND STREQUAL "hip")
     # HIP 5 declares its graph calls only to nvcc.
-    suri_kernel_sources(suri backends/gpu/api.cpp backends/hip/vendor.cpp)
+    suri_kernel_sources(suri backends/gpu/api.cpp backends/hip/vendor.cpp backends/hip/on_nvidia.cpp)
     target_compile_definitions(suri PUBLIC __HIP_PLATFORM_NVIDIA__)
     target_link_libraries(suri PUBLIC suri::hip_headers)
   endif()
 elseif(suri_kernel_language STREQUAL "HIP")
+  target_sources(suri PRIVATE backends/hip/on_amd.cpp)
+  suri_kernel_sources(suri backends/hip/graphs_on_amd.cpp)
+  if(SURI_ROCTX_LIBRARY MATCHES "rocprofiler-sdk")
+    target_compile_definitions(suri PRIVATE SURI_HAS_ROCPROFILER_SDK)
+  endif()
   target_link_libraries(suri PUBLIC hip::host PRIVATE suri::roctx)
 endif()

@@ -1,9 +1,12 @@
 find_package(Catch2 3 REQUIRED)
 
+# Catch2's exit status is 4 when every test was skipped, but also when four assertions failed.
+set(all_skipped "test cases: +[0-9]+ \\| +[0-9]+ skipped")
+
 # Lets a program include the support headers.
 function(suri_test_program target)
   suri_own_target(${target})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${target} PRIVATE suri::suri Catch2::Catch2WithMain)
   if(SURI_TEST_API)
     target_compile_definitions(${target} PRIVATE SURI_TEST_API_HEADER="${SURI_TEST_API}")
@@ -21,6 +24,10 @@ function(suri_suite name)
   endif()
   suri_test_program(test_${name})
   suri_run_suite(${name} test_${name} ENVIRONMENT ${suite_ENVIRONMENT})
+  if(name MATCHES "^(core|memory|kernel|algorithm)$" AND NOT SURI_BACKEND STREQUAL "cpu")
+    # As users run. Tests that hold a stream are left out, since it then holds others too.
+    suri_add_test(${name}.default_environment PROGRAM test_${name} ARGS "~[spins]~[large]" SKIP "${all_skipped}")
+  endif()
 endfunction()
 
 # suri_run_suite(name target [ARGS argument...] [ENVIRONMENT name=value...])
@@ -29,14 +36,11 @@ function(suri_run_suite name target)
   if(NOT run_ARGS AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     set(run_ARGS "~[large]")
   endif()
-  add_test(NAME ${name} COMMAND ${target} ${run_ARGS})
   # Loading a kernel at its first launch can wait for a stream that a test holds, and so can a
   # stream that shares a hardware queue with that one.
-  set(environment SURI_CPU_DEVICES=2 CUDA_MODULE_LOADING=EAGER CUDA_DEVICE_MAX_CONNECTIONS=32
-                  ${run_ENVIRONMENT})
-  # Catch2's exit status is 4 when every test was skipped, but also when four assertions failed.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}"
-                       SKIP_REGULAR_EXPRESSION "test cases: +[0-9]+ \\| +[0-9]+ skipped")
+  suri_add_test(${name} PROGRAM ${target} ARGS ${run_ARGS} SKIP "${all_skipped}"
+                ENVIRONMENT SURI_CPU_DEVICES=2 CUDA_MODULE_LOADING=EAGER CUDA_DEVICE_MAX_CONNECTIONS=32
+                            GPU_MAX_HW_QUEUES=24 ${run_ENVIRONMENT})
 endfunction()
 
 add_subdirectory(core)

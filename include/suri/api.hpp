@@ -154,6 +154,10 @@ concept RuntimeApi =
     };
 
 namespace detail {
+/// Whether the traits struct asks for the care that ROCm's captures and graphs need.
+template <class TApi>
+concept HasFragileGraphs = TApi::has_fragile_graphs;
+
 /// Specialised by each backend, so that a check finds the backend from a status.
 template <class Status>
 struct ApiOfStatus;

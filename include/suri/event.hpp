@@ -7,13 +7,6 @@ namespace suri {
 template <RuntimeApi TApi>
 class StreamBase;
 
-/// How a thread passes the time until work is done.
-enum class Wait {
-  /// Wakes soonest, and keeps a core busy.
-  spin,
-  sleep,
-};
-
 /// What Event, TimedEvent and EventRef can all do.
 template <RuntimeApi TApi>
 class EventBase {
@@ -30,6 +23,7 @@ class EventBase {
 
   /// An event that was never recorded is done.
   [[nodiscard]] bool is_done() const {
+    if constexpr (!TApi::events_outlive_streams) return detail::poll_event(handle_);
     const detail::HostWaitsForEvent query{handle_};
     if (query.native == nullptr) return true;
     if (SURI_CHECK_IGNORE(TApi::event_query(NativeHandle(query.native)), TApi::error_not_ready) !=
@@ -41,6 +35,7 @@ class EventBase {
   }
 
   void wait(Wait how = Wait::spin) const {
+    if constexpr (!TApi::events_outlive_streams) return detail::wait_by_polling(handle_, how);
     if (how == Wait::sleep) detail::wait_sleeping(handle_);
     const detail::HostWaitsForEvent wait{handle_};
     if (wait.native == nullptr) return;

@@ -21,6 +21,8 @@
   X(stream_wait_event)           \
   X(stream_add_callback)         \
   X(stream_host_function)        \
+  X(stream_write_value)          \
+  X(stream_wait_value)           \
   X(event_create)                \
   X(event_destroy)               \
   X(event_record)                \

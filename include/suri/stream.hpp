@@ -63,8 +63,8 @@ class StreamBase {
   /// Holds later work back until the event's present record is done. The host goes on.
   void wait_event(const EventBase<TApi>& event) const {
     const detail::StreamWaitsForEvent wait{handle_, detail::Access::handle(event)};
-    if (wait.native == nullptr) return;
-    SURI_CHECK(TApi::stream_wait_event(native(), typename TApi::NativeEvent(wait.native)));
+    if (wait.native != nullptr)
+      SURI_CHECK(TApi::stream_wait_event(native(), typename TApi::NativeEvent(wait.native)));
     wait.done();
   }
 

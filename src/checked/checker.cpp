@@ -153,6 +153,11 @@ void Checker::note_stream_wait(const StreamHandle& stream, const void* event, bo
   add_record(event, is_exposed, track_of(stream, capture)->waited);
 }
 
+void Checker::note_graph_wait(const Capture& capture, const void* event) {
+  const std::scoped_lock lock{mutex_};
+  add_record(event, false, recordings_[&capture].prerequisites);
+}
+
 void Checker::note_host_wait(const void* event, bool is_exposed) {
   const std::scoped_lock lock{mutex_};
   Clock clock;
@@ -320,6 +325,7 @@ void Checker::end_capture(const Capture& capture, const void* graph) {
   if (!recording) return;
   std::erase_if(records_, [&](const auto& entry) { return entry.second.capture == &capture; });
   if (graph == nullptr) return;
+  records_[graph].clock.add(recording.mapped().prerequisites);
   for (const auto& [buffer, history] : recording.mapped().histories) {
     for (const checked::Access& access : history.accesses()) graphs_[graph].push_back({buffer, access.touch});
   }

@@ -65,6 +65,8 @@ class Checker {
   void note_record(const void* event, const StreamHandle& stream, const Capture* capture);
   /// An event that `is_exposed` may have been recorded unseen.
   void note_stream_wait(const StreamHandle& stream, const void* event, bool is_exposed);
+  /// Each launch of what is being captured follows the event's present record.
+  void note_graph_wait(const Capture& capture, const void* event);
   void note_host_wait(const void* event, bool is_exposed);
   void note_host_wait(const StreamHandle& stream);
   void note_host_wait(const Runtime& runtime, int device);
@@ -107,6 +109,7 @@ class Checker {
   struct Recording {
     std::map<StreamKey, TrackPointer> streams;
     std::map<BufferPointer, checked::History> histories;
+    checked::Clock prerequisites;
   };
 
   /// An access that each launch of a graph makes.

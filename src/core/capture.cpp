@@ -24,6 +24,11 @@ void Capture::add_spare(Allocation& allocation) {
   spare_.push_back(&allocation);
 }
 
+void Capture::add_prerequisite(Point point) {
+  const std::scoped_lock lock{mutex_};
+  prerequisites_.push_back(point);
+}
+
 Allocation* Capture::take_spare(const Pool& pool, std::size_t bytes, const StreamHandle& stream) {
   const std::scoped_lock lock{mutex_};
   const auto found = std::find_if(spare_.rbegin(), spare_.rend(), [&](const Allocation* spare) {
@@ -55,9 +60,9 @@ void CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
   driver.capture_begin(stream.native);
   ++count_;
   try {
-    const std::uint64_t id = driver.capture_id(stream.native);
+    capture.id = driver.capture_id(stream.native);
     const std::scoped_lock lock{mutex_};
-    by_id_[id] = by_stream_[stream.native] = &capture;
+    by_id_[capture.id] = by_stream_[stream.native] = &capture;
   } catch (...) {
     driver.capture_abandon(stream.native);
     end(capture);
@@ -80,6 +85,25 @@ Capture* CaptureRegistry::look_up(const StreamHandle& stream) {
   const std::scoped_lock lock{mutex_};
   const auto found = by_id_.find(id);
   return found != by_id_.end() ? by_stream_[stream.native] = found->second : nullptr;
+}
+
+template <class Test>
+bool CaptureRegistry::any_of(Test test) {
+  if (!any()) return false;
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::any_of(by_id_, [&](const auto& entry) { return test(*entry.second); });
+}
+
+bool CaptureRegistry::is_under_way(std::uint64_t id) {
+  return any_of([&](const Capture& capture) { return capture.id == id; });
+}
+
+bool CaptureRegistry::any_on(int device) {
+  return any_of([&](const Capture& capture) { return capture.origin.device == device; });
+}
+
+bool CaptureRegistry::is_recorded_by_this_thread() {
+  return any_of([](const Capture& capture) { return capture.thread == std::this_thread::get_id(); });
 }
 
 bool CaptureRegistry::hand_over(Allocation& allocation) {

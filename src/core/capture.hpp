@@ -3,6 +3,8 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <shared_mutex>
+#include <thread>
 #include <unordered_set>
 #include <vector>
 
@@ -14,7 +16,11 @@ namespace suri::detail {
 /// What recorded work needs to stay alive: while it is recorded, and then for the graph's life.
 class Capture {
  public:
-  Capture() = default;
+  explicit Capture(const StreamHandle& stream)
+      : origin{.runtime = stream.runtime,
+               .native = stream.native,
+               .state = stream.state,
+               .device = stream.device} {}
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
   ~Capture() { let_go(); }
@@ -26,15 +32,24 @@ class Capture {
   void add_spare(Allocation& allocation);
   Allocation* take_spare(const Pool& pool, std::size_t bytes, const StreamHandle& stream);
 
-  /// Read it only once the recording has ended.
+  /// Notes work outside the graph that each launch must follow.
+  void add_prerequisite(Point point);
+
+  /// Read these only once the recording has ended.
+  [[nodiscard]] const std::vector<Point>& prerequisites() const noexcept { return prerequisites_; }
   [[nodiscard]] const std::unordered_set<Allocation*>& held() const noexcept { return held_; }
 
+  /// The stream and the thread that began it.
+  const StreamHandle origin;
+  const std::thread::id thread = std::this_thread::get_id();
+  std::uint64_t id = 0;
   GraphTasks tasks;
 
  private:
   std::mutex mutex_;
   std::unordered_set<Allocation*> held_;
   std::vector<Allocation*> spare_;
+  std::vector<Point> prerequisites_;
 };
 
 /// While it lives, suri's other threads neither query the stream nor record on it, so it may enter
@@ -62,7 +77,11 @@ class CaptureRegistry {
   bool hand_over(Allocation& allocation);
 
   /// No capture begins while the lock is held, so that a wait for a whole device spoils none.
-  [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock{beginning_}; }
+  [[nodiscard]] std::shared_lock<std::shared_mutex> pause() { return std::shared_lock{beginning_}; }
+
+  [[nodiscard]] bool is_under_way(std::uint64_t id);
+  [[nodiscard]] bool any_on(int device);
+  [[nodiscard]] bool is_recorded_by_this_thread();
 
   /// Begins the native capture.
   void begin(const StreamHandle& stream, Capture& capture);
@@ -71,9 +90,11 @@ class CaptureRegistry {
 
  private:
   Capture* look_up(const StreamHandle& stream);
+  template <class Test>
+  bool any_of(Test test);
 
   std::atomic<int> count_{0};
-  std::mutex beginning_;
+  std::shared_mutex beginning_;
   std::mutex mutex_;
   std::map<std::uint64_t, Capture*> by_id_;
   std::map<void*, Capture*> by_stream_;

@@ -2,6 +2,20 @@
 #include "core/runtime.hpp"
 
 namespace suri::detail {
+namespace {
+
+/// Keeps a wait for the device from invalidating a capture. On ROCm it would those of all devices.
+std::shared_lock<std::shared_mutex> spare_captures(Runtime& runtime, int device) {
+  const bool spoils_all = runtime.driver.traits.has_fragile_graphs && runtime.device_count > 1;
+  for (;; std::this_thread::sleep_for(std::chrono::microseconds{100})) {
+    if (runtime.captures.any_on(device) || (spoils_all && runtime.captures.is_recorded_by_this_thread()))
+      fail(ErrorKind::invalid_state, "the host cannot wait for device %d during a capture", device);
+    if (!spoils_all) return {};
+    if (auto pause = runtime.captures.pause(); !runtime.captures.any()) return pause;
+  }
+}
+
+}  // namespace
 
 int device_count(Runtime& runtime) { return runtime.device_count; }
 
@@ -33,7 +47,10 @@ const DeviceProperties& device_properties(Runtime& runtime, int device) {
 
 void synchronize_device(Runtime& runtime, int device) {
   const DeviceScope scope{runtime, device};
-  runtime.driver.device_synchronize();
+  {
+    const auto pause = spare_captures(runtime, device);
+    runtime.driver.device_synchronize();
+  }
   if (runtime.checker != nullptr) runtime.checker->note_host_wait(runtime, device);
   runtime.retry_cleanups();
   runtime.host_failures.rethrow_any(device);

@@ -1,3 +1,4 @@
+// Owning and recording events.
 #include <utility>
 
 #include "checked/checker.hpp"
@@ -27,34 +28,26 @@ void destroy_native(Runtime& runtime, void* native) noexcept {
   runtime.clean_up([&runtime, native] { return runtime.driver.event_destroy(native), true; });
 }
 
-/// The native event if it has been recorded, and where, if suri knows.
-void* read_record(const EventHandle& event, Point& point, unsigned& version) noexcept {
-  const EventState* state = event.state;
-  if (state == nullptr) return event.foreign;
-  version = state->version.load(acquire);
-  if (!state->is_recorded.load(acquire)) return nullptr;
-  point = {state->timeline.load(acquire), state->tick.load(acquire)};
-  return state->native.load(acquire);
+void renew_native(Runtime& runtime, EventState& state) {
+  destroy_native(runtime, state.native.exchange(runtime.driver.event_create(state.kind)));
+  state.is_stale = state.was_captured = false;
 }
 
-/// Whether the native call since read_record() saw the record that was read.
-bool record_stood(const EventHandle& event, unsigned version) noexcept {
-  const EventState* state = event.state;
-  return state != nullptr && version % 2 == 0 && state->version.load(acquire) == version &&
-         !state->is_exposed;
+/// Where events do not outlive streams, finds a point that tells of the record just made.
+EventState::Place place_record(const StreamHandle& stream) {
+  StreamState* owner = owned_state(stream);
+  // A stream whose handle the user has may be destroyed or captured unseen, so it is marked at once.
+  const bool is_private = owner != nullptr && !owner->is_exposed;
+  return {stream.native, owner,
+          is_private ? owner->advance() : stream.runtime->device(stream.device).markers.mark(stream.native)};
 }
 
-/// The checker, if it is to be told what is done with the event.
+}  // namespace
+
 Checker* checker_of(const EventHandle& event) noexcept {
   Checker* checker = event.runtime->checker;
   return checker == nullptr || (event.state != nullptr && event.state->is_internal) ? nullptr : checker;
 }
-
-bool is_exposed(const EventHandle& event) noexcept {
-  return event.state == nullptr || event.state->is_exposed;
-}
-
-}  // namespace
 
 EventState* acquire_event_state(Runtime& runtime, int device, EventKind kind) {
   require_callable(runtime);
@@ -96,6 +89,8 @@ void drop_event(const EventHandle& event) noexcept {
     state->is_stale = state->is_stale || state->is_recorded.load(relaxed);
     state->is_recorded.store(false, relaxed);
     state->is_exposed.store(false, relaxed);
+    state->capture_id.store(0, relaxed);
+    state->place = {};
     event.runtime->device(event.device).events.give_back(*state);
   }
   if (kept_a_stream) event.runtime->retry_cleanups();
@@ -116,8 +111,7 @@ void* expose(const EventHandle& event) {
   if (state->is_stale) {
     // The user would see the last owner's record.
     const DeviceScope scope{*event.runtime, event.device};
-    destroy_native(*event.runtime, state->native.exchange(event.runtime->driver.event_create(state->kind)));
-    state->is_stale = false;
+    renew_native(*event.runtime, *state);
   }
   state->is_recorded = true;
   state->is_exposed = true;
@@ -126,18 +120,6 @@ void* expose(const EventHandle& event) {
 
 bool is_same_event(const EventHandle& a, const EventHandle& b) noexcept {
   return native_of(a) == native_of(b);
-}
-
-void wait_sleeping(const EventHandle& event) {
-  // Only an event made for it lets a thread sleep, so a spare stream passes the record on to one.
-  const HostWaitsForEvent wait{event};
-  Runtime& runtime = *event.runtime;
-  if (wait.native == nullptr || runtime.driver.event_is_done(wait.native)) return;
-  const DeviceScope scope{runtime, event.device};
-  const SpareStream relay{runtime, event.device};
-  relay.handle.state->is_exposed = true;
-  runtime.driver.stream_wait_event(relay.handle.native, wait.native);
-  synchronize_sleeping(relay.handle);
 }
 
 void require_timable(const EventHandle& start, const EventHandle& end) {
@@ -154,40 +136,6 @@ void require_timable(const EventHandle& start, const EventHandle& end) {
   }
 }
 
-HostWaitsForEvent::HostWaitsForEvent(const EventHandle& event) : event_{event} {
-  require_callable(require(event));
-  native = read_record(event, recorded_at_, version_);
-}
-
-void HostWaitsForEvent::observed() const {
-  if (Checker* checker = checker_of(event_)) checker->note_host_wait(native, is_exposed(event_));
-}
-
-void HostWaitsForEvent::done() const {
-  observed();
-  if (!has_passed(recorded_at_) && record_stood(event_, version_)) note_passed(recorded_at_);
-}
-
-StreamWaitsForEvent::StreamWaitsForEvent(const StreamHandle& stream, const EventHandle& event)
-    : stream_{stream}, event_{event}, scope_{require(stream), stream.device} {
-  require(event);
-  native = read_record(event, recorded_at_, version_);
-  // This wait may draw the stream into a capture.
-  if (stream.runtime->captures.any()) gate_ = new CaptureGate{stream};
-}
-
-StreamWaitsForEvent::~StreamWaitsForEvent() { delete gate_; }
-
-void StreamWaitsForEvent::done() const {
-  if (Checker* checker = checker_of(event_)) checker->note_stream_wait(stream_, native, is_exposed(event_));
-  // So that a capture knows each stream that has joined it.
-  if (gate_ != nullptr) stream_.runtime->captures.find(stream_);
-  StreamState* state = owned_state(stream_);
-  if (state == nullptr) return;
-  state->has_events.store(true, relaxed);
-  if (!has_passed(recorded_at_) && record_stood(event_, version_)) state->note_waited_for(recorded_at_);
-}
-
 Recording::Recording(const EventHandle& event, const StreamHandle& stream)
     : event_{event}, stream_{stream}, scope_{require(stream), stream.device} {
   require(event);
@@ -195,13 +143,23 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
     fail(ErrorKind::invalid_argument, "an event of device %d cannot be recorded on a stream of device %d",
          event.device, stream.device);
   }
+  Runtime& runtime = *stream.runtime;
+  const Driver::Traits& traits = runtime.driver.traits;
   StreamState* state = owned_state(stream);
-  capture_ = stream.runtime->captures.find(stream);
-  if (state != nullptr && capture_ == nullptr) {
+  capture_ = runtime.captures.find(stream);
+  const bool must_know = traits.has_fragile_graphs || !traits.events_outlive_streams;
+  is_captured_ = capture_ != nullptr || (must_know && is_capturing(stream));
+  if (state != nullptr && !is_captured_) {
     point_ = state->end();
     state->has_events.store(true, relaxed);
   }
-  if (event.state != nullptr) event.state->lock();
+  if (EventState* own = event.state) {
+    std::unique_lock lock{*own};
+    // ROCm before 6.4.1 can carry an event's nodes from one capture into the next.
+    if (is_captured_ && own->was_captured && traits.has_fragile_graphs && !own->is_exposed)
+      renew_native(runtime, *own);
+    static_cast<void>(lock.release());
+  }
   native = native_of(event);
 }
 
@@ -213,24 +171,26 @@ void Recording::done() const {
   if (Checker* checker = checker_of(event_)) checker->note_record(native, stream_, capture_);
   EventState* state = event_.state;
   if (state == nullptr) return;
+  if (is_captured_) {
+    state->place = {stream_.native};
+    state->was_captured = true;
+  } else if (!stream_.runtime->driver.traits.events_outlive_streams) {
+    state->place = place_record(stream_);
+  }
+  state->capture_id.store(capture_ != nullptr ? capture_->id : 0, relaxed);
   state->timeline.store(point_.timeline, release);
   state->tick.store(point_.tick, release);
   state->is_recorded.store(true, release);
   state->is_stale = false;
   StreamState* stream = stream_.state;
-  keep_stream(*state, stream != nullptr && stream->is_adopted.load(relaxed) ? stream : nullptr);
+  const bool keeps = stream != nullptr && stream->is_adopted.load(relaxed) && !state->is_internal;
+  keep_stream(*state, keeps ? stream : nullptr);
 }
 
 void PooledEvent::record(const StreamHandle& stream) const {
   const Recording recording{handle_, stream};
   handle_.runtime->driver.event_record(recording.native, stream.native);
   recording.done();
-}
-
-void PooledEvent::wait() const {
-  const HostWaitsForEvent wait{handle_};
-  if (wait.native != nullptr) handle_.runtime->driver.event_synchronize(wait.native);
-  wait.done();
 }
 
 }  // namespace suri::detail

@@ -8,6 +8,8 @@
 
 namespace suri::detail {
 
+class Checker;
+
 /// What suri knows of an event that it owns. Threads may record and wait at once: a writer makes
 /// `version` odd, and a reader trusts the point that it read only if `version` stood still.
 struct alignas(cache_line) EventState {
@@ -30,6 +32,20 @@ struct alignas(cache_line) EventState {
   /// The user has had the native handle, and may record it unseen.
   std::atomic<bool> is_exposed{false};
 
+  /// The capture that the last record is part of, or 0.
+  std::atomic<std::uint64_t> capture_id{0};
+
+  /// Where events do not outlive streams, PolledRecord needs these facts of the last record.
+  struct Place {
+    void* stream = nullptr;
+    /// Null unless suri owned that stream, and it was not capturing.
+    StreamState* owner = nullptr;
+    /// A point that passes after the record. A captured record has none.
+    Point after;
+  } place;
+
+  /// The native event has been recorded in a capture.
+  bool was_captured = false;
   /// The native event holds a record of an earlier owner.
   bool is_stale = false;
   bool is_adopted = false;
@@ -41,6 +57,14 @@ struct alignas(cache_line) EventState {
   StreamState* kept_stream = nullptr;
   EventState* next_in_pool = nullptr;
 };
+
+/// The checker, if it is to be told what is done with the event.
+Checker* checker_of(const EventHandle& event) noexcept;
+
+/// Whether the event may have been recorded unseen.
+inline bool is_exposed(const EventHandle& event) noexcept {
+  return event.state == nullptr || event.state->is_exposed;
+}
 
 /// The events of one device.
 class EventPool {
@@ -75,8 +99,8 @@ class PooledEvent {
   }
 
   void record(const StreamHandle& stream) const;
-  void wait() const;
-  [[nodiscard]] void* native() const noexcept { return handle_.state->native; }
+  void wait(Wait how = Wait::spin) const;
+  void hold_back(const StreamHandle& stream) const;
 
  private:
   EventHandle handle_;

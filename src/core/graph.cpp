@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <suri/detail/operation.hpp>
 #include <suri/kernel/graph.hpp>
+#include <utility>
 
 #include "checked/checker.hpp"
 #include "core/runtime.hpp"
@@ -18,25 +19,32 @@ class GraphState {
   }
 
   void record(const StreamHandle& stream, void (*body)(void*), void* function, Site site) {
-    auto capture = std::make_shared<Capture>();
-    auto task_uses = std::make_shared<Allocation>();
+    auto capture = std::make_shared<Capture>(stream);
+    auto launches = std::make_shared<Allocation>();
     begin_capture(stream, *capture, site);
+    // ROCm's update accepts changed edges, and overwrites what pending launches still read.
+    const bool rebuilds = runtime_.driver.traits.has_fragile_graphs;
+    void* rebuilt = nullptr;
     std::unique_lock lock{mutex_, std::defer_lock};
+    bool has_ended = false;
     try {
       body(function);
       lock.lock();
-      end_capture(stream, site);
+      const Context context{stream, "capture", site};
+      const DeviceScope scope{runtime_, device_};
+      has_ended = true;
+      runtime_.driver.capture_end(rebuilds ? rebuilt : native_, stream.native);
     } catch (...) {
-      runtime_.driver.capture_abandon(stream.native);
+      if (!has_ended) runtime_.driver.capture_abandon(stream.native);
       runtime_.captures.end(*capture);
       if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, nullptr);
       throw;
     }
     runtime_.captures.end(*capture);
     if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, this);
-    retire(nullptr);
+    retire(rebuilds ? std::exchange(native_, rebuilt) : nullptr);
     capture_ = std::move(capture);
-    task_uses_ = std::move(task_uses);
+    launches_ = std::move(launches);
   }
 
   void launch(const StreamHandle& stream, Site site) {
@@ -48,10 +56,13 @@ class GraphState {
       fail(ErrorKind::unsupported, "a graph cannot be launched inside a capture");
     if (native_ == nullptr) fail(ErrorKind::invalid_state, "the graph was lost in an update that failed");
     for (Allocation* allocation : capture_->held()) operation.keeps(*allocation);
-    if (!capture_->tasks.empty()) operation.keeps(*task_uses_);
+    operation.keeps(*launches_);
     if (checked::Operands* operands = operation.checked_operands()) operands->graph = this;
     operation.begin();
+    follow_earlier_work(stream);
     runtime_.driver.graph_launch(native_, stream.native);
+    last_launch_->record(stream);
+    last_stream_ = owned_state(stream) != nullptr ? stream.native : nullptr;
     if (!capture_->tasks.empty()) capture_->tasks.forward_failure(stream, site);
   }
 
@@ -73,10 +84,13 @@ class GraphState {
     runtime_.captures.begin(stream, capture);
   }
 
-  void end_capture(const StreamHandle& stream, Site site) {
-    const Context context{stream, "capture", site};
-    const DeviceScope scope{runtime_, device_};
-    runtime_.driver.capture_end(native_, stream.native);
+  /// ROCm does not order the launches of one graph, and no runtime does across a rebuild.
+  void follow_earlier_work(const StreamHandle& stream) {
+    if (!last_launch_) last_launch_.emplace(stream, EventKind::plain);
+    if (owned_state(stream) == nullptr || stream.native != last_stream_) last_launch_->hold_back(stream);
+    for (const Point point : capture_->prerequisites()) {
+      if (!has_passed(point)) point.timeline->hold_back(stream.native, point.tick);
+    }
   }
 
   /// Memory goes back at once, as it knows its own uses. The rest waits for pending launches.
@@ -84,7 +98,7 @@ class GraphState {
     if (capture_ == nullptr) return;
     capture_->let_go();
     runtime_.clean_up(
-        [&runtime = runtime_, capture = std::move(capture_), uses = std::move(task_uses_), native] {
+        [&runtime = runtime_, capture = std::move(capture_), uses = std::move(launches_), native] {
           if (uses->has_lost_use && !runtime.synchronize_used_devices()) return false;
           if (!std::ranges::all_of(uses->uses, poll)) return false;
           if (native != nullptr) runtime.driver.graph_destroy(native);
@@ -97,8 +111,11 @@ class GraphState {
   std::mutex mutex_;
   void* native_ = nullptr;
   std::shared_ptr<Capture> capture_;
-  /// No memory: it gathers the launches that the host functions must outlive.
-  std::shared_ptr<Allocation> task_uses_;
+  /// No memory: it gathers the launches that the native graph and its host functions must outlive.
+  std::shared_ptr<Allocation> launches_;
+  std::optional<PooledEvent> last_launch_;
+  /// Null unless suri owns it.
+  void* last_stream_ = nullptr;
 };
 
 void capture_into(GraphState*& graph, const StreamHandle& stream, void (*body)(void*), void* function,

@@ -61,9 +61,9 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
   // The task may destroy the object that holds the handle before this call returns.
   const StreamHandle stream = handle;
   Operation operation{stream, kind == HostTaskKind::function ? "enqueue" : "on_completion", site};
+  if (kind == HostTaskKind::completion && operation.is_captured())
+    fail(ErrorKind::invalid_state, "a completion callback cannot be captured");
   if (Capture* capture = operation.capture()) {
-    if (kind == HostTaskKind::completion)
-      fail(ErrorKind::invalid_state, "a completion callback cannot be captured");
     operation.begin();
     return capture->tasks.enqueue(stream, std::move(owned));
   }

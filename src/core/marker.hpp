@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "core/timeline.hpp"
@@ -21,10 +22,15 @@ class MarkerPool {
   /// No stream is marked while the lock is held.
   [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock{mutex_}; }
 
+  /// A flag that is never written does not tell of a device fault, so whoever polls one calls this.
+  void throw_if_faulted();
+
   void add_ends(std::vector<Point>& points);
 
  private:
   class Marker;
+
+  std::uint64_t* new_flag();
 
   Runtime& runtime_;
   int device_;
@@ -32,6 +38,9 @@ class MarkerPool {
   std::uint64_t marks_ = 0;
   /// Oldest first.
   std::deque<Marker*> markers_;
+  std::span<std::uint64_t> spare_flags_;
+  /// An event that is never recorded.
+  std::atomic<void*> probe_{nullptr};
 };
 
 }  // namespace suri::detail

@@ -152,11 +152,7 @@ void Operation::has_blocked() const {
   if (checked_ != nullptr) stream().runtime->checker->note_host_wait(stream());
 }
 
-bool Operation::is_captured() const {
-  const bool user_has_handle = state_ == nullptr || state_->is_exposed;
-  return capture_ != nullptr ||
-         (user_has_handle && stream().runtime->driver.stream_is_capturing(stream().native));
-}
+bool Operation::is_captured() const { return capture_ != nullptr || is_capturing(stream()); }
 
 Operation::~Operation() {
   const StreamHandle& on = stream();

@@ -99,6 +99,13 @@ void* expose(const StreamHandle& stream) {
   require(stream);
   StreamState* state = owned_state(stream);
   if (state != nullptr && !state->is_exposed.load(std::memory_order_relaxed)) {
+    if (!stream.runtime->driver.traits.events_outlive_streams &&
+        running_host_task(*stream.runtime) == nullptr) {
+      // The user may now begin a capture unseen.
+      const DeviceScope scope{*stream.runtime, stream.device};
+      const std::scoped_lock lock{state->mutex};
+      state->fence_before_capture();
+    }
     state->is_exposed = true;
     if (Checker* checker = stream.runtime->checker) checker->note_exposed(stream);
   }
@@ -108,11 +115,22 @@ void* expose(const StreamHandle& stream) {
 void synchronize_sleeping(const StreamHandle& stream) {
   const PooledEvent event{stream, EventKind::sleeping};
   event.record(stream);
-  event.wait();
+  event.wait(Wait::sleep);
+  // A flag is written just before its kernel ends.
+  if (Driver& driver = stream.runtime->driver; !driver.traits.events_outlive_streams)
+    driver.stream_synchronize(stream.native);
+}
+
+bool is_capturing(const StreamHandle& stream) {
+  const StreamState* state = owned_state(stream);
+  const bool may_be = state == nullptr || state->is_exposed || stream.runtime->captures.any();
+  return may_be && stream.runtime->driver.stream_is_capturing(stream.native);
 }
 
 HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* name, Site site)
     : context_{stream, name, site}, scope_{require(stream), stream.device} {
+  if (is_capturing(stream))
+    fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
   if (StreamState* state = owned_state(stream)) end_ = state->end();
 }
 

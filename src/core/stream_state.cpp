@@ -32,7 +32,10 @@ bool StreamState::poll(std::uint64_t tick) {
   const std::uint64_t last = end().tick;
   if (native == nullptr) note_passed(last);
   if (has_passed(tick)) return true;
-  if (is_capturing()) return false;
+  if (is_capturing()) {
+    if (!has_passed(marked_tick_) && detail::poll(mark_)) note_passed(marked_tick_);
+    return has_passed(tick);
+  }
 
   if (!has_passed(fence_tick_) && runtime.driver.event_is_done(fence_)) note_passed(fence_tick_);
   if (has_passed(tick)) return true;
@@ -48,19 +51,31 @@ bool StreamState::poll(std::uint64_t tick) {
 void StreamState::hold_back(void* stream, std::uint64_t tick) {
   if (poll(tick)) return;
   const std::scoped_lock lock{mutex};
-  if (fence_tick_ < tick && native != nullptr) {
+  const bool is_captured = native != nullptr && is_capturing();
+  if (is_captured && !runtime.driver.traits.events_outlive_streams) {
+    if (!detail::has_passed(mark_)) mark_.timeline->hold_back(stream, mark_.tick);
+    return;
+  }
+  if (fence_tick_ < tick && native != nullptr && !is_captured) {
     const DeviceScope scope{runtime, device};
-    if (!is_capturing()) record_fence();
+    record_fence();
   }
   if (!has_passed(fence_tick_)) runtime.driver.stream_wait_event(stream, fence_);
 }
 
 void StreamState::fence_before_capture() {
-  if (!has_passed(end().tick) && !is_capturing()) record_fence();
+  const std::uint64_t tick = end().tick;
+  if (has_passed(tick) || is_capturing()) return;
+  if (runtime.driver.traits.events_outlive_streams) return record_fence();
+  mark_ = runtime.device(device).markers.mark(native);
+  marked_tick_ = tick;
 }
 
 void StreamState::replace_native(void* successor) {
-  if (successor != nullptr) {
+  if (const std::uint64_t last = end().tick; successor != nullptr && runtime.driver.stream_is_done(native)) {
+    // On ROCm, a record would leave the idle stream busy for a while.
+    note_passed(last);
+  } else if (successor != nullptr) {
     record_fence();
     runtime.driver.stream_wait_event(successor, fence_);
     advance();

@@ -58,6 +58,9 @@ class alignas(cache_line) StreamState final : public Timeline {
 
   void* fence_ = nullptr;
   std::uint64_t fence_tick_ = 0;
+  /// Serves for the fence during a capture, where events cannot be used then.
+  Point mark_;
+  std::uint64_t marked_tick_ = 0;
 
   SpinLock notes_lock_;
   /// The latest few points of other streams that this one waits for.
@@ -71,5 +74,8 @@ inline StreamState* owned_state(const StreamHandle& stream) noexcept {
   StreamState* state = stream.state;
   return state != nullptr && state->native.load(std::memory_order_relaxed) == stream.native ? state : nullptr;
 }
+
+/// Whether the stream is capturing, for suri or for the user's own code.
+bool is_capturing(const StreamHandle& stream);
 
 }  // namespace suri::detail

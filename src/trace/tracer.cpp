@@ -191,7 +191,8 @@ void Tracer::let_go(const StreamHandle& stream) noexcept {
 }
 
 void Tracer::write_finished(Queue& queue) {
-  // A thread that is capturing must not ask about events.
+  // On ROCm, a query invalidates a capture that the event's stream has begun since.
+  const auto pause = runtime_.captures.pause();
   if (runtime_.captures.any()) return;
   while (!queue.pending.empty() && queue.pending.front()->end->is_reached()) {
     const std::unique_ptr<Timed> timed = std::move(queue.pending.front());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <random>
 
@@ -68,6 +69,8 @@ struct Case {
 
 /// Sizes around those of packs, warps and tiles, and random ones up to `largest`.
 inline std::vector<Case> awkward_cases(Index largest = 400'000) {
+  // The least is still several of the largest tiles.
+  largest = scaled(largest, std::min<Index>(largest, 100'000));
   std::vector<Index> sizes{0,    1,    2,    15,     17,     33,     255,    257,    1535,
                            1537, 5632, 5633, 11'264, 11'265, 12'288, 16'385, 32'768, largest};
   std::mt19937 random{5};
@@ -80,6 +83,9 @@ inline std::vector<Case> awkward_cases(Index largest = 400'000) {
   }
   return cases;
 }
+
+/// So many ones that a plain float sum would stop growing.
+inline Index past_float_precision() { return std::bit_floor<std::uint64_t>(scaled(1 << 28, 1 << 25)); }
 
 /// Catch2 would print every element of two vectors that differ.
 template <class T>

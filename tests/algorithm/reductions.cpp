@@ -136,10 +136,10 @@ DEVICE_TEST("float sums have the same bits on every run") {
   std::vector<float> values = random_values<float>(1'000'003, 3, 1 << 30);
   for (std::size_t i = 0; i < values.size(); i += 2) values[i] *= -1.001F;
   const Buffer<float> in = upload(stream, values);
-  Buffer<float> sums{stream, 100};
-  for (int run = 0; run < 100; ++run) suri::reduce(stream, in, suri::into(sums.subview(run, 1)));
+  Buffer<float> sums{stream, scaled(100, 5)};
+  for (int run = 0; run < sums.size(); ++run) suri::reduce(stream, in, suri::into(sums.subview(run, 1)));
   const std::vector<float> results = download(stream, sums);
-  CHECK(results == std::vector(100, suri::reduce(stream, in, 0.F).get()));
+  CHECK(results == std::vector(sums.size(), suri::reduce(stream, in, 0.F).get()));
   CHECK(std::abs(results[0] / std::accumulate(values.begin(), values.end(), 0.0) - 1) < 1e-4);
 }
 
@@ -175,13 +175,15 @@ DEVICE_TEST("sums of 32-bit integers are exact at both ends of their range") {
 
 DEVICE_TEST("2^28 float ones sum exactly", "[large]") {
   const Stream stream;
-  Buffer<float> ones{stream, (1 << 28) + 1};
+  const Index count = past_float_precision();
+  Buffer<float> ones{stream, count + 1};
   suri::fill(stream, ones, 1);
-  CHECK(suri::reduce(stream, ones.subview(0, 1 << 28), 0.F).get() == 0x1p28F);
-  CHECK(suri::reduce(stream, ones.subview(1, 1 << 28), 0.F).get() == 0x1p28F);
+  CHECK(suri::reduce(stream, ones.subview(0, count), 0.F).get() == static_cast<float>(count));
+  CHECK(suri::reduce(stream, ones.subview(1, count), 0.F).get() == static_cast<float>(count));
 }
 
 DEVICE_TEST("counts go past 32 bits", "[large]") {
+  need_full_scale();
   const Stream stream;
   constexpr Index two_to_31 = Index{1} << 31;
   Buffer<std::uint8_t> ones{stream, 2 * two_to_31 + 5};
@@ -193,6 +195,7 @@ DEVICE_TEST("counts go past 32 bits", "[large]") {
 }
 
 DEVICE_TEST("windows of over 2^32 elements are filled, copied and reduced", "[large]") {
+  need_full_scale();
   using Bytes = std::array<std::uint8_t, 3>;
   const Stream stream;
   constexpr Index rows = 65'600;

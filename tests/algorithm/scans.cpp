@@ -12,6 +12,18 @@ struct IsKept {
   SURI_FN bool operator()(const Triple& value) const { return value.a < static_cast<unsigned>(below); }
 };
 
+template <int Words>
+struct Wide {
+  SURI_FN explicit Wide(std::uint64_t value) { words[0] = value; }
+  template <int Fewer>
+    requires(Fewer < Words)
+  SURI_FN Wide(const Wide<Fewer>& other) : Wide{other.words[0]} {}  // NOLINT(*-explicit-*)
+  SURI_FN friend Wide operator+(const Wide& x, const Wide& y) { return Wide{x.words[0] + y.words[0]}; }
+  friend bool operator==(const Wide&, const Wide&) = default;
+
+  std::uint64_t words[Words]{};
+};
+
 template <class T, class Op, class MakeValues>
 void check_scans(T init, Op op, MakeValues make_values) {
   const Stream stream;
@@ -66,6 +78,19 @@ DEVICE_TEST("scans keep the order of operands") {
   check_scans(Affine{3, 4}, Compose{}, [](Index size, unsigned /*seed*/) { return random_affines(size); });
 }
 
+DEVICE_TEST("scans of large values into others look back with part of a warp") {
+  const Stream stream;
+  // A tile is 32 values, and a look-back takes in up to 32 tiles at a time.
+  const std::vector<Wide<40>> values = random_values<Wide<40>>(32 * 70 + 5, 1);
+  Buffer<Wide<48>> sums{stream, values.size()};
+  suri::exclusive_scan(stream, upload(stream, values), sums, Wide<48>{0});
+  std::vector<Wide<48>> expected(values.size(), Wide<48>{0});
+  std::vector<Wide<48>> found = expected;
+  std::exclusive_scan(values.begin(), values.end(), expected.begin(), Wide<48>{0});
+  suri::copy(stream, sums, found);
+  CHECK(first_difference(found, expected) == -1);
+}
+
 DEVICE_TEST("a scan runs in the common type of input and output") {
   const Stream stream;
   Buffer<Index> offsets{stream, 20'000};
@@ -75,11 +100,12 @@ DEVICE_TEST("a scan runs in the common type of input and output") {
 
 DEVICE_TEST("a scan of 2^28 float ones ends exactly", "[large]") {
   const Stream stream;
-  Buffer<float> values{stream, 1 << 28};
+  const Index count = past_float_precision();
+  Buffer<float> values{stream, count};
   suri::fill(stream, values, 1);
   suri::inclusive_scan(stream, values, values);
-  CHECK(download(stream, values.subview((1 << 28) - 1, 1))[0] == 0x1p28F);
-  CHECK(download(stream, values.subview((1 << 27) + 63, 1))[0] == 0x1p27F + 64);
+  CHECK(download(stream, values.subview(count - 1, 1))[0] == static_cast<float>(count));
+  CHECK(download(stream, values.subview(count / 2 + 63, 1))[0] == static_cast<float>(count / 2 + 64));
 }
 
 DEVICE_TEST("copy_if agrees with the standard library's") {

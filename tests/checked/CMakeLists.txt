@@ -11,28 +11,23 @@ set(exit_at_once TSAN_OPTIONS=atexit_sleep_ms=0)
 
 suri_checked_program(fault_sweep)
 suri_kernel_sources(fault_sweep fault_sweep.cpp)
-add_test(NAME checked.fault_sweep COMMAND fault_sweep)
-set_tests_properties(checked.fault_sweep PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
-                     ENVIRONMENT "SURI_CPU_DEVICES=2;${exit_at_once}")
+suri_add_test(checked.fault_sweep PROGRAM fault_sweep TIMEOUT 600 ENVIRONMENT SURI_CPU_DEVICES=2 ${exit_at_once})
+set_tests_properties(checked.fault_sweep PROPERTIES SKIP_RETURN_CODE 77)
 
 if(SURI_CHECKED)
   # A kernel's hazard is sticky, so each needs a process of its own.
   suri_checked_program(kernel_gallery)
   suri_kernel_sources(kernel_gallery kernel_gallery.cpp)
-  add_test(NAME checked.kernel_gallery COMMAND kernel_gallery)
-  set_tests_properties(checked.kernel_gallery PROPERTIES TIMEOUT 300)
+  suri_add_test(checked.kernel_gallery PROGRAM kernel_gallery)
 endif()
 
 suri_checked_program(at_exit at_exit.cpp)
-add_test(NAME checked.global_at_exit COMMAND at_exit)
-add_test(NAME checked.leak_at_exit COMMAND at_exit leak)
+suri_add_test(checked.global_at_exit PROGRAM at_exit)
 set_tests_properties(checked.global_at_exit PROPERTIES FAIL_REGULAR_EXPRESSION hazard)
-set_tests_properties(checked.leak_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
-                     "alive at exit, 1 in all\n  buffer: HostBuffer of \\{7\\}, made at .*at_exit.cpp:[0-9]+")
+suri_add_test(checked.leak_at_exit PROGRAM at_exit ARGS leak
+              PASS "alive at exit, 1 in all\n  buffer: HostBuffer of \\{7\\}, made at .*at_exit.cpp:[0-9]+")
 
 find_package(Python3 3.9 REQUIRED)
 suri_checked_program(trace_program trace_program.cpp)
-add_test(NAME trace COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_trace.py
-                            $<TARGET_FILE:trace_program>)
-set_tests_properties(trace PROPERTIES TIMEOUT 300 ENVIRONMENT ${exit_at_once}
-                     SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
+suri_add_test(trace PROGRAM trace_program ENVIRONMENT ${exit_at_once}
+              THROUGH ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_trace.py)

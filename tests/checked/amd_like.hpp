@@ -1,19 +1,15 @@
-// A backend that behaves as AMD's runtime does where that differs from NVIDIA's.
+// A backend that behaves as AMD's runtime does where that differs from NVIDIA's. `AmdRuntime` is the
+// bare runtime, and `AmdLike` has the HIP backend's own mends on top.
 #pragma once
 
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <suri/default_api.hpp>
 #include <suri/intercepted.hpp>
 
-/// A type of its own, so that a check clears this backend's last error.
-enum class AmdStatus {};
+#include "backends/hip/callback_watch.hpp"
+#include "checked/amd_like_captures.hpp"
 
-struct AmdLike : suri::Intercepted<suri::BackendApi, AmdLike, AmdStatus> {
+struct AmdRuntime : suri::Intercepted<suri::BackendApi, AmdRuntime, AmdStatus> {
   using Base = suri::BackendApi;
   using Status = AmdStatus;
   using Callback = void (*)(NativeStream, Status, void*);
@@ -27,11 +23,17 @@ struct AmdLike : suri::Intercepted<suri::BackendApi, AmdLike, AmdStatus> {
   static constexpr auto error_out_of_memory = Status(Base::error_out_of_memory);
   static constexpr auto error_device_fault = Status(Base::error_device_fault);
 
-  static const char* error_name(Status status) noexcept { return Base::error_name(Base::Status(status)); }
-  static const char* error_description(Status status) noexcept {
-    return Base::error_description(Base::Status(status));
+  static const char* error_name(Status status) noexcept {
+    return is_of_capture(status) ? "capture_error" : Base::error_name(Base::Status(status));
   }
-  static suri::ErrorKind error_kind(Status status) noexcept { return Base::error_kind(Base::Status(status)); }
+  static const char* error_description(Status status) noexcept {
+    if (status == Status::unjoined) return "a stream that forked from the capture was not joined back";
+    return is_of_capture(status) ? "not permitted in a capture"
+                                 : Base::error_description(Base::Status(status));
+  }
+  static suri::ErrorKind error_kind(Status status) noexcept {
+    return is_of_capture(status) ? suri::ErrorKind::invalid_state : Base::error_kind(Base::Status(status));
+  }
   static void clear_last_error() noexcept {
     Base::clear_last_error();
     last_error = success;
@@ -43,57 +45,148 @@ struct AmdLike : suri::Intercepted<suri::BackendApi, AmdLike, AmdStatus> {
     return last_error = success;
   }
 
+  static Status stream_is_capturing(bool* is_capturing, NativeStream stream) {
+    if (Intercepted::stream_is_capturing(is_capturing, stream) != success) return last_error;
+    const std::scoped_lock lock{AmdCaptures::mutex()};
+    *is_capturing = AmdCaptures::is_capturing(stream);
+    return success;
+  }
+
+  /// A callback is handed success, or never runs.
   static Status stream_add_callback(NativeStream stream, Callback callback, void* data) {
     using Target = std::pair<Callback, void*>;
     auto target = std::make_unique<Target>(callback, data);
     const auto relay = [](NativeStream on, Base::Status status, void* held) {
       const std::unique_ptr<Target> to{static_cast<Target*>(held)};
-      to->first(on, Status(status), to->second);
+      status == Base::success ? to->first(on, success, to->second) : void(fault = Status(status));
     };
     if (Intercepted::stream_add_callback(stream, +relay, target.get()) == success) {
       static_cast<void>(target.release());
+      ++callbacks;
     }
     return last_error;
+  }
+
+  static Status stream_wait_event(NativeStream stream, NativeEvent event) {
+    const std::scoped_lock lock{AmdCaptures::mutex()};
+    if (AmdCaptures::is_captured(event)) {
+      if (Intercepted::stream_wait_event(stream, event) == success) AmdCaptures::wait(stream, event);
+      return last_error;
+    }
+    const NativeStream source = records().stream_of[event];
+    if (AmdCaptures::is_capturing(source)) return last_error = Status::illegal_in_capture;
+    // The wait is skipped for a stream that is gone, and left out of a graph.
+    if (source == destroyed() || AmdCaptures::is_capturing(stream)) return last_error = success;
+    return Intercepted::stream_wait_event(stream, event);
+  }
+
+  /// It spins, whatever the event's kind.
+  static Status event_synchronize(NativeEvent event) {
+    while (event_query(event) == error_not_ready) continue;
+    return last_error;
+  }
+
+  static Status capture_begin(NativeStream stream) try {
+    const std::scoped_lock lock{AmdCaptures::mutex()};
+    AmdCaptures::begin(stream);
+    return last_error = success;
+  } catch (const AmdCaptures::Failure& failure) {
+    return last_error = failure.status;
+  }
+
+  static Status capture_end(NativeGraph* graph, NativeStream stream) try {
+    const std::scoped_lock lock{AmdCaptures::mutex()};
+    const AmdCaptures::Graph recorded = AmdCaptures::end(stream);
+    if (graph != nullptr) *graph = AmdCaptures::instantiate(recorded);
+    AmdCaptures::destroy(recorded);
+    return last_error = success;
+  } catch (const AmdCaptures::Failure& failure) {
+    return last_error = failure.status;
+  }
+
+  /// The real backend orders a graph's launches, so this finds out whether anything else did.
+  static Status graph_launch(NativeGraph graph, NativeStream stream) {
+    const std::scoped_lock lock{AmdCaptures::mutex()};
+    if (AmdCaptures::has_defect(graph)) AmdMishaps::note("a graph with two roots or a memset was launched");
+    Launches& launches = records().launches[graph];
+    const auto start = [](void* counts) {
+      if (static_cast<Launches*>(counts)->running++ > 0) AmdMishaps::note("launches of one graph overlapped");
+    };
+    const auto finish = [](void* counts) {
+      --static_cast<Launches*>(counts)->running;
+      --static_cast<Launches*>(counts)->pending;
+    };
+    if (Intercepted::stream_host_function(stream, +start, &launches) != success) return last_error;
+    ++launches.pending;
+    const Status status = Intercepted::graph_launch(graph, stream);
+    return Intercepted::stream_host_function(stream, +finish, &launches) == success ? last_error = status
+                                                                                    : last_error;
   }
 
   /// Every status is stored: success and not-ready too.
   template <suri::ApiCall Call, class Proceed, class... Arguments>
   static Status intercept(Proceed proceed, const Arguments&... arguments) {
-    if (!admits<Call>(arguments...)) return last_error = error_invalid_value;
+    std::unique_lock lock{AmdCaptures::mutex()};
+    if (const Status refusal = before<Call>(arguments...); refusal != success) return last_error = refusal;
+    lock.unlock();
     return last_error = Status(proceed());
   }
 
   static inline thread_local Status last_error = success;
-  /// Calls that would have crashed. Unless a test takes them back, they fail the process at its end.
-  static inline std::atomic<int> crashes{0};
+  /// The fault that has kept a callback from running.
+  static inline std::atomic<Status> fault{success};
+  /// Each of these stalls its stream.
+  static inline std::atomic<int> callbacks{0};
 
  private:
-  struct Records {
-    std::mutex mutex;
-    /// The stream that each event was last recorded on, or `destroyed`.
-    std::map<const void*, const void*> stream_of;
+  struct Launches {
+    std::atomic<int> pending{0};
+    std::atomic<int> running{0};
   };
-  static constexpr const void* destroyed = &crashes;
+
+  struct Records {
+    /// The stream that each event was last recorded on.
+    std::map<NativeEvent, NativeStream> stream_of;
+    /// A record takes a while even on an idle stream.
+    std::set<NativeStream> recording;
+    std::map<NativeGraph, Launches> launches;
+  };
 
   static Records& records() {
     static Records& never_destroyed = *new Records;
     return never_destroyed;
   }
 
+  static NativeStream destroyed() { return reinterpret_cast<NativeStream>(&records()); }
+  static bool is_of_capture(Status status) { return status >= Status::unjoined; }
+  static Status unless(bool is_illegal) { return is_illegal ? Status::illegal_in_capture : success; }
+
   template <suri::ApiCall Call, class... Arguments>
-  static bool admits([[maybe_unused]] const Arguments&... arguments) {
+  static Status before([[maybe_unused]] const Arguments&... arguments) {
     using Is = suri::ApiCall;
-    if constexpr (Call == Is::deallocate) return is_not_null(arguments...);
-    if constexpr (Call == Is::launch_kernel) return fits_grid(arguments...);
-    if constexpr (Call == Is::event_query || Call == Is::event_synchronize) return has_stream(arguments...);
-    if constexpr (Call == Is::event_elapsed) return have_streams(arguments...);
+    constexpr bool adds_node = Call == Is::launch_kernel || Call == Is::launch_loop || Call == Is::copy ||
+                               Call == Is::copy_box || Call == Is::fill_box ||
+                               Call == Is::stream_host_function;
+    if constexpr (adds_node) AmdCaptures::add_node(first_of(arguments...), Call == Is::fill_box);
+    if constexpr (Call == Is::deallocate)
+      return first_of(arguments...) != nullptr ? success : error_invalid_value;
+    if constexpr (Call == Is::launch_kernel) return fits_grid(arguments...) ? success : error_invalid_value;
+    if constexpr (Call == Is::event_query) return read_stream_of(arguments...);
+    if constexpr (Call == Is::stream_query) return query(arguments...);
+    if constexpr (Call == Is::stream_synchronize) records().recording.erase(arguments...);
+    if constexpr (Call == Is::stream_synchronize || Call == Is::stream_add_callback)
+      return unless(AmdCaptures::invalidate(first_of(arguments...)));
+    if constexpr (Call == Is::device_synchronize)
+      return records().recording.clear(), unless(AmdCaptures::invalidate_all());
     if constexpr (Call == Is::event_record) note_record(arguments...);
-    if constexpr (Call == Is::event_destroy) note_event_destroyed(arguments...);
-    if constexpr (Call == Is::stream_destroy) note_stream_destroyed(arguments...);
-    return true;
+    if constexpr (Call == Is::event_destroy)
+      records().stream_of.erase(arguments...), AmdCaptures::forget(arguments...);
+    if constexpr (Call == Is::stream_destroy) note_destroyed(arguments...);
+    if constexpr (Call == Is::graph_destroy) note_destroyed(arguments...);
+    return success;
   }
 
-  static bool is_not_null(const void* pointer, suri::MemoryKind /*kind*/) { return pointer != nullptr; }
+  static auto first_of(const auto& first, const auto&... /*rest*/) { return first; }
 
   /// The threads along each axis are counted in 32 bits.
   template <class Launch>
@@ -104,31 +197,62 @@ struct AmdLike : suri::Intercepted<suri::BackendApi, AmdLike, AmdStatus> {
     return true;
   }
 
-  static bool has_stream(NativeEvent event) {
-    const std::scoped_lock lock{records().mutex};
-    const auto found = records().stream_of.find(event);
-    if (found == records().stream_of.end() || found->second != destroyed) return true;
-    ++crashes;
-    return false;
+  static Status read_stream_of(NativeEvent event) {
+    const NativeStream stream = records().stream_of[event];
+    if (stream == destroyed()) {
+      AmdMishaps::note("an event was asked about after its stream had been destroyed");
+      return error_invalid_value;
+    }
+    records().recording.erase(stream);
+    return unless(AmdCaptures::invalidate(stream));
   }
-  static bool have_streams(std::int64_t* /*time*/, NativeEvent start, NativeEvent end) {
-    return has_stream(start) && has_stream(end);
+
+  static Status query(NativeStream stream) {
+    if (AmdCaptures::invalidate(stream)) return Status::illegal_in_capture;
+    return records().recording.erase(stream) > 0 ? error_not_ready : success;
   }
 
   static void note_record(NativeEvent event, NativeStream stream) {
-    const std::scoped_lock lock{records().mutex};
     records().stream_of[event] = stream;
+    if (!AmdCaptures::is_capturing(stream)) records().recording.insert(stream);
+    AmdCaptures::record(event, stream);
   }
-  static void note_event_destroyed(NativeEvent event) {
-    const std::scoped_lock lock{records().mutex};
-    records().stream_of.erase(event);
-  }
-  static void note_stream_destroyed(NativeStream stream) {
-    const std::scoped_lock lock{records().mutex};
+
+  static void note_destroyed(NativeStream stream) {
+    records().recording.erase(stream);
     for (auto& [event, recorded_on] : records().stream_of) {
-      if (stream != nullptr && recorded_on == stream) recorded_on = destroyed;
+      if (stream != nullptr && recorded_on == stream) recorded_on = destroyed();
     }
   }
+
+  static void note_destroyed(NativeGraph graph) {
+    if (records().launches[graph].pending > 0)
+      AmdMishaps::note("a graph was destroyed under a pending launch");
+    AmdCaptures::forget(graph);
+  }
+};
+
+struct AmdLike : AmdRuntime {
+  static constexpr bool has_fragile_graphs = true;
+
+  static Status stream_add_callback(NativeStream stream, Callback callback, void* data) {
+    return suri::rocm::CallbackWatch<Callbacks>::add(stream, callback, data);
+  }
+
+  static Status capture_end(NativeGraph* graph, NativeStream stream) {
+    if (graph != nullptr && *graph != nullptr) AmdMishaps::note("a graph was updated in place");
+    const std::scoped_lock lock{AmdCaptures::mutex()};
+    return last_error = suri::rocm::CaptureEnd<AmdCaptures>::run(graph, stream);
+  }
+
+ private:
+  struct Callbacks {
+    using Status = AmdStatus;
+    using Stream = NativeStream;
+    static constexpr Status success = AmdRuntime::success;
+    static constexpr auto add_callback = AmdRuntime::stream_add_callback;
+    static Status fault() { return AmdRuntime::fault; }
+  };
 };
 
 template <>
@@ -137,8 +261,9 @@ struct suri::detail::ApiOfStatus<AmdStatus> {
   using Yield = AmdStatus;
 };
 
-[[gnu::destructor]] static void fail_if_amd_would_have_crashed() {
-  if (AmdLike::crashes == 0) return;
-  static_cast<void>(std::fputs("an event was asked about after its stream had been destroyed\n", stderr));
+[[gnu::destructor]] static void fail_if_amd_would_have_failed() {
+  if (AmdMishaps::count == 0) return;
+  static_cast<void>(
+      std::fprintf(stderr, "on ROCm this would have gone wrong: %s\n", AmdMishaps::latest.load()));
   std::_Exit(EXIT_FAILURE);
 }

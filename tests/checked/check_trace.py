@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 Event = dict[str, Any]
-PROGRAM = sys.argv.pop(1)
+# The program, after its launcher if it has one.
+COMMAND = sys.argv[1:]
+del sys.argv[1:]
 
 
 def end_of(span: Event) -> float:
@@ -24,7 +26,7 @@ class Timeline(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def start(self, scene: str, trace: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([PROGRAM, scene], env={**os.environ, "SURI_TRACE": trace}, cwd=self.folder,
+        return subprocess.run([*COMMAND, scene], env={**os.environ, "SURI_TRACE": trace}, cwd=self.folder,
                               capture_output=True, text=True, timeout=120, check=False)
 
     def spans(self, scene: str) -> list[Event]:
@@ -83,7 +85,7 @@ class Timeline(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    probe = subprocess.run([PROGRAM, "odd_labels"], capture_output=True, text=True, check=False)
+    probe = subprocess.run([*COMMAND, "odd_labels"], capture_output=True, text=True, check=False)
     if "there is no" in probe.stderr:
         sys.exit(probe.stderr)
     unittest.main()

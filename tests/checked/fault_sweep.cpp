@@ -22,13 +22,17 @@ using suri::View;
 struct Counting : suri::Intercepted<suri::DefaultApi, Counting> {
   template <ApiCall Call, class Proceed, class... Arguments>
   static Status intercept(Proceed proceed, [[maybe_unused]] const Arguments&... arguments) {
-    int made = Call == ApiCall::allocate                                       ? 1
-               : Call == ApiCall::deallocate || Call == ApiCall::graph_destroy ? -1
-                                                                               : 0;
+    int made = Call == ApiCall::deallocate || Call == ApiCall::graph_destroy ? -1 : 0;
+    if constexpr (Call == ApiCall::allocate) made = is_page_of_flags(arguments...) ? 0 : 1;
     if constexpr (Call == ApiCall::capture_end) made = is_new_graph(arguments...) ? 1 : 0;
     const Status status = proceed();
     if (status == success) alive += made;
     return status;
+  }
+
+  /// Like events, the flags that stand in for them are kept for good.
+  static bool is_page_of_flags(void** /*pointer*/, std::size_t bytes, suri::MemoryKind kind) {
+    return !events_outlive_streams && bytes == 4096 && kind == suri::MemoryKind::pinned;
   }
 
   static bool is_new_graph(const NativeGraph* graph, NativeStream /*stream*/) {

@@ -241,15 +241,16 @@ class Program {
 
 DEVICE_TEST("10,000 random programs get the verdicts of a brute-force reference", "[checked]") {
   Tally tally;
-  for (unsigned seed = 0; seed < 10'000 && tally.disagreements == 0; ++seed) {
+  const Index programs = scaled(10'000, 200);
+  for (unsigned seed = 0; seed < programs && tally.disagreements == 0; ++seed) {
     Program program{seed, tally};
     for (int step = 0; step < 40 && tally.disagreements == 0; ++step) program.step();
     if (tally.disagreements > 0) FAIL("the verdicts differ with seed " << seed);
     Device::current().synchronize();
   }
   // Both verdicts must be common, or agreement would say little.
-  CHECK(tally.hazards > 20'000);
-  CHECK(tally.accepted > 20'000);
+  CHECK(tally.hazards > 2 * programs);
+  CHECK(tally.accepted > 2 * programs);
 }
 
 }  // namespace

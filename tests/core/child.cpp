@@ -49,6 +49,7 @@ const char* round_trip() {
 
 void fault() {
   std::printf("before: %s\n", round_trip());
+  static_cast<void>(std::fflush(stdout));
   std::promise<std::exception_ptr> completion;
   const auto thrown = error_of([&] {
     Handles handles;

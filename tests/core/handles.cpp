@@ -15,10 +15,6 @@ using TimedEvent = suri::TimedEvent<Api>;
 
 namespace {
 
-void pause_for(StreamRef stream, std::chrono::milliseconds time) {
-  stream.enqueue([time] { std::this_thread::sleep_for(time); });
-}
-
 void enqueue_throw(StreamRef stream, const char* message) {
   stream.enqueue([message] { throw suri::Error{ErrorKind::unsupported, message}; });
 }
@@ -176,6 +172,8 @@ DEVICE_TEST("a sleeping wait leaves the core free") {
   pause_for(stream, 200ms);
   const auto before = thread_time();
   stream.synchronize(suri::Wait::sleep);
+  pause_for(stream, 200ms);
+  stream.record_event().wait(suri::Wait::sleep);
   CHECK(thread_time() - before < 100ms);
 }
 
@@ -354,6 +352,30 @@ DEVICE_TEST("native handles are released, borrowed and adopted") {
   CHECK_ERROR(invalid_argument, "default stream", Stream::from_native_handle(nullptr));
 }
 
+DEVICE_TEST("an event outlives a borrowed or released stream") {
+  for (const bool is_released : {false, true}) {
+    const Stream follower;
+    Stream stream;
+    const Api::NativeStream native = is_released ? Api::NativeStream{} : stream.release();
+    const StreamRef recorder = is_released ? StreamRef{stream} : StreamRef{native};
+    std::atomic<bool> has_run{false};
+    pause_for(recorder, 30ms);
+    recorder.enqueue([&] { has_run = true; });
+    const Event event = recorder.record_event();
+    // ROCm's destroy waits, and forgets the stream first.
+    auto destroyed = std::async(std::launch::async, [doomed = is_released ? stream.release() : native] {
+      SURI_CHECK(Api::stream_destroy(doomed));
+    });
+    destroyed.wait_for(5ms);
+    follower.wait_event(event);
+    follower.synchronize();
+    CHECK(has_run);
+    destroyed.get();
+    event.wait();
+    CHECK(event.is_done());
+  }
+}
+
 DEVICE_TEST("the default stream can be borrowed") {
   const StreamRef stream{nullptr};
   const Stream other;
@@ -411,7 +433,7 @@ DEVICE_TEST("an event that was never recorded is done, and has no time") {
 DEVICE_TEST("timed events measure the work between them") {
   const Stream stream;
   int negative = 0;
-  for (int pair = 0; pair < 10'000; ++pair) {
+  for (int pair = 0; pair < scaled(10'000, 100); ++pair) {
     const TimedEvent start{stream};
     negative += TimedEvent{stream} - start < 0ns ? 1 : 0;
   }

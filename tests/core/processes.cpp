@@ -11,8 +11,8 @@ class Child {
   explicit Child(const std::string& scene, const std::string& environment = "") {
     const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("core_child");
     setenv("SURI_TEST_CHILD", program.c_str(), 1);
-    const std::string command =
-        environment + " timeout 120 \"$SURI_TEST_CHILD\" " + scene + " 2>&1; echo exit $?";
+    const std::string command = environment + " timeout 120 $SURI_TEST_LAUNCHER \"$SURI_TEST_CHILD\" " +
+                                scene + " 2>&1; echo exit $?";
     output_ = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
     REQUIRE(output_ != nullptr);
   }
@@ -39,7 +39,7 @@ void check_ends_with(const std::string& output, std::string_view end) {
 }  // namespace
 
 DEVICE_TEST("handles and a full cache outlive main", "[processes]") {
-  for (int batch = 0; batch < 5; ++batch) {
+  for (int batch = 0; batch < scaled(5, 1); ++batch) {
     std::optional<Child> children[10];
     for (std::optional<Child>& child : children) child.emplace("exit");
     for (std::optional<Child>& child : children) CHECK(child->output() == "exit 0\n");
@@ -49,6 +49,10 @@ DEVICE_TEST("handles and a full cache outlive main", "[processes]") {
 DEVICE_TEST("a device fault is a sticky error that unwinds", "[processes][errors]") {
   const std::string output = Child{"fault"}.output();
   CHECK(contains(output, "before: works\n"));
+#if defined(__HIP_PLATFORM_AMD__) && HIP_VERSION_MAJOR < 7
+  // These versions abort the process.
+  return check_ends_with(output, "exit 134\n");
+#endif
   check_ends_with(output, "callback: sticky\nsynchronize: sticky\nafterwards: sticky\nexit 0\n");
 }
 

@@ -22,10 +22,8 @@ function(suri_test_page path)
     suri_kernel_sources(${target} "${source}")
     suri_own_target(${target})
     target_link_libraries(${target} PRIVATE suri::suri)
-    # With no device the program aborts, which CTest would count as a failure whatever it printed.
-    add_test(NAME docs.${page}.${number} COMMAND sh -c "\"$0\" || exit 1" $<TARGET_FILE:${target}>)
-    set_tests_properties(docs.${page}.${number} PROPERTIES TIMEOUT 120
-                         SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
+    # With no device the program aborts.
+    suri_add_test(docs.${page}.${number} PROGRAM ${target} THROUGH ${suri_survive_abort} TIMEOUT 120)
   endwhile()
 endfunction()
 

@@ -1,4 +1,4 @@
-suri_suite(kernel KERNELS blocks.cpp values.cpp graphs.cpp)
+suri_suite(kernel KERNELS blocks.cpp values.cpp graphs.cpp graph_order.cpp)
 if(SURI_BACKEND STREQUAL "cpu")
   suri_run_suite(kernel.warp64 test_kernel ARGS [block] ENVIRONMENT SURI_CPU_WARP_SIZE=64)
 endif()
@@ -9,15 +9,32 @@ suri_kernel_sources(kernel_process process.cpp)
 suri_own_target(kernel_process)
 target_link_libraries(kernel_process PRIVATE suri::suri)
 function(suri_kernel_process scenario expected)
-  add_test(NAME kernel.${scenario} COMMAND kernel_process ${scenario})
-  set_tests_properties(kernel.${scenario} PROPERTIES TIMEOUT 60 PASS_REGULAR_EXPRESSION "${expected}"
-                       SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
+  suri_add_test(kernel.${scenario} PROGRAM kernel_process ARGS ${scenario} THROUGH ${suri_survive_abort} TIMEOUT 60
+                PASS "${expected}")
 endfunction()
+set(fault "sticky fault")
+set(labelled_fault "was \"100%s doomed\".*${fault}")
+if(hip_FOUND AND hip_VERSION VERSION_LESS 7)
+  # These versions abort the process.
+  set(fault "HSA_STATUS_ERROR_EXCEPTION")
+  set(labelled_fault "${fault}")
+endif()
 suri_kernel_process(printf "index 2 of 3")
-suri_kernel_process(assert "the assertion i != 5 failed at [^\n]*process.cpp.*was \"100%s doomed\".*sticky fault")
-suri_kernel_process(faulted_future "sticky fault")
-suri_kernel_process(faulted_scan "sticky fault")
+suri_kernel_process(assert "the assertion i != 5 failed at [^\n]*process.cpp.*${labelled_fault}")
+suri_kernel_process(faulted_future "${fault}")
+suri_kernel_process(faulted_scan "${fault}")
 suri_kernel_process(first_capture "captured: 0, replayed: 3, sum: 30003, sorted: 1")
+
+if(suri_kernel_language STREQUAL "HIP")
+  # The option makes older compilers as bold as the default of newer ones.
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_HIP_FLAGS} -munsafe-fp-atomics")
+  add_test(NAME kernel.amd_atomics
+           COMMAND ${CMAKE_HIP_COMPILER} ${flags} -x hip -std=c++20 -O2 -S -o - --cuda-device-only
+                   --offload-arch=gfx90a -DSURI_BACKEND_HIP -I${PROJECT_SOURCE_DIR}/include
+                   ${CMAKE_CURRENT_SOURCE_DIR}/amd_atomics.cpp)
+  set_tests_properties(kernel.amd_atomics PROPERTIES LABELS build PASS_REGULAR_EXPRESSION "global_atomic_cmpswap"
+                       FAIL_REGULAR_EXPRESSION "(global|flat)_atomic_(add_f|[su]?m[ia][nx]|and|x?or)")
+endif()
 
 # Each misuse must be refused with suri's own message.
 function(suri_refused misuse language expected)

@@ -2,13 +2,10 @@
 #include <atomic>
 #include <memory>
 
+#include "kernel/counters.hpp"
 #include "support/gate.hpp"
 
 namespace {
-
-struct Add {
-  SURI_FN void operator()(Index i, View<int> values, int amount) const { values[i] += amount; }
-};
 
 struct AddCaptured {
   View<const int> amounts;
@@ -21,16 +18,6 @@ struct Rotate {
     to[i] = from[(i + 4099) % from.size()] + 1;
   }
 };
-
-Buffer<int> filled(StreamRef stream, Index count, int value) {
-  Buffer<int> buffer{stream, count};
-  suri::fill(stream, buffer, value);
-  return buffer;
-}
-
-bool all_are(StreamRef stream, const Buffer<int>& buffer, int value) {
-  return std::ranges::count(download(stream, buffer), value) == buffer.size();
-}
 
 std::size_t bytes_in_use() { return suri::device_pool<Api>().statistics().in_use; }
 
@@ -170,6 +157,13 @@ DEVICE_TEST("what a graph cannot hold is an error, and the stream goes on", "[gr
   };
   CHECK_ERROR(invalid_state, "captur", captured([&] { stream.synchronize(); }));
   CHECK_ERROR(invalid_state, "captur", captured([&] { stream.record_event().wait(); }));
+  CHECK_ERROR(invalid_state, "captur", captured([&] { stream.synchronize(suri::Wait::sleep); }));
+  CHECK_ERROR(invalid_state, "captur", captured([&] { static_cast<void>(stream.is_done()); }));
+  CHECK_ERROR(invalid_state, "captur", captured([&] { stream.device().synchronize(); }));
+  CHECK_ERROR(invalid_state, "captur", captured([&] { stream.on_completion([](const auto& /*error*/) {}); }));
+  // suri cannot refuse a native call, which invalidates the capture.
+  CHECK_ERROR(invalid_state, "captur",
+              captured([&] { static_cast<void>(Api::stream_synchronize(stream.get())); }));
   CHECK_ERROR(invalid_state, "ordinary memory", captured([&] { suri::copy(stream, ordinary, values); }));
   CHECK_ERROR(invalid_state, "ordinary memory", captured([&] { suri::copy(stream, values, ordinary); }));
   CHECK_ERROR(invalid_state, "suri::into",

@@ -54,6 +54,7 @@ void first_capture(const suri::Stream<>& stream) {
 }
 
 int main(int argc, char** argv) try {
+  static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
   const std::string_view scenario = argc > 1 ? argv[1] : "";
   const suri::Stream stream;
   if (scenario == "printf") {

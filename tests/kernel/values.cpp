@@ -66,13 +66,24 @@ struct ContendInBlock {
 };
 
 template <class T>
+std::vector<T> contention_start() {
+  return {0, 5000, 100, 100, 0, 0, 0, 0, 255, 0};
+}
+
+template <class T>
+std::vector<T> contention_end() {
+  const T least = std::is_signed_v<T> ? static_cast<T>(-500) : 0;
+  std::vector<T> cells{2000, 4000, least, static_cast<T>(least + 999), 1, 999, 1000, 0, 255, 0};
+  if constexpr (std::is_integral_v<T>)
+    std::ranges::copy(std::vector<T>{(1 << 30) - 1, 240, 3}, cells.begin() + 7);
+  return cells;
+}
+
+template <class T>
 void check_contention() {
   const Stream stream;
-  const std::vector<T> start{0, 5000, 100, 100, 0, 0, 0, 0, 255, 0};
-  const T least = std::is_signed_v<T> ? static_cast<T>(-500) : 0;
-  std::vector<T> expected{2000, 4000, least, static_cast<T>(least + 999), 1, 999, 1000, 0, 255, 0};
-  if constexpr (std::is_integral_v<T>)
-    std::ranges::copy(std::vector<T>{(1 << 30) - 1, 240, 3}, expected.begin() + 7);
+  const std::vector<T> start = contention_start<T>();
+  const std::vector<T> expected = contention_end<T>();
   Buffer<T> cells = upload(stream, start);
   suri::for_each(stream, 1000, Contend<T, Scope::device>{}, cells);
   CHECK(download(stream, cells) == expected);
@@ -148,6 +159,21 @@ DEVICE_TEST("atomics give the same results for every type and scope") {
   check_contention<std::int64_t>();
   check_contention<float>();
   check_contention<double>();
+}
+
+DEVICE_TEST("atomics work on pinned and managed memory") {
+  const Stream stream;
+  const auto check_on = [&]<class Memory>(Memory cells) {
+    using T = typename Memory::value_type;
+    std::ranges::copy(contention_start<T>(), cells.begin());
+    suri::for_each(stream, 1000, Contend<T, Scope::device>{}, cells);
+    stream.synchronize();
+    CHECK(std::ranges::equal(cells, contention_end<T>()));
+  };
+  check_on(HostBuffer<int>{10});
+  check_on(HostBuffer<float>{10});
+  check_on(suri::ManagedBuffer<std::uint64_t, 1, Api>{10});
+  check_on(suri::ManagedBuffer<double, 1, Api>{10});
 }
 
 DEVICE_TEST("atomics move pointers, keep subnormals and leave NaNs alone") {

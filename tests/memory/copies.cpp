@@ -300,6 +300,29 @@ DEVICE_TEST("a pinned container is read in stream order, and before the copy ret
   }
 }
 
+DEVICE_TEST("copies of any size and shape cross devices, on either's stream") {
+  need_two_devices();
+  Random random;
+  for (int round = 0; round < 16; ++round) {
+    const Stream source{round % 2};
+    const Stream target{1 - round % 2};
+    const Extents<2> extents = round < 4 ? Extents{3, 100'003} : random_extents<2>(random, 300);
+    const Layout from_layout{extents, random};
+    const Layout to_layout{extents, random};
+    const Storage from{source, MemoryKind::device, random.bytes(from_layout.end)};
+    Storage to{target, MemoryKind::device, random.bytes(to_layout.end)};
+    const auto [copier, other] =
+        round / 2 % 2 == 0 ? std::pair{&source, &target} : std::pair{&target, &source};
+    copier->wait_event(other->record_event());
+    suri::copy(*copier, from_layout.view_in<const std::uint8_t>(from), to_layout.view_in<std::uint8_t>(to));
+    other->wait_event(copier->record_event());
+    for (Index i = 0; i < extents.product(); ++i)
+      to.expected[to_layout.offset_of(i)] = from.expected[from_layout.offset_of(i)];
+    CAPTURE(round);
+    CHECK(to.is_as_expected());
+  }
+}
+
 DEVICE_TEST("copies cross devices") {
   need_two_devices();
   const Stream first{0};

@@ -1,4 +1,5 @@
 // Buffers and the pools behind them.
+#include <array>
 #include <cmath>
 #include <mutex>
 #include <random>
@@ -163,7 +164,7 @@ POOL_TEST("a new native stream at a dead one's address inherits nothing") {
   constexpr int size = 10'000;
   const Reports reports;
   int wrong = 0;
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < scaled(1000, 30); ++round) {
     {
       const NativeStream dying;
       const StreamRef stream{dying.handle};
@@ -197,6 +198,25 @@ DEVICE_TEST("pinned memory is not reused under a pending copy", "[spins]") {
   CHECK(all_equal(download(stream, device), 1));
 }
 
+DEVICE_TEST("each device has its own pool, which waits for the other's uses", "[spins]") {
+  need_two_devices();
+  const Stream first{0};
+  const Stream second{1};
+  const auto in_use = [](int device) { return suri::device_pool<Api>(device).statistics().in_use; };
+  const std::array before{in_use(0), in_use(1)};
+  Buffer<int> there{second, 1024};
+  CHECK(std::array{in_use(0), in_use(1)} == std::array{before[0], before[1] + 4096});
+  Buffer<int> here = upload(first, std::vector(1024, 1));
+  second.wait_event(first.record_event());
+  Gate gate{second};
+  suri::copy(second, here, there);
+  here = Buffer<int>{suri::no_init};
+  here = upload(first, std::vector(1024, 2));
+  first.synchronize();
+  gate.open();
+  CHECK(all_equal(download(second, there), 1));
+}
+
 POOL_TEST("a buffer outlives its stream") {
   Buffer<int> buffer{suri::no_init};
   const Stream next;
@@ -228,7 +248,7 @@ POOL_TEST("threads pass buffers between streams and drop them at once") {
     const NativeStream native;
     const StreamRef stream = thread % 4 == 0 ? StreamRef{native.handle} : StreamRef{owned};
     std::vector<std::pair<HostBuffer<int>, int>> results;
-    for (int round = 0; round < 200; ++round) {
+    for (int round = 0; round < scaled(200, 51); ++round) {
       // A borrowed stream has to outlive its buffers, so those that travel are made on an owned one.
       Parcel parcel{Buffer<int>{owned, random_size(random, 14)}, Event{}, thread * 1000 + round};
       suri::fill(stream, Buffer<int>{stream, random_size(random, 16)}, -1);
@@ -262,7 +282,7 @@ POOL_TEST("over a million random allocations, memory held stays within 1.5 times
   std::size_t in_use = 0;
   std::size_t peak = 0;
   for (int tenth = 1; tenth <= 10; ++tenth) {
-    for (int step = 0; step < 100'000; ++step) {
+    for (int step = 0; step < scaled(100'000, 2000); ++step) {
       Buffer<char>& slot = live[random() % live.size()];
       in_use -= slot.size();
       slot = Buffer<char>{suri::no_init};

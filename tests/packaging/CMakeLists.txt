@@ -26,10 +26,12 @@ function(suri_packaging_step step)
                        ENVIRONMENT "${environment}" FIXTURES_SETUP ${step} FIXTURES_REQUIRED "${ARGN}")
 endfunction()
 
+list(JOIN SURI_TEST_LAUNCHER " " launcher)
 function(suri_packaging_route route)
   suri_packaging_step(${route} ${ARGN})
   add_test(NAME packaging.${route}.run COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run programs/${route})
   set_tests_properties(packaging.${route}.run PROPERTIES LABELS "build;packaging" TIMEOUT 120
+                       ENVIRONMENT "SURI_TEST_LAUNCHER=${launcher}"
                        FIXTURES_REQUIRED ${route} SKIP_REGULAR_EXPRESSION "there is no [A-Z]+ device\\.")
 endfunction()
 
@@ -46,6 +48,5 @@ add_custom_target(portable_consumers
   USES_TERMINAL VERBATIM)
 add_dependencies(portable_consumers suri-info)
 
-add_test(NAME info COMMAND suri-info)
-set_tests_properties(info PROPERTIES ENVIRONMENT "SURI_CPU_DEVICES=2;SURI_CPU_THREADS=1"
-                     PASS_REGULAR_EXPRESSION "CPU[ (a-z)]*: 2 devices\n  0: .*  1: [^\n]+\n +1 compute threads")
+suri_add_test(info PROGRAM suri-info ENVIRONMENT SURI_CPU_DEVICES=2 SURI_CPU_THREADS=1
+              PASS "CPU[ (a-z)]*: 2 devices\n  0: .*  1: [^\n]+\n +1 compute threads")

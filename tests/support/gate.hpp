@@ -9,6 +9,10 @@
 
 #include "support/suite.hpp"
 
+inline void pause_for(StreamRef stream, std::chrono::milliseconds time) {
+  stream.enqueue([time] { std::this_thread::sleep_for(time); });
+}
+
 /// A host function. A GPU may run those one at a time, so no other runs while this one is shut.
 class Gate {
  public:
@@ -37,7 +41,7 @@ struct SpinUntilSet {
   SURI_FN void operator()(Index /*only*/, const int* flag) const {
 #if SURI_DEVICE_PASS
     // Each read crosses the bus, and takes about a microsecond.
-    for (int reads = 0; reads < 60'000'000 && *static_cast<const volatile int*>(flag) == 0; ++reads) {
+    for (Index reads = 0; reads < most_reads && *static_cast<const volatile int*>(flag) == 0; ++reads) {
     }
 #else
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes{1};
@@ -45,6 +49,8 @@ struct SpinUntilSet {
       std::this_thread::yield();
 #endif
   }
+
+  Index most_reads = scaled(60'000'000, 100'000);
 };
 
 /// A kernel that spins on a flag. Only a file with kernels can make one.

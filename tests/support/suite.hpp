@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,17 @@ struct NeedsDevice {
 
 /// A test that is skipped where there is no device.
 #define DEVICE_TEST(...) TEST_CASE_METHOD(NeedsDevice, __VA_ARGS__)
+
+/// `full` divided by SURI_TEST_SCALE, for a slow device. `least` keeps the boundaries that the test crosses.
+inline Index scaled(Index full, Index least) {
+  const char* scale = std::getenv("SURI_TEST_SCALE");
+  return std::max(least, scale != nullptr ? full / std::stol(scale) : full);
+}
+
+/// For a test whose point is its size.
+inline void need_full_scale() {
+  if (scaled(2, 1) != 2) SKIP("SURI_TEST_SCALE is set");
+}
 
 /// The Error that `function()` throws, if any.
 template <class F>

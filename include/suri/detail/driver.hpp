@@ -18,6 +18,7 @@ class Driver {
     const char* setup_advice;
     bool is_gpu;
     bool events_outlive_streams;
+    bool has_fragile_graphs;
     Index self_staged_bytes;
     bool is_checked;
   };
@@ -44,6 +45,9 @@ class Driver {
   virtual void stream_wait_event(void* stream, void* event) = 0;
   virtual void stream_add_callback(void* stream, Callback* callback) = 0;
   virtual void stream_host_function(void* stream, void (*function)(void*), void* data) = 0;
+  /// These two are called only where events do not outlive streams.
+  virtual void stream_write_value(void* stream, std::uint64_t* flag, std::uint64_t value) = 0;
+  virtual void stream_wait_value(void* stream, std::uint64_t* flag, std::uint64_t least) = 0;
 
   virtual void* event_create(EventKind kind) = 0;
   virtual void event_destroy(void* event) = 0;
@@ -82,7 +86,7 @@ class DriverFor final : public Driver {
  public:
   DriverFor()
       : Driver{{TApi::name, TApi::setup_advice, TApi::is_gpu, TApi::events_outlive_streams,
-                TApi::self_staged_bytes, CheckedApi<TApi>}} {}
+                HasFragileGraphs<TApi>, TApi::self_staged_bytes, CheckedApi<TApi>}} {}
 
   int device_count() override {
     int count = 0;
@@ -136,6 +140,16 @@ class DriverFor final : public Driver {
   }
   void stream_host_function(void* stream, void (*function)(void*), void* data) override {
     SURI_CHECK(TApi::stream_host_function(Stream(stream), function, data));
+  }
+  void stream_write_value([[maybe_unused]] void* stream, [[maybe_unused]] std::uint64_t* flag,
+                          [[maybe_unused]] std::uint64_t value) override {
+    if constexpr (!TApi::events_outlive_streams)
+      SURI_CHECK(TApi::stream_write_value(Stream(stream), flag, value));
+  }
+  void stream_wait_value([[maybe_unused]] void* stream, [[maybe_unused]] std::uint64_t* flag,
+                         [[maybe_unused]] std::uint64_t least) override {
+    if constexpr (!TApi::events_outlive_streams)
+      SURI_CHECK(TApi::stream_wait_value(Stream(stream), flag, least));
   }
 
   void* event_create(EventKind kind) override {

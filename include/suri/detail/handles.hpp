@@ -3,6 +3,17 @@
 
 #include <suri/detail/driver.hpp>
 
+namespace suri {
+
+/// How a thread passes the time until work is done.
+enum class Wait {
+  /// Wakes soonest, and keeps a core busy.
+  spin,
+  sleep,
+};
+
+}  // namespace suri
+
 namespace suri::detail {
 
 int device_count(Runtime& runtime);
@@ -37,6 +48,8 @@ struct EventState;
 struct Point {
   Timeline* timeline = nullptr;
   std::uint64_t tick = 0;
+
+  friend bool operator==(Point, Point) = default;
 };
 
 struct StreamHandle {
@@ -91,6 +104,9 @@ void* release_event(const EventHandle& event);
 void* expose(const EventHandle& event);
 bool is_same_event(const EventHandle& a, const EventHandle& b) noexcept;
 void wait_sleeping(const EventHandle& event);
+/// These two stand in for the native query and wait where events do not outlive streams.
+bool poll_event(const EventHandle& event);
+void wait_by_polling(const EventHandle& event, Wait how);
 /// Throws unless the two can be subtracted.
 void require_timable(const EventHandle& start, const EventHandle& end);
 
@@ -150,15 +166,18 @@ class StreamWaitsForEvent {
   ~StreamWaitsForEvent();
   void done() const;
 
-  /// Null if the event was never recorded.
+  /// Null if no native wait is left to make.
   void* native = nullptr;
 
  private:
+  void wait_across_captures(std::uint64_t recorded_in, bool is_known);
+
   const StreamHandle& stream_;
   const EventHandle& event_;
   DeviceScope scope_;
   Point recorded_at_;
   unsigned version_ = 0;
+  bool is_recorded_ = false;
   CaptureGate* gate_ = nullptr;
 };
 
@@ -177,6 +196,7 @@ class Recording {
   const StreamHandle& stream_;
   DeviceScope scope_;
   const Capture* capture_ = nullptr;
+  bool is_captured_ = false;
   Point point_;
 };
 

@@ -198,6 +198,16 @@ Status CpuApi::stream_host_function(NativeStream stream, HostFunction function, 
   });
 }
 
+Status CpuApi::stream_write_value(NativeStream stream, std::uint64_t* flag, std::uint64_t value) {
+  return cpu::submit(stream, [=](Status /*health*/) { std::atomic_ref{*flag}.store(value); });
+}
+
+Status CpuApi::stream_wait_value(NativeStream stream, std::uint64_t* flag, std::uint64_t least) {
+  return cpu::submit(stream, [=](Status /*health*/) {
+    while (std::atomic_ref{*flag}.load() < least) std::this_thread::sleep_for(std::chrono::microseconds{50});
+  });
+}
+
 Status CpuApi::launch_loop(NativeStream stream, const cpu::Loop& loop) {
   if (loop.count <= 0 || loop.grain <= 0) return Status::invalid_value;
   if (const Status status = cpu::callable(); status != success) return status;

@@ -9,7 +9,27 @@ namespace suri {
 
 using Status = GpuApi::Status;
 
+const char* GpuApi::error_description(Status status) noexcept {
+  const char* description = SURI_GPU(GetErrorString)(status);
+  if (status == SURI_GPU(ErrorNotSupported) && runtime_mismatch() != nullptr) return runtime_mismatch();
+  if (!is_missing_code(status)) return description;
+  int device = 0;
+  NativeProperties properties{};
+  if (get_device(&device) != success || SURI_GPU(GetDeviceProperties)(&properties, device) != success)
+    return description;
+  char architecture[32];
+  name_architecture(architecture, properties);
+  thread_local char text[512];
+  static_cast<void>(
+      std::snprintf(text, sizeof text,
+                    "%s; the program has no code for the %s, so add %s to %s and build both suri "
+                    "and your kernels again",
+                    description, properties.name, architecture, architectures_variable));
+  return text;
+}
+
 ErrorKind GpuApi::error_kind(Status status) noexcept {
+  if (is_missing_code(status)) return ErrorKind::unsupported;
   if (is_device_fault(status)) return ErrorKind::device_fault;
   if (is_missing_driver(status)) return ErrorKind::no_device;
   switch (status) {
@@ -24,7 +44,6 @@ ErrorKind GpuApi::error_kind(Status status) noexcept {
     case SURI_GPU(ErrorLaunchOutOfResources):
       return ErrorKind::invalid_argument;
     case SURI_GPU(ErrorNotSupported):
-    case SURI_GPU(ErrorInvalidDeviceFunction):
     case SURI_GPU(ErrorPeerAccessUnsupported):
       return ErrorKind::unsupported;
     default:
@@ -34,6 +53,7 @@ ErrorKind GpuApi::error_kind(Status status) noexcept {
 
 Status GpuApi::device_count(int* count) noexcept {
   const Status status = SURI_GPU(GetDeviceCount)(count);
+  if (status == success && *count > 0 && runtime_mismatch() != nullptr) return SURI_GPU(ErrorNotSupported);
   if (!is_missing_driver(status)) return status;
   clear_last_error();
   *count = 0;
@@ -69,6 +89,7 @@ Status GpuApi::stream_create(NativeStream* stream, Priority priority) noexcept {
   int greatest = 0;
   if (priority == Priority::high) SURI_TRY(SURI_GPU(DeviceGetStreamPriorityRange)(&least, &greatest));
   SURI_TRY(load_transfer_kernels());
+  if (!events_outlive_streams) SURI_TRY(load_flag_kernels());
   return SURI_GPU(StreamCreateWithPriority)(stream, SURI_GPU(StreamNonBlocking), greatest);
 }
 
@@ -116,22 +137,6 @@ Status GpuApi::capture_id(std::uint64_t* id, NativeStream stream) noexcept {
   if (state != SURI_GPU(StreamCaptureStatusNone))
     *id = state == SURI_GPU(StreamCaptureStatusActive) ? native + 1 : UINT64_MAX;
   return success;
-}
-
-Status GpuApi::capture_end(NativeGraph* graph, NativeStream stream) noexcept {
-  SURI_GPU(Graph_t) recorded = nullptr;
-  SURI_TRY(SURI_GPU(StreamEndCapture)(stream, &recorded));
-  if (graph != nullptr && *graph != nullptr && update_graph(*graph, recorded) != success) {
-    // A failed update may have changed part of the graph.
-    static_cast<void>(graph_destroy(*graph));
-    clear_last_error();
-    *graph = nullptr;
-  }
-  const Status made = graph != nullptr && *graph == nullptr
-                          ? SURI_GPU(GraphInstantiateWithFlags)(graph, recorded, 0)
-                          : success;
-  const Status destroyed = SURI_GPU(GraphDestroy)(recorded);
-  return made != success ? made : destroyed;
 }
 
 Status GpuApi::stream_host_function(NativeStream stream, HostFunction function, void* data) noexcept {

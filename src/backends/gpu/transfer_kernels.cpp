@@ -187,19 +187,9 @@ Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
 }
 
 Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
-  const bool is_uniform = std::all_of(fill.pattern, fill.pattern + fill.period,
-                                      [&](std::byte b) { return b == fill.pattern[0]; });
   int word = static_cast<int>(widest_word(fill.box, fill.to));
-  if (row_count(fill.box) == 1 && fill.local) {
-    const auto byte_at = [&](int at) { return std::to_integer<unsigned>(fill.pattern[at]); };
-    const unsigned low = byte_at(0) | byte_at(fill.period > 1 ? 1 : 0) << 8;
-    const auto bits = static_cast<int>(low | (fill.period > 3 ? byte_at(2) | byte_at(3) << 8 : low) << 16);
-    if (word >= 4 && (is_uniform || 4 % fill.period == 0)) {
-      const Status status = fill_words(fill.to.data, bits, fill.box.row_bytes / 4, stream);
-      if (status != SURI_GPU(ErrorNotSupported)) return status;
-    }
-    if (is_uniform) return SURI_GPU(MemsetAsync)(fill.to.data, bits, fill.box.row_bytes, stream);
-  }
+  if (Status status{}; row_count(fill.box) == 1 && fill.local && try_memset(&status, stream, fill))
+    return status;
   while (std::lcm(fill.period, word) > BoxFill::max_period) word /= 2;
   const int length = std::lcm(fill.period, word) / word;
   Pattern pattern{static_cast<unsigned>(length), detail::Divisor{length}, {}};

@@ -193,11 +193,11 @@ class GpuChain {
         gpu::nap(nap);
         continue;
       }
-      const int last = suri::min(countr_zero(complete), warp.size - 1);
+      const int last = suri::min(countr_zero(complete), warp.lanes - 1);
       const T window = warp.shuffle(warp.inclusive_scan(letter.content.value, backwards, last + 1), last);
       total.value = last_tile == tile - 1 ? window : T(op(window, total.value));
       if (complete != 0) return total.value;
-      last_tile -= warp.size;
+      last_tile -= warp.lanes;
     }
   }
 

@@ -102,6 +102,8 @@ struct CpuApi {
   static Status stream_wait_event(NativeStream stream, NativeEvent event);
   static Status stream_add_callback(NativeStream stream, Callback callback, void* data);
   static Status stream_host_function(NativeStream stream, HostFunction function, void* data);
+  static Status stream_write_value(NativeStream stream, std::uint64_t* flag, std::uint64_t value);
+  static Status stream_wait_value(NativeStream stream, std::uint64_t* flag, std::uint64_t least);
 
   static Status event_create(NativeEvent* event, EventKind kind);
   static Status event_destroy(NativeEvent event);

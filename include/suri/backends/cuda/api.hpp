@@ -46,20 +46,30 @@ struct CudaVendor {
   static constexpr cudaError_t error_out_of_memory = cudaErrorMemoryAllocation;
 
   static cudaError_t stream_id(std::uint64_t* id, cudaStream_t stream) noexcept;
+  static cudaError_t stream_add_callback(cudaStream_t stream, cudaStreamCallback_t callback,
+                                         void* data) noexcept {
+    return cudaStreamAddCallback(stream, callback, data, 0);
+  }
+  static cudaError_t capture_end(cudaGraphExec_t* graph, cudaStream_t stream) noexcept;
   static cudaError_t locate(MemoryLocation* location, const void* pointer) noexcept;
   static void range_push(const char* label) noexcept;
   static void range_pop() noexcept;
 
  protected:
+  /// Why the runtime that is loaded does not suit this build, or null. CUDA checks that itself.
+  static const char* runtime_mismatch() noexcept { return nullptr; }
+  /// Whether the status says that the program has no code for the device.
+  static bool is_missing_code(cudaError_t status) noexcept;
+  /// The CMake variable that lists architectures, and the device's entry for it.
+  static constexpr const char* architectures_variable = "CMAKE_CUDA_ARCHITECTURES";
+  static void name_architecture(char (&name)[32], const cudaDeviceProp& properties) noexcept;
   static bool is_device_fault(cudaError_t status) noexcept;
   static bool is_missing_driver(cudaError_t status) noexcept;
   static cudaError_t allocate_pinned(void** pointer, std::size_t bytes) noexcept;
   static cudaError_t deallocate_pinned(void* pointer) noexcept;
-  static cudaError_t fill_words(void* to, int word, std::size_t count, cudaStream_t stream) noexcept {
-    return cuda_direct::MemsetD32Async(to, word, count, stream);
-  }
+  /// Fills one row on the device with a memset if its pattern allows, and says whether it did.
+  static bool try_memset(cudaError_t* status, cudaStream_t stream, const BoxFill& fill) noexcept;
   static cudaError_t shared_bytes(std::size_t* bytes, int device) noexcept;
-  static cudaError_t update_graph(cudaGraphExec_t executable, cudaGraph_t graph) noexcept;
   static constexpr auto launch = cuda_direct::launch;
 };
 using GpuVendor = CudaVendor;

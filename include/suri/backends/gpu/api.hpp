@@ -38,7 +38,7 @@ struct SURI_GPU_API : GpuVendor {
   static constexpr Status error_device_fault = SURI_GPU(ErrorLaunchFailure);
 
   static const char* error_name(Status status) noexcept { return SURI_GPU(GetErrorName)(status); }
-  static const char* error_description(Status status) noexcept { return SURI_GPU(GetErrorString)(status); }
+  static const char* error_description(Status status) noexcept;
   static ErrorKind error_kind(Status status) noexcept;
   static void clear_last_error() noexcept { static_cast<void>(SURI_GPU(GetLastError)()); }
 
@@ -62,10 +62,9 @@ struct SURI_GPU_API : GpuVendor {
   static Status stream_wait_event(NativeStream stream, NativeEvent event) noexcept {
     return SURI_GPU_HOT(StreamWaitEvent)(stream, event, 0);
   }
-  static Status stream_add_callback(NativeStream stream, Callback callback, void* data) noexcept {
-    return SURI_GPU(StreamAddCallback)(stream, callback, data, 0);
-  }
   static Status stream_host_function(NativeStream stream, HostFunction function, void* data) noexcept;
+  static Status stream_write_value(NativeStream stream, std::uint64_t* flag, std::uint64_t value) noexcept;
+  static Status stream_wait_value(NativeStream stream, std::uint64_t* flag, std::uint64_t least) noexcept;
 
   static Status event_create(NativeEvent* event, EventKind kind) noexcept;
   static Status event_destroy(NativeEvent event) noexcept { return SURI_GPU(EventDestroy)(event); }
@@ -88,7 +87,6 @@ struct SURI_GPU_API : GpuVendor {
 
   static Status capture_begin(NativeStream stream) noexcept;
   static Status capture_id(std::uint64_t* id, NativeStream stream) noexcept;
-  static Status capture_end(NativeGraph* graph, NativeStream stream) noexcept;
   static Status graph_launch(NativeGraph graph, NativeStream stream) noexcept;
   static Status graph_destroy(NativeGraph graph) noexcept;
 
@@ -103,6 +101,7 @@ struct SURI_GPU_API : GpuVendor {
 
  private:
   static Status load_transfer_kernels() noexcept;
+  static Status load_flag_kernels() noexcept;
 };
 
 template <>

@@ -30,8 +30,37 @@ struct Relaxed {
     return expected;
   }
 
+  /// PCIe carries only exchanges and integer additions. Other instructions are undefined on pinned and
+  /// managed memory, and compilers differ in whether they avoid them, so here they compare and swap.
   template <detail::Update U, class T>
   SURI_DEVICE static T update(T* at, T value) {
+    constexpr bool crosses_bus =
+        U == detail::Update::exchange || (U == detail::Update::add && std::is_integral_v<T>);
+    if (crosses_bus || (has_remote_atomics && S != Scope::system) || is_shared(at))
+      return native_update<U>(at, value);
+    using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+    auto* bits = reinterpret_cast<Bits*>(at);
+    for (Bits seen = load(bits);;) {
+      const T old = __builtin_bit_cast(T, seen);
+      const Bits found =
+          compare_exchange(bits, seen, __builtin_bit_cast(Bits, detail::updated<U>(old, value)));
+      if (found == seen) return old;
+      seen = found;
+    }
+  }
+
+ private:
+  // These GPUs do all their atomics on any memory, short of system scope.
+#if defined(__gfx942__) || defined(__gfx950__) || defined(__gfx1200__) || defined(__gfx1201__)
+  static constexpr bool has_remote_atomics = true;
+#else
+  static constexpr bool has_remote_atomics = false;
+#endif
+
+  SURI_DEVICE static bool is_shared(const void* at) { return __builtin_amdgcn_is_shared(at); }
+
+  template <detail::Update U, class T>
+  SURI_DEVICE static T native_update(T* at, T value) {
     using detail::Update;
     if constexpr (U == Update::exchange) return __hip_atomic_exchange(at, value, __ATOMIC_RELAXED, scope);
     if constexpr (U == Update::add) return __hip_atomic_fetch_add(at, value, __ATOMIC_RELAXED, scope);

@@ -8,6 +8,10 @@
 #include <hip/hip_runtime.h>
 #endif
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "suri needs compute capability 7.0 (Volta) or later: take older ones out of CMAKE_CUDA_ARCHITECTURES"
+#endif
+
 #define SURI_DEVICE __device__ SURI_INLINE
 #define SURI_KERNEL(max_threads) __global__ void __launch_bounds__(max_threads)
 /// Also bounds the registers so that so many blocks fit a multiprocessor. On AMD, shared memory
@@ -61,6 +65,9 @@ SURI_DEVICE void await_predecessor() {
 SURI_DEVICE void nap([[maybe_unused]] unsigned nanoseconds) {
 #if defined(__CUDA_ARCH__)
   if (nanoseconds > 0) __nanosleep(nanoseconds);
+#elif defined(__AMDGCN__)
+  // In steps of 64 cycles.
+  if (nanoseconds > 0) __builtin_amdgcn_s_sleep(16);
 #endif
 }
 

@@ -28,22 +28,37 @@ struct HipVendor {
       "does not hide the GPU, or build with SURI_BACKEND=cpu.";
   /// A query of an event reads the stream that it was recorded on.
   static constexpr bool events_outlive_streams = false;
+  static constexpr bool has_fragile_graphs = true;
   static constexpr Index self_staged_bytes = 0;
   static constexpr hipError_t error_out_of_memory = hipErrorOutOfMemory;
 
   static hipError_t stream_id(std::uint64_t* id, hipStream_t stream) noexcept;
+  static hipError_t stream_add_callback(hipStream_t stream, void (*callback)(hipStream_t, hipError_t, void*),
+                                        void* data) noexcept;
+  /// Makes a new graph in any case.
+  static hipError_t capture_end(hipGraphExec_t* graph, hipStream_t stream) noexcept;
   static hipError_t locate(MemoryLocation* location, const void* pointer) noexcept;
   static void range_push(const char* label) noexcept;
   static void range_pop() noexcept;
 
  protected:
+  static const char* runtime_mismatch() noexcept;
+  static bool is_missing_code(hipError_t status) noexcept;
+#if defined(__HIP_PLATFORM_NVIDIA__)
+  static constexpr const char* architectures_variable = "CMAKE_CUDA_ARCHITECTURES";
+#else
+  static constexpr const char* architectures_variable = "CMAKE_HIP_ARCHITECTURES";
+#endif
+  static void name_architecture(char (&name)[32], const hipDeviceProp_t& properties) noexcept;
   static bool is_device_fault(hipError_t status) noexcept;
   static bool is_missing_driver(hipError_t status) noexcept;
   static hipError_t allocate_pinned(void** pointer, std::size_t bytes) noexcept;
   static hipError_t deallocate_pinned(void* pointer) noexcept;
-  static hipError_t fill_words(void* to, int word, std::size_t count, hipStream_t stream) noexcept;
+  /// Never: a captured memset can replay a stale pattern before ROCm 7.2, and is a kernel anyway.
+  static bool try_memset(hipError_t* /*status*/, hipStream_t /*stream*/, const BoxFill& /*fill*/) noexcept {
+    return false;
+  }
   static hipError_t shared_bytes(std::size_t* bytes, int device) noexcept;
-  static hipError_t update_graph(hipGraphExec_t executable, hipGraph_t graph) noexcept;
   static hipError_t launch(const void* kernel, dim3 grid, dim3 block, void** arguments,
                            std::size_t shared_bytes, hipStream_t stream, bool /*overlaps*/) noexcept {
     return hipLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);

@@ -1,0 +1,83 @@
+// HipApi on AMD GPUs.
+#include <hip/hip_version.h>
+
+#include <cstdio>
+#include <cstring>
+#include <suri/backends/hip/api.hpp>
+
+#if defined(SURI_HAS_ROCPROFILER_SDK)
+#include <rocprofiler-sdk-roctx/roctx.h>
+#else
+#include <roctracer/roctx.h>
+#endif
+
+#include "backends/gpu/try.hpp"
+#include "backends/hip/callback_watch.hpp"
+
+namespace suri {
+namespace {
+
+struct HipCallbacks {
+  using Status = hipError_t;
+  using Stream = hipStream_t;
+  static constexpr Status success = hipSuccess;
+
+  static Status add_callback(Stream stream, hipStreamCallback_t callback, void* data) {
+    return hipStreamAddCallback(stream, callback, data, 0);
+  }
+
+  /// From ROCm 7 on, every call returns a fault. This one touches no stream, so a callback may make it.
+  static Status fault() {
+    int device = 0;
+    const Status status = hipGetDevice(&device);
+    return HipApi::error_kind(status) == ErrorKind::device_fault ? status : success;
+  }
+};
+
+}  // namespace
+
+// Structs and enumerators differ between major versions.
+const char* HipVendor::runtime_mismatch() noexcept {
+  int version = 0;
+  if (hipRuntimeGetVersion(&version) != hipSuccess || version / 10'000'000 == HIP_VERSION_MAJOR)
+    return nullptr;
+  return "suri was compiled with the headers of another major version of ROCm than the one that is loaded; "
+         "install one whole ROCm and build again";
+}
+
+bool HipVendor::is_missing_code(hipError_t status) noexcept {
+  return status == hipErrorNoBinaryForGpu || status == hipErrorInvalidDeviceFunction ||
+         status == hipErrorInvalidImage || status == hipErrorSharedObjectInitFailed;
+}
+
+void HipVendor::name_architecture(char (&name)[32], const hipDeviceProp_t& properties) noexcept {
+  // Features follow the name, as in gfx90a:sramecc+:xnack-.
+  const auto length = static_cast<int>(std::strcspn(properties.gcnArchName, ":"));
+  static_cast<void>(std::snprintf(name, sizeof name, "%.*s", length, properties.gcnArchName));
+}
+
+// Before ROCm 7.1, a stream cannot be told from a dead one at the same address.
+hipError_t HipVendor::stream_id(std::uint64_t* id, [[maybe_unused]] hipStream_t stream) noexcept {
+  *id = 0;
+#if HIP_VERSION >= 70100000
+  unsigned long long native = 0;
+  SURI_TRY(hipStreamGetId(stream, &native));
+  *id = native + 1;
+#endif
+  return hipSuccess;
+}
+
+hipError_t HipVendor::stream_add_callback(hipStream_t stream, hipStreamCallback_t callback,
+                                          void* data) noexcept try {
+  return rocm::CallbackWatch<HipCallbacks>::add(stream, callback, data);
+} catch (const std::exception&) {
+  return hipErrorOutOfMemory;
+}
+
+// AMD's GPUs need no opt-in: the ordinary limit is the whole.
+hipError_t HipVendor::shared_bytes(std::size_t* /*bytes*/, int /*device*/) noexcept { return hipSuccess; }
+
+void HipVendor::range_push(const char* label) noexcept { roctxRangePushA(label); }
+void HipVendor::range_pop() noexcept { roctxRangePop(); }
+
+}  // namespace suri
