@@ -41,12 +41,23 @@ Install ROCm's hip-dev or Debian's libamdhip64-dev, or set SURI_HIP_INCLUDE_DIR.
   endif()
 elseif(SURI_BACKEND STREQUAL "hip")
   set(suri_kernel_language HIP)
-  find_package(hip CONFIG QUIET PATHS ENV ROCM_PATH /opt/rocm)
+  # Up to version 6.2, HIP's package looks for the rest of ROCm in CMAKE_PREFIX_PATH alone.
+  set(rocm /opt/rocm)
+  if(DEFINED ENV{ROCM_PATH})
+    set(rocm "$ENV{ROCM_PATH}")
+  endif()
+  if(IS_DIRECTORY "${rocm}")
+    list(APPEND CMAKE_PREFIX_PATH "${rocm}")
+  endif()
+  find_package(hip CONFIG QUIET)
   _suri_require(hip_FOUND "SURI_BACKEND=hip needs ROCm 5.7 or later. \
 Install it with rocPRIM and ROCTx (rocm-hip-sdk), or add its folder to CMAKE_PREFIX_PATH.")
-  find_library(SURI_ROCTX_LIBRARY roctx64 HINTS "${hip_LIB_INSTALL_DIR}")
+  cmake_path(GET hip_INCLUDE_DIR PARENT_PATH rocm)
+  set_property(GLOBAL PROPERTY SURI_ROCM_ROOT "${rocm}")
+  # The second is being retired.
+  find_library(SURI_ROCTX_LIBRARY NAMES rocprofiler-sdk-roctx roctx64 HINTS "${hip_LIB_INSTALL_DIR}")
   _suri_require(SURI_ROCTX_LIBRARY "SURI_BACKEND=hip needs ROCTx. \
-Install ROCm's roctracer-dev or Debian's libroctx-dev, or set SURI_ROCTX_LIBRARY.")
+Install ROCm's rocprofiler-sdk-roctx or roctracer-dev, or Debian's libroctx-dev, or set SURI_ROCTX_LIBRARY.")
   _suri_import(roctx INTERFACE_LINK_LIBRARIES "${SURI_ROCTX_LIBRARY}")
 elseif(SURI_BACKEND STREQUAL "cpu")
   set(suri_kernel_language CXX)

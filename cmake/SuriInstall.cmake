@@ -6,7 +6,10 @@ set_target_properties(suri suri-info PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_property(TARGET suri-info APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
-set(architectures "${CMAKE_${suri_kernel_language}_ARCHITECTURES}")
+set(architectures "")
+if(NOT suri_kernel_language STREQUAL "CXX")
+  get_target_property(architectures suri ${suri_kernel_language}_ARCHITECTURES)
+endif()
 configure_file(cmake/suriConfig.cmake.in package/suriConfig.cmake @ONLY)
 write_basic_package_version_file(package/suriConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
@@ -16,7 +19,7 @@ install(TARGETS suri-info)
 install(DIRECTORY include/suri TYPE INCLUDE)
 install(EXPORT suri NAMESPACE suri:: FILE suriTargets.cmake DESTINATION ${config_folder})
 install(DIRECTORY cmake/nvcc DESTINATION ${config_folder})
-install(FILES cmake/SuriDependencies.cmake cmake/SuriKernelSources.cmake
+install(FILES cmake/SuriArchitectures.cmake cmake/SuriDependencies.cmake cmake/SuriKernelSources.cmake
               "${PROJECT_BINARY_DIR}/package/suriConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/suriConfigVersion.cmake"
         DESTINATION ${config_folder})

@@ -1,3 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/SuriArchitectures.cmake")
+
 # suri_kernel_sources(target file...)
 #
 # Adds files with kernels or algorithms to a target, and has the backend's compiler build them.
@@ -22,9 +24,18 @@ function(_suri_enable_kernel_language)
   if(language STREQUAL "CUDA" AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "CUDA compiler")
   endif()
-  get_property(architectures GLOBAL PROPERTY SURI_INSTALLED_ARCHITECTURES)
-  if(architectures AND NOT DEFINED CMAKE_${language}_ARCHITECTURES AND NOT DEFINED ENV{${language}ARCHS})
-    set(CMAKE_${language}_ARCHITECTURES "${architectures}" CACHE STRING "${language} architectures")
+  get_property(rocm GLOBAL PROPERTY SURI_ROCM_ROOT)
+  if(language STREQUAL "HIP" AND rocm)
+    # CMake looks for the compiler on the PATH, and ROCm up to 6.2 for its own parts in CMAKE_PREFIX_PATH.
+    if(NOT CMAKE_HIP_COMPILER AND NOT DEFINED ENV{HIPCXX} AND EXISTS "${rocm}/llvm/bin/clang++")
+      set(CMAKE_HIP_COMPILER "${rocm}/llvm/bin/clang++" CACHE FILEPATH "HIP compiler")
+    endif()
+    list(APPEND CMAKE_PREFIX_PATH "${rocm}")
+    list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_PREFIX_PATH)
+  endif()
+  if("${CMAKE_${language}_ARCHITECTURES}$ENV{${language}ARCHS}" STREQUAL "")
+    _suri_default_architectures(${language} architectures)
+    set(CMAKE_${language}_ARCHITECTURES "${architectures}" CACHE STRING "${language} architectures" FORCE)
   endif()
 
   # HIP's runtime comes as an imported target.
@@ -38,7 +49,10 @@ function(_suri_enable_kernel_language)
   # With these set, the project's own enable_language() would leave out some of its work.
   list(FILTER names EXCLUDE REGEX "_(LOADED|RUN|WORKS|COMPILED|OUTPUT|LOG|CONTENT)$")
   foreach(name IN LISTS names)
-    set(${name} "${${name}}" CACHE INTERNAL "")
+    # The cache holds no line breaks. What has them served only to identify the compiler.
+    if(NOT "${${name}}" MATCHES "\n")
+      set(${name} "${${name}}" CACHE INTERNAL "")
+    endif()
   endforeach()
   set(_SURI_LANGUAGE_VARIABLES "${names}" CACHE INTERNAL "")
 endfunction()
@@ -58,18 +72,16 @@ function(_suri_add_kernel_sources target)
       string(TOLOWER ${language}_std_20 standard)
       target_compile_features(${target} PRIVATE ${standard})
     endif()
-    # A target made before the language was enabled has none of its defaults.
-    get_target_property(architectures ${target} ${language}_ARCHITECTURES)
-    if(architectures MATCHES "NOTFOUND$")
-      set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES "${CMAKE_${language}_ARCHITECTURES}")
-    endif()
+    _suri_set_architectures(${target} ${language})
     if(language STREQUAL "CUDA")
+      set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
+    endif()
+    if(language STREQUAL "CUDA" AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
       list(APPEND options --extended-lambda --expt-relaxed-constexpr "-I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/nvcc")
       # nvcc would only warn about a call of a function without SURI_FN, and drop the code around it.
       list(APPEND options --Werror=cross-execution-space-call)
       # nvcc takes a check's result for an ignored hipError_t.
       list(APPEND options $<$<IN_LIST:SURI_BACKEND_HIP,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>:-diag-suppress=2810>)
-      set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
     else()
       # As with nvcc, device code is always optimised. At -O0, ROCm's block votes do not compile for RDNA.
       set(is_unoptimised "$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>")

@@ -6,11 +6,11 @@ function(suri_own_target target)
   set(warnings -Wall -Wextra -Wno-missing-field-initializers)
   list(JOIN warnings , through_nvcc)
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX,HIP>:${warnings}>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${through_nvcc}>")
+    "$<$<NOT:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>>:${warnings}>"
+    "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${through_nvcc}>")
   # Clang 19 blames the callers of std::stable_sort for a deprecated call inside libstdc++ 12.
   target_compile_options(${target} PRIVATE
-    $<$<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>:-Wno-deprecated-declarations>)
+    $<$<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:CUDA,Clang>,$<COMPILE_LANGUAGE:HIP>>:-Wno-deprecated-declarations>)
   set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
 endfunction()
 

@@ -62,10 +62,35 @@ need_test_tools() {
   command -v mpicxx >/dev/null || need_packages libopenmpi-dev openmpi-bin
 }
 
+# Whether this nvcc is new enough, and accepts the system's C++ compiler.
+nvcc_works() {
+  [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9]+)\.([0-9]+) ]] &&
+    ((BASH_REMATCH[1] * 100 + BASH_REMATCH[2] >= 1205)) &&
+    "$1" -std=c++20 -x cu -E /dev/null &>/dev/null
+}
+
+use_nvcc() {
+  local nvcc
+  nvcc=$(realpath "$(command -v "$1")")
+  cmake_options+=(-DCMAKE_CUDA_COMPILER="$nvcc" -DCUDAToolkit_ROOT="${nvcc%/bin/nvcc}")
+}
+
+# need_cuda_from_conda VERSION: installs that CUDA Toolkit as $toolchains/cuda-VERSION.
+need_cuda_from_conda() {
+  [[ -x $toolchains/cuda-$1/bin/nvcc ]] ||
+    micromamba create -q -y -p "$toolchains/cuda-$1" -c conda-forge "cuda-version=$1" \
+      cuda-nvcc-impl cuda-cudart-dev cuda-nvtx-dev cuda-profiler-api libcurand-dev
+}
+
 need_nvcc() {
-  [[ -d /usr/local/cuda/bin ]] && PATH=$PATH:/usr/local/cuda/bin
-  command -v nvcc >/dev/null || need_packages nvidia-cuda-toolkit ||
-    fail "Install the CUDA Toolkit, version 12.5 or later, and put nvcc on the PATH."
+  local nvcc version=12.9
+  for nvcc in "${CUDACXX:-}" "${CUDA_HOME:-${CUDA_PATH:-}}/bin/nvcc" nvcc /usr/local/cuda{,-*}/bin/nvcc; do
+    nvcc_works "$nvcc" && use_nvcc "$nvcc" && return
+  done
+  # Debian's and Ubuntu's own toolkits are too old. This one runs with any driver from CUDA 12.0 on.
+  nvcc=$toolchains/cuda-$version/bin/nvcc
+  command -v micromamba >/dev/null && need_cuda_from_conda $version && nvcc_works "$nvcc" && use_nvcc "$nvcc" ||
+    fail "Install NVIDIA's CUDA Toolkit, version 12.5 or later and new enough for your g++, and put its nvcc on the PATH."
 }
 
 need_hip_headers() {
@@ -77,6 +102,7 @@ need_hip_headers() {
 # headers and libraries are of different versions.
 need_rocm() {
   [[ -d ${ROCM_PATH:-/opt/rocm} ]] || command -v hipconfig >/dev/null && return
+  [[ ! -e /dev/kfd ]] || fail "This machine has an AMD GPU: install ROCm 5.7 or later (rocm-hip-sdk), or set ROCM_PATH."
   need_packages clang-19 lld-19 clang-tools-19 libclang-rt-19-dev
   need_hip_headers
   local rocm=$toolchains/rocm debian=$toolchains/hip/usr file
@@ -100,6 +126,8 @@ need_rocm() {
 # need_preset PRESET: the compilers and libraries of a preset. Sets cmake_options.
 need_preset() {
   cmake_options=()
+  grep -q "\"configurePreset\": \"$1\"" CMakePresets.json ||
+    fail "There is no preset '$1'. Name one first, such as cpu, cuda or hip, and then any options."
   need_packages g++ cmake ninja-build libboost-dev libtbb-dev
   case $1 in
     hip-nvidia*)
@@ -111,6 +139,11 @@ need_preset() {
     hip*) need_rocm ;;
     cuda*) need_nvcc ;;
     clang*) need_packages clang-19 libomp-19-dev ;;
+  esac
+  # An empty list stands for the GPUs that are present.
+  case $1 in
+    cuda* | hip-nvidia*) cmake_options+=(-DCMAKE_CUDA_ARCHITECTURES=) ;;
+    hip*) cmake_options+=(-DCMAKE_HIP_ARCHITECTURES=) ;;
   esac
   [[ $1 != *checked ]] || need_packages libboost-context-dev
 }
