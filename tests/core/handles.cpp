@@ -268,6 +268,17 @@ DEVICE_TEST("dropping handles waits for nothing, and their work still runs", "[s
   CHECK(has_run);
 }
 
+DEVICE_TEST("dropping an adopted stream waits for no other stream's host function", "[spins]") {
+  const Stream held;
+  Stream adopted = Stream::from_native_handle(Stream{}.release());
+  const Gate gate{held};
+  std::this_thread::sleep_for(10ms);
+  const Buffer<int> buffer = upload(adopted, std::vector{1});
+  while (!adopted.is_done()) continue;
+  adopted = Stream{suri::no_init};
+  CHECK_FALSE(held.is_done());
+}
+
 DEVICE_TEST("a recycled event holds no earlier record", "[spins]") {
   const Stream held;
   const Stream other;

@@ -24,6 +24,9 @@ class Child {
   std::string output() {
     std::string text;
     for (int c = 0; (c = std::fgetc(output_)) != EOF;) text += static_cast<char>(c);
+    // Debian's ROCm says this of any program that ends with a stream alive.
+    for (std::size_t at = 0; (at = text.find("Warning: Resource leak detected")) != std::string::npos;)
+      text.erase(at, text.find('\n', at) + 1 - at);
     return text;
   }
 

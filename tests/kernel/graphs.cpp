@@ -48,16 +48,17 @@ DEVICE_TEST("a graph replays kernels, copies, algorithms, temporaries and host f
 
 DEVICE_TEST("kernels in a graph see all that the kernel before wrote", "[graph]") {
   const Stream stream;
+  const auto pairs = static_cast<int>(scaled(50, 5));
   Buffer<int> a = filled(stream, 100'000, 0);
   Buffer<int> b = filled(stream, 100'000, -1000);
   const suri::Graph graph = suri::capture(stream, [&] {
-    for (int i = 0; i < 50; ++i) {
+    for (int i = 0; i < pairs; ++i) {
       suri::for_each(stream, a.size(), Rotate{}, std::as_const(a), b);
       suri::for_each(stream, a.size(), Rotate{}, std::as_const(b), a);
     }
   });
   for (int replay = 0; replay < 4; ++replay) graph.launch(stream);
-  CHECK(all_are(stream, a, 400));
+  CHECK(all_are(stream, a, 8 * pairs));
 }
 
 DEVICE_TEST("a capture forks and joins", "[graph][errors]") {

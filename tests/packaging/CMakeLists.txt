@@ -41,6 +41,9 @@ suri_packaging_route(moved_prefix subdirectory)
 suri_packaging_route(cpack)
 suri_packaging_step(missing_dependency cpack)
 
+add_test(NAME packaging.first_steps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/first_steps ${CMAKE_COMMAND})
+set_tests_properties(packaging.first_steps PROPERTIES LABELS "build;packaging" TIMEOUT 120)
+
 # The folder `portable` then holds the programs and their libraries, for a machine with a GPU.
 add_custom_target(portable_consumers
   COMMAND ${CMAKE_CTEST_COMMAND} --output-on-failure --tests-regex "^packaging[.][a-z_]+$"

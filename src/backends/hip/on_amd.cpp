@@ -56,6 +56,15 @@ void HipVendor::name_architecture(char (&name)[32], const hipDeviceProp_t& prope
   static_cast<void>(std::snprintf(name, sizeof name, "%.*s", length, properties.gcnArchName));
 }
 
+// ROCm's destroy waits for the stream's work through the thread that runs host functions, and so for
+// those of every other stream. A synchronize does not, and leaves it nothing to wait for.
+hipError_t HipVendor::stream_destroy(hipStream_t stream) noexcept {
+  bool is_capturing = false;
+  SURI_TRY(HipApi::stream_is_capturing(&is_capturing, stream));
+  if (stream != nullptr && !is_capturing) SURI_TRY(hipStreamSynchronize(stream));
+  return hipStreamDestroy(stream);
+}
+
 // Before ROCm 7.1, a stream cannot be told from a dead one at the same address.
 hipError_t HipVendor::stream_id(std::uint64_t* id, [[maybe_unused]] hipStream_t stream) noexcept {
   *id = 0;

@@ -19,6 +19,8 @@ void HipVendor::name_architecture(char (&name)[32], const hipDeviceProp_t& prope
   static_cast<void>(std::snprintf(name, sizeof name, "%d%d", properties.major, properties.minor));
 }
 
+hipError_t HipVendor::stream_destroy(hipStream_t stream) noexcept { return hipStreamDestroy(stream); }
+
 hipError_t HipVendor::stream_id(std::uint64_t* id, hipStream_t stream) noexcept {
   unsigned long long native = 0;
   SURI_TRY(hipCUDAErrorTohipError(cudaStreamGetId(stream, &native)));

@@ -45,6 +45,7 @@ struct CudaVendor {
   static constexpr Index self_staged_bytes = 16384;
   static constexpr cudaError_t error_out_of_memory = cudaErrorMemoryAllocation;
 
+  static cudaError_t stream_destroy(cudaStream_t stream) noexcept { return cudaStreamDestroy(stream); }
   static cudaError_t stream_id(std::uint64_t* id, cudaStream_t stream) noexcept;
   static cudaError_t stream_add_callback(cudaStream_t stream, cudaStreamCallback_t callback,
                                          void* data) noexcept {

@@ -53,7 +53,6 @@ struct SURI_GPU_API : GpuVendor {
   static Status enable_peer_access(bool* enabled, int peer) noexcept;
 
   static Status stream_create(NativeStream* stream, Priority priority) noexcept;
-  static Status stream_destroy(NativeStream stream) noexcept { return SURI_GPU(StreamDestroy)(stream); }
   static Status stream_is_capturing(bool* is_capturing, NativeStream stream) noexcept;
   static Status stream_query(NativeStream stream) noexcept { return SURI_GPU_HOT(StreamQuery)(stream); }
   static Status stream_synchronize(NativeStream stream) noexcept {

@@ -32,6 +32,7 @@ struct HipVendor {
   static constexpr Index self_staged_bytes = 0;
   static constexpr hipError_t error_out_of_memory = hipErrorOutOfMemory;
 
+  static hipError_t stream_destroy(hipStream_t stream) noexcept;
   static hipError_t stream_id(std::uint64_t* id, hipStream_t stream) noexcept;
   static hipError_t stream_add_callback(hipStream_t stream, void (*callback)(hipStream_t, hipError_t, void*),
                                         void* data) noexcept;
