@@ -38,7 +38,7 @@ class Graph {
     detail::launch_graph(state_, detail::Access::handle(stream), site);
   }
 
-  /// Records the work anew. If only arguments and sizes differ, the graph is not rebuilt. Launches
+  /// Records the work anew. If only arguments and sizes differ, CUDA does not rebuild the graph. Launches
   /// already enqueued keep their arguments.
   template <detail::CaptureBody<TApi> F>
   void update(const StreamBase<TApi>& stream, F&& record, Site site = Site::here()) {
