@@ -4,14 +4,6 @@
 #include "algorithm/cases.hpp"
 #include "support/affine.hpp"
 
-namespace {
-
-struct IsKept {
-  int below;
-  SURI_FN bool operator()(int value) const { return value < below; }
-  SURI_FN bool operator()(const Triple& value) const { return value.a < static_cast<unsigned>(below); }
-};
-
 template <int Words>
 struct Wide {
   SURI_FN explicit Wide(std::uint64_t value) { words[0] = value; }
@@ -22,6 +14,14 @@ struct Wide {
   friend bool operator==(const Wide&, const Wide&) = default;
 
   std::uint64_t words[Words]{};
+};
+
+namespace {
+
+struct IsKept {
+  int below;
+  SURI_FN bool operator()(int value) const { return value < below; }
+  SURI_FN bool operator()(const Triple& value) const { return value.a < static_cast<unsigned>(below); }
 };
 
 template <class T, class Op, class MakeValues>

@@ -134,7 +134,7 @@ unsigned widest_word(const Box& box, const BoxLayout& layout) {
 /// A fill has a pattern, and no source.
 Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word,
                        Pattern* pattern = nullptr) {
-  const void* kernel = copy_and_fill_kernels()[pattern != nullptr ? 1 : 0][std::countr_zero(word)];
+  const void* kernel = copy_and_fill_kernels()[pattern != nullptr ? 1 : 0][std::countr_zero(word | 16U)];
   const Index period = pattern != nullptr ? pattern->length : 1;
   Status status = GpuApi::success;
   auto launch_piece = [&](const BoxCopy& piece) {
