@@ -75,11 +75,13 @@ use_nvcc() {
   cmake_options+=(-DCMAKE_CUDA_COMPILER="$nvcc" -DCUDAToolkit_ROOT="${nvcc%/bin/nvcc}")
 }
 
-# need_cuda_from_conda VERSION: installs that CUDA Toolkit as $toolchains/cuda-VERSION.
+# need_cuda_from_conda VERSION PACKAGE...: installs that CUDA Toolkit as $toolchains/cuda-VERSION.
 need_cuda_from_conda() {
-  [[ -x $toolchains/cuda-$1/bin/nvcc ]] ||
-    micromamba create -q -y -p "$toolchains/cuda-$1" -c conda-forge "cuda-version=$1" \
-      cuda-nvcc-impl cuda-cudart-dev cuda-nvtx-dev cuda-profiler-api libcurand-dev
+  local prefix=$toolchains/cuda-$1
+  compgen -G "$prefix/conda-meta/cuda-nvtx-dev-*" >/dev/null && return
+  micromamba create -q -y -p "$prefix" -c conda-forge "cuda-version=$1" cuda-nvcc-impl cuda-cudart-dev "${@:2}" &&
+    # NVTX is headers alone, so any version serves.
+    micromamba install -q -y -p "$prefix" -c conda-forge --no-deps cuda-nvtx-dev=12.9
 }
 
 need_nvcc() {
@@ -89,7 +91,8 @@ need_nvcc() {
   done
   # Debian's and Ubuntu's own toolkits are too old. This one runs with any driver from CUDA 12.0 on.
   nvcc=$toolchains/cuda-$version/bin/nvcc
-  command -v micromamba >/dev/null && need_cuda_from_conda $version && nvcc_works "$nvcc" && use_nvcc "$nvcc" ||
+  command -v micromamba >/dev/null && need_cuda_from_conda $version cuda-profiler-api libcurand-dev &&
+    nvcc_works "$nvcc" && use_nvcc "$nvcc" ||
     fail "Install NVIDIA's CUDA Toolkit, version 12.5 or later and new enough for your g++, and put its nvcc on the PATH."
 }
 

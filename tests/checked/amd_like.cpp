@@ -122,6 +122,7 @@ DEVICE_TEST("AMD: an axis of a grid has under 2^32 threads, and suri launches mo
   const suri::KernelLaunch too_long{.grid = {1U << 24, 1, 1}, .block = {256, 1, 1}};
   CHECK(AmdLike::launch_kernel(nullptr, too_long) == AmdLike::error_invalid_value);
 
+  need_full_scale();
   const Index count = (Index{1} << 34) + 5;
   const suri::Stream<AmdLike> stream;
   suri::HostBuffer<Index, 1, AmdLike> last{1};

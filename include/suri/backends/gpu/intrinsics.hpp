@@ -19,10 +19,25 @@
 #if defined(__HIP__)
 #define SURI_RESIDENT_KERNEL(max_threads, blocks) SURI_KERNEL(max_threads)
 #else
-#define SURI_RESIDENT_KERNEL(max_threads, blocks) __global__ void __launch_bounds__(max_threads, blocks)
+#define SURI_RESIDENT_KERNEL(max_threads, blocks) \
+  __global__ void __launch_bounds__(max_threads, ::suri::gpu::resident_blocks<max_threads, blocks>)
 #endif
 
 namespace suri::gpu {
+
+/// The threads that a multiprocessor holds, or fewer. The assembler warns of bounds that ask for more.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || \
+    __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+inline constexpr int resident_threads = 2048;
+#elif __CUDA_ARCH__ == 750
+inline constexpr int resident_threads = 1024;
+#else
+inline constexpr int resident_threads = 1536;
+#endif
+
+template <int Threads, int Wanted>
+inline constexpr int resident_blocks =
+    Threads * Wanted <= resident_threads ? Wanted : resident_threads / Threads;
 
 // AMD limits a grid's threads, not its blocks, along each axis.
 #if defined(__HIP__)
