@@ -15,15 +15,16 @@ add_library(suri
   checked/history.cpp
   checked/reach.cpp
   checked/report.cpp
+  core/borrowed_stream.cpp
   core/capture.cpp
   core/device.cpp
   core/error.cpp
   core/event.cpp
   core/event_pool.cpp
   core/event_waits.cpp
+  core/fences.cpp
   core/graph.cpp
   core/host_task.cpp
-  core/marker.cpp
   core/operation.cpp
   core/polled_record.cpp
   core/process.cpp
@@ -35,6 +36,7 @@ add_library(suri
   kernel/for_each.cpp
   kernel/launch.cpp
   kernel/operands.cpp
+  memory/address_index.cpp
   memory/allocation.cpp
   memory/arena.cpp
   memory/buffer.cpp
@@ -69,7 +71,7 @@ if(NOT SURI_BACKEND STREQUAL "cpu")
   suri_kernel_sources(suri backends/gpu/flag_kernels.cpp backends/gpu/transfer_kernels.cpp)
 endif()
 if(SURI_BACKEND STREQUAL "cuda")
-  target_sources(suri PRIVATE backends/cuda/direct.cpp)
+  target_sources(suri PRIVATE backends/cuda/contexts.cpp backends/cuda/device_memory.cpp backends/cuda/direct.cpp)
 endif()
 if(suri_kernel_language STREQUAL "CUDA")
   # Shared, so that all libraries in a process have one runtime and one last error.

@@ -15,6 +15,14 @@ struct Number {
   SURI_FN void operator()(Index i, suri::View<int> to) const { to[i] = static_cast<int>(i); }
 };
 
+/// Its bytes have to be searched for addresses.
+template <int Words>
+struct NumberByPointer {
+  SURI_FN void operator()(Index i) const { to[i] = static_cast<int>(i); }
+  int* to;
+  double constants[Words];
+};
+
 struct NumberInBlock {
   SURI_FN void operator()(suri::Block<>& block, suri::View<int> to) const {
     block.each_unsynced(size, [&](int i) { to[i] = i; });
@@ -99,6 +107,12 @@ void record_graph(Trial& trial, const Streams& streams) {
 const Suite suite{[] {
   compare_launch("labelled", [](auto& stream, auto& to) {
     suri::for_each(stream.labelled("number"), size, Number{}, to);
+  });
+  compare_launch("pointer", [](auto& stream, auto& to) {
+    suri::for_each(stream, size, NumberByPointer<1>{to.data(), {0.1}});
+  });
+  compare_launch("pointer_in_512B", [](auto& stream, auto& to) {
+    suri::for_each(stream, size, NumberByPointer<63>{to.data(), {0.1, 0.2, 0.3}});
   });
   compare_launch("in_range", [](auto& stream, auto& to) {
     const suri::Range range{"number"};

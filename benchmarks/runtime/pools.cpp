@@ -1,5 +1,6 @@
 // How the pools bear many threads and long runs. The baselines are suri's own figures.
 #include <algorithm>
+#include <future>
 #include <memory>
 #include <numeric>
 #include <suri/suri.hpp>
@@ -35,6 +36,36 @@ void threads_against_one(Trial& trial) {
     };
   };
   trial.run({.baseline = on(1), .suri = on(streams.size()), .batch_seconds = 5e-3});
+}
+
+/// The seconds that one allocation takes while so many dropped blocks wait for two streams that are held.
+double allocate_beside_pending(Index pending) {
+  constexpr Index calls = 1000;
+  const suri::Stream first;
+  const suri::Stream second;
+  std::promise<void> opening;
+  first.enqueue([opened = opening.get_future()] { opened.wait(); });
+  second.wait_event(first.record_event());
+  Side allocate{[&] {
+    const Bytes buffer{first, 512};
+    suri::declare_use(first, buffer);
+    suri::declare_use(second, buffer);
+  }};
+  allocate.batch(pending);
+  const double seconds = allocate.batch(calls) / calls;
+  opening.set_value();
+  second.synchronize();
+  return seconds;
+}
+
+void many_pending_against_few(Trial& trial) {
+  const auto least_of_five = [](Index pending) {
+    double least = 1;
+    for (int run = 0; run < 5; ++run) least = std::min(least, allocate_beside_pending(pending));
+    return 1e9 * least;
+  };
+  const double few = least_of_five(1000);
+  trial.report(few, least_of_five(100'000), "ns");
 }
 
 /// The peaks so far, in MiB.
@@ -95,6 +126,7 @@ const Suite suite{[] {
   const std::string threads = std::to_string(thread_count()) + "_threads_to_1";
   compare("allocate/device/" + threads, time_at_most(2), threads_against_one<false>);
   compare("allocate/pinned/" + threads, time_at_most(2), threads_against_one<true>);
+  compare("allocate/pending/10^5_to_10^3", amount_at_most(2), many_pending_against_few);
   compare_churn("churn/idle", false);
   compare_churn("churn/filled", true);
 }};

@@ -76,15 +76,15 @@ Devices<TApi> devices() {
 template <RuntimeApi TApi = DefaultApi>
 class [[nodiscard]] DeviceGuard {
  public:
-  explicit DeviceGuard(Device<TApi> device) : previous_{Device<TApi>::current().get()} {
-    SURI_CHECK(TApi::set_device(device.get()));
+  explicit DeviceGuard(Device<TApi> device) : saved_{Device<TApi>::current().get()} {
+    SURI_CHECK(detail::enter_device<TApi>(&saved_, device.get()));
   }
   DeviceGuard(const DeviceGuard&) = delete;
   DeviceGuard& operator=(const DeviceGuard&) = delete;
-  ~DeviceGuard() { SURI_CHECK_NOEXCEPT(TApi::set_device(previous_)); }
+  ~DeviceGuard() { SURI_CHECK_NOEXCEPT(detail::leave_device<TApi>(saved_)); }
 
  private:
-  int previous_;
+  std::intptr_t saved_;
 };
 
 DeviceGuard(int) -> DeviceGuard<>;

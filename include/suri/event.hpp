@@ -65,12 +65,18 @@ class EventBase {
   detail::EventHandle handle_;
 };
 
+template <RuntimeApi TApi, class Self>
+class EventOwner;
+
 /// An event that someone else owns.
 template <RuntimeApi TApi = DefaultApi>
 class EventRef : public EventBase<TApi> {
  public:
   EventRef() = default;
   EventRef(const EventBase<TApi>& event) noexcept : EventBase<TApi>{event} {}  // NOLINT(*-explicit-*)
+  /// An owner that is a temporary would leave the ref dangling.
+  template <class Self>
+  EventRef(const EventOwner<TApi, Self>&&) = delete;
 
   EventRef(typename TApi::NativeEvent native,
            Device<TApi> device = Device<TApi>::current())  // NOLINT(*-explicit-*)

@@ -3,7 +3,8 @@
 
 #include <suri/api.hpp>
 
-// Every function of a traits struct that returns a status. Each backend has only some of the last four.
+// Every function of a traits struct that returns a status. A backend need not have those from kernel_limits
+// on.
 #define SURI_DETAIL_API_CALLS(X) \
   X(device_count)                \
   X(get_device)                  \
@@ -43,7 +44,12 @@
   X(kernel_limits)               \
   X(kernel_allow_shared)         \
   X(launch_kernel)               \
-  X(launch_loop)
+  X(launch_loop)                 \
+  X(device_drain)                \
+  X(enter_context)               \
+  X(leave_context)               \
+  X(stream_device)               \
+  X(capture_keep)
 
 namespace suri {
 
@@ -59,7 +65,9 @@ template <RuntimeApi TApi, class Self, class Status = typename TApi::Status>
 struct Intercepted : TApi {
 #define SURI_DETAIL_INTERCEPT(name)                                                                         \
   template <class... Arguments>                                                                             \
-  static Status name(const Arguments&... arguments) {                                                       \
+  static Status name(const Arguments&... arguments)                                                         \
+    requires requires { TApi::name(arguments...); }                                                         \
+  {                                                                                                         \
     return Self::template intercept<ApiCall::name>([&] { return TApi::name(arguments...); }, arguments...); \
   }
   SURI_DETAIL_API_CALLS(SURI_DETAIL_INTERCEPT)

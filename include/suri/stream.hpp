@@ -46,6 +46,10 @@ class Label {
 
 template <RuntimeApi TApi>
 class LabelledStream;
+template <RuntimeApi TApi>
+class Stream;
+template <RuntimeApi TApi>
+class SharedStream;
 
 /// What Stream, SharedStream and StreamRef can all do.
 template <RuntimeApi TApi>
@@ -169,9 +173,22 @@ class StreamRef : public StreamBase<TApi> {
     this->handle_.label_size = 0;
   }
 
-  StreamRef(typename TApi::NativeStream native,
-            Device<TApi> device = Device<TApi>::current())  // NOLINT(*-explicit-*)
-      : StreamBase<TApi>{{.runtime = &detail::runtime<TApi>(), .native = native, .device = device.get()}} {}
+  /// An owner that is a temporary would leave the ref dangling.
+  StreamRef(const Stream<TApi>&&) = delete;
+  StreamRef(const SharedStream<TApi>&&) = delete;
+
+  /// A default stream is that of the current device.
+  StreamRef(typename TApi::NativeStream native)
+      : StreamBase<TApi>{borrow(native, -1)} {}  // NOLINT(*-explicit-*)
+  StreamRef(typename TApi::NativeStream native, Device<TApi> device)
+      : StreamBase<TApi>{borrow(native, device.get())} {}
+
+ private:
+  static detail::StreamHandle borrow(void* native, int device) {
+    detail::Runtime& runtime = detail::runtime<TApi>();
+    return {
+        .runtime = &runtime, .native = native, .device = detail::device_of_stream(runtime, native, device)};
+  }
 };
 
 StreamRef(DefaultApi::NativeStream, int) -> StreamRef<>;
@@ -194,15 +211,21 @@ class Stream : public StreamBase<TApi> {
   ~Stream() { detail::drop_stream(this->handle_); }
 
   /// Takes over a native stream, and destroys it once it is dropped and idle.
-  static Stream from_native_handle(typename TApi::NativeStream native,
-                                   Device<TApi> device = Device<TApi>::current()) {
-    Stream stream{no_init};
-    stream.handle_ = detail::adopt_stream(detail::runtime<TApi>(), native, device.get());
-    return stream;
+  static Stream from_native_handle(typename TApi::NativeStream native) { return adopt({native}); }
+  static Stream from_native_handle(typename TApi::NativeStream native, Device<TApi> device) {
+    return adopt({native, device});
   }
 
   /// Hands the native stream to the caller, who must destroy it.
   [[nodiscard]] typename TApi::NativeStream release() { return this->release_owned(); }
+
+ private:
+  static Stream adopt(StreamRef<TApi> native) {
+    const detail::StreamHandle& borrowed = detail::Access::handle(native);
+    Stream stream{no_init};
+    stream.handle_ = detail::adopt_stream(*borrowed.runtime, borrowed.native, borrowed.device);
+    return stream;
+  }
 };
 
 Stream(int) -> Stream<>;
@@ -233,8 +256,10 @@ class SharedStream : public StreamBase<TApi> {
   }
   ~SharedStream() { detail::drop_stream(this->handle_); }
 
-  static SharedStream from_native_handle(typename TApi::NativeStream native,
-                                         Device<TApi> device = Device<TApi>::current()) {
+  static SharedStream from_native_handle(typename TApi::NativeStream native) {
+    return Stream<TApi>::from_native_handle(native);
+  }
+  static SharedStream from_native_handle(typename TApi::NativeStream native, Device<TApi> device) {
     return Stream<TApi>::from_native_handle(native, device);
   }
 

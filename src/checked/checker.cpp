@@ -39,9 +39,9 @@ void report(const Error& error) noexcept {
 
 }  // namespace
 
-void checked::Operands::add(const ViewHeader& view, bool writes, bool is_declared) {
+void checked::Operands::add(const ViewHeader& view, bool writes) {
   if (!is_alive(view)) Checker::instance().fail_dead_view(view);
-  if (const Region region{view}; region.size() > 0) views.push_back({region, writes, is_declared});
+  if (const Region region{view}; region.size() > 0) views.push_back({region, writes});
 }
 
 checked::AtMoment::AtMoment(const Moment* moment) noexcept { current_moment = moment; }
@@ -196,40 +196,28 @@ std::unique_ptr<checked::Moment> Checker::moment_of(const StreamHandle& stream) 
 }
 
 void Checker::note_allocation(const Allocation& allocation, const Region& whole, Site site) {
-  const StreamHandle& home = allocation.home;
   const std::scoped_lock lock{mutex_};
   buffers_[whole.data] = std::make_shared<Watched>(
-      Watched{{&allocation, allocation.generation, allocation.pool->kind, whole, site},
-              ++buffers_made_,
-              home.runtime != nullptr ? track_of(home) : nullptr});
+      Watched{{&allocation, allocation.generation, allocation.pool->kind, whole, site}, ++buffers_made_});
+  allocations_.insert(&allocation);
+  // Reports number the streams in the order of their first use.
+  if (allocation.home.runtime != nullptr) track_of(allocation.home);
   is_host_code = true;
 }
 
 void Checker::note_drop(const Allocation& allocation) noexcept {
   constexpr std::size_t most_remembered = 256;
-  std::unique_lock lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const auto found = buffers_.lower_bound(allocation.address);
   if (found == buffers_.end() || found->second->allocation != &allocation) return;
-  Watched& buffer = *found->second;
-  buffer.undeclared.forget_if([&](Mark mark) {
-    return host_follows(mark) || (buffer.home != nullptr && buffer.home->follows(mark));
-  });
-  std::optional<Error> hazard;
-  if (const auto& uses = buffer.undeclared.accesses(); !uses.empty()) {
-    hazard = checked::dropped_in_use(buffer, uses.back());
-  }
   if (dropped_.size() == most_remembered) dropped_.pop_back();
-  dropped_.push_front(buffer);
+  dropped_.push_front(*found->second);
   buffers_.erase(found);
-  lock.unlock();
-  if (hazard) report(*hazard);
 }
 
-void Checker::note_declared(const StreamHandle& stream, const Region& region) {
+bool Checker::knows(const Allocation* allocation) {
   const std::scoped_lock lock{mutex_};
-  if (const BufferPointer buffer = buffer_at(region.data)) {
-    buffer->undeclared.forget_if([&track = *track_of(stream)](Mark mark) { return track.follows(mark); });
-  }
+  return allocations_.contains(allocation);
 }
 
 void Checker::check(const Operation& operation, const checked::Operands& operands) {
@@ -237,7 +225,6 @@ void Checker::check(const Operation& operation, const checked::Operands& operand
     Watched* buffer;
     History* history;
     checked::Access access;
-    bool is_declared;
   };
   const Context& context = operation.context();
   const Capture* capture = operation.capture();
@@ -251,19 +238,17 @@ void Checker::check(const Operation& operation, const checked::Operands& operand
   const TrackPointer& track = track_of(context.stream, capture);
   std::vector<Step> steps;
   steps.reserve(operands.views.size());
-  for (const auto& [region, writes, is_declared] : operands.views) {
+  for (const auto& [region, writes] : operands.views) {
     const BufferPointer buffer = buffer_at(region.data);
     if (buffer == nullptr) continue;
     History& history = capture != nullptr ? recordings_[capture].histories[buffer] : buffer->history;
-    steps.push_back({buffer.get(),
-                     &history,
-                     {track, std::make_shared<Touch>(Touch{region, writes, origin})},
-                     is_declared});
+    steps.push_back(
+        {buffer.get(), &history, {track, std::make_shared<Touch>(Touch{region, writes, origin})}});
   }
   Clock last_launch;
   if (operands.graph != nullptr) {
     for (const auto& [buffer, touch] : graphs_[operands.graph]) {
-      steps.push_back({buffer.get(), &buffer->history, {track, touch, context.site}, true});
+      steps.push_back({buffer.get(), &buffer->history, {track, touch, context.site}});
     }
     add_record(operands.graph, false, last_launch);
   }
@@ -280,14 +265,6 @@ void Checker::check(const Operation& operation, const checked::Operands& operand
   for (Step& step : steps) {
     step.access.tick = now_;
     step.history->add(step.access);
-    if (capture == nullptr && !step.is_declared && step.buffer->home != track) {
-      step.buffer->undeclared.add(step.access);
-    }
-  }
-  for (const Step& step : steps) {
-    if (capture == nullptr && step.is_declared) {
-      step.buffer->undeclared.forget_if([&](Mark mark) { return track->follows(mark); });
-    }
   }
   if (operands.graph != nullptr) record(operands.graph, *track, nullptr);
 }

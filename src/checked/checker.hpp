@@ -9,6 +9,7 @@
 #include <optional>
 #include <suri/detail/operation.hpp>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "checked/history.hpp"
 
@@ -19,14 +20,12 @@ namespace checked {
 struct Operand {
   Region region;
   bool writes;
-  /// The pools know of the use, and keep the memory until it is done.
-  bool is_declared;
 };
 
 /// What an operation has been told, until it begins.
 struct Operands {
   /// Throws if the view's buffer is gone.
-  void add(const ViewHeader& view, bool writes, bool is_declared);
+  void add(const ViewHeader& view, bool writes);
 
   std::vector<Operand> views;
   /// The graph, if it is a launch.
@@ -75,9 +74,9 @@ class Checker {
 
   /// `whole` must not be empty.
   void note_allocation(const Allocation& allocation, const Region& whole, Site site);
-  /// Reports a use that is neither declared nor waited for.
   void note_drop(const Allocation& allocation) noexcept;
-  void note_declared(const StreamHandle& stream, const Region& region);
+  /// Whether a buffer has ever had that record, which is then safe to read.
+  bool knows(const Allocation* allocation);
 
   /// Throws the hazard, if there is one, and then has taken note of nothing.
   void check(const Operation& operation, const checked::Operands& operands);
@@ -143,6 +142,7 @@ class Checker {
   std::unordered_map<const void*, std::vector<GraphAccess>> graphs_;
   /// By the address of the first element.
   std::map<const std::byte*, BufferPointer> buffers_;
+  std::unordered_set<const Allocation*> allocations_;
   std::uint64_t buffers_made_ = 0;
   /// The latest to be dropped, for reports.
   std::deque<checked::BufferFacts> dropped_;

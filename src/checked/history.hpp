@@ -73,7 +73,7 @@ class History {
 
 struct BufferFacts {
   const Allocation* allocation;
-  std::uint16_t generation;
+  std::uint64_t generation;
   MemoryKind kind;
   Region whole;
   Site site;
@@ -82,11 +82,7 @@ struct BufferFacts {
 struct Watched : BufferFacts {
   /// Buffers are numbered as they are made.
   std::uint64_t serial = 0;
-  /// The stream that it was allocated on, if any.
-  std::shared_ptr<Track> home;
   History history;
-  /// The uses that would not keep its memory from being reused.
-  History undeclared;
 };
 
 }  // namespace suri::detail::checked

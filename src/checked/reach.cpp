@@ -36,6 +36,12 @@ void checked::require_no_locals(const KernelPart& callable) {
   }
 }
 
+void fail_unusable_view(ViewHeader view) {
+  if (view.is_dead != 0) Checker::instance().fail_dead_view(view);
+  fail(ErrorKind::hazard,
+       "hazard: a kernel uses a view of ordinary memory, or of memory that its device cannot reach");
+}
+
 void check_host_access(ViewHeader view, const void* first, Index count) {
   if (cpu::is_in_kernel()) {
     is_host_code = false;

@@ -86,14 +86,6 @@ Error host_access_to_device(const Watched& buffer, const Access& host) {
   return report.error();
 }
 
-Error dropped_in_use(const Watched& buffer, const Access& use) {
-  Report report{"a buffer is dropped while work that captured a view of it may be pending"};
-  report.buffer(buffer).access("use:", buffer, use);
-  report.text.append("\n  mend:   pass it as an argument, or call declare_use(%s, buffer) after the use",
-                     Report::name_of(use).c_str());
-  return report.error();
-}
-
 void fail_dead_view(const BufferFacts* buffer) {
   Report report{"a view is used after its buffer was dropped"};
   if (buffer != nullptr) report.buffer(*buffer);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checked/checker.hpp"
 #include "core/runtime.hpp"
 
 namespace suri::detail {
@@ -12,10 +13,7 @@ void Capture::hold(Allocation& allocation) {
 }
 
 void Capture::let_go() noexcept {
-  for (Allocation* allocation : held_) {
-    if (allocation->temporary_of == this) allocation->temporary_of = nullptr;
-    allocation->let_go();
-  }
+  for (Allocation* allocation : held_) allocation->let_go();
   held_.clear();
 }
 
@@ -29,10 +27,10 @@ void Capture::add_prerequisite(Point point) {
   prerequisites_.push_back(point);
 }
 
-Allocation* Capture::take_spare(const Pool& pool, std::size_t bytes, const StreamHandle& stream) {
+Allocation* Capture::take_spare(std::size_t bytes, bool holds_zeros, const StreamHandle& stream) {
   const std::scoped_lock lock{mutex_};
   const auto found = std::find_if(spare_.rbegin(), spare_.rend(), [&](const Allocation* spare) {
-    return spare->pool == &pool && spare->bytes >= bytes && spare->home.native == stream.native;
+    return spare->holds_zeros == holds_zeros && spare->bytes >= bytes && spare->home.native == stream.native;
   });
   if (found == spare_.rend()) return nullptr;
   Allocation* allocation = *found;
@@ -50,7 +48,6 @@ CaptureGate::CaptureGate(const StreamHandle& stream) {
     polls_ = std::unique_lock{state->mutex};
     state->fence_before_capture();
   }
-  if (state == nullptr || state->is_exposed) marks_ = device.markers.pause();
 }
 
 void CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
@@ -78,24 +75,52 @@ void CaptureRegistry::end(const Capture& capture) noexcept {
   --count_;
 }
 
-Capture* CaptureRegistry::look_up(const StreamHandle& stream) {
-  Driver& driver = stream.runtime->driver;
-  if (!driver.stream_is_capturing(stream.native)) return nullptr;
-  const std::uint64_t id = driver.capture_id(stream.native);
-  const std::scoped_lock lock{mutex_};
+Capture* CaptureRegistry::find(const StreamHandle& stream) {
+  if (!is_capturing(stream)) return nullptr;
+  const std::uint64_t id = stream.runtime->driver.capture_id(stream.native);
+  if (id == UINT64_MAX)
+    fail(ErrorKind::invalid_state, "an earlier error has invalidated the stream's capture");
+  std::unique_lock lock{mutex_};
   const auto found = by_id_.find(id);
-  return found != by_id_.end() ? by_stream_[stream.native] = found->second : nullptr;
+  if (found == by_id_.end()) return lock.unlock(), adopt(stream, id);
+  if (!found->second->is_foreign) by_stream_[stream.native] = found->second;
+  return found->second;
+}
+
+/// The user's graph owns what suri's work in it needs.
+Capture* CaptureRegistry::adopt(const StreamHandle& stream, std::uint64_t id) {
+  auto capture = std::make_unique<Capture>(stream, true);
+  capture->id = id;
+  const auto release = [](void* data) {
+    if (is_exiting) return;
+    const StreamHandle none{.runtime = static_cast<Capture*>(data)->origin.runtime, .device = -1};
+    // The runtime calls this from its own thread, as it does a host function.
+    const InHostTask scope{none};
+    const std::unique_ptr<Capture> own{static_cast<Capture*>(data)};
+    if (Checker* checker = none.runtime->checker) checker->end_capture(*own, nullptr);
+    const std::scoped_lock lock{none.runtime->captures.mutex_};
+    std::erase_if(none.runtime->captures.by_id_, [&](const auto& entry) { return entry.second == data; });
+  };
+  stream.runtime->driver.capture_keep(stream.native, release, capture.get());
+  const std::scoped_lock lock{mutex_};
+  return by_id_.try_emplace(id, capture.release()).first->second;
 }
 
 template <class Test>
 bool CaptureRegistry::any_of(Test test) {
   if (!any()) return false;
   const std::scoped_lock lock{mutex_};
-  return std::ranges::any_of(by_id_, [&](const auto& entry) { return test(*entry.second); });
+  return std::ranges::any_of(
+      by_id_, [&](const auto& entry) { return !entry.second->is_foreign && test(*entry.second); });
 }
 
 bool CaptureRegistry::is_under_way(std::uint64_t id) {
-  return any_of([&](const Capture& capture) { return capture.id == id; });
+  const std::scoped_lock lock{mutex_};
+  return by_id_.contains(id);
+}
+
+bool CaptureRegistry::is_foreign(std::uint64_t id) {
+  return !any_of([&](const Capture& capture) { return capture.id == id; });
 }
 
 bool CaptureRegistry::any_on(int device) {
@@ -106,14 +131,15 @@ bool CaptureRegistry::is_recorded_by_this_thread() {
   return any_of([](const Capture& capture) { return capture.thread == std::this_thread::get_id(); });
 }
 
+bool CaptureRegistry::includes(void* stream) {
+  const std::scoped_lock lock{mutex_};
+  return by_stream_.contains(stream);
+}
+
 bool CaptureRegistry::hand_over(Allocation& allocation) {
   const std::scoped_lock lock{mutex_};
   const auto found = by_stream_.find(allocation.home.native);
-  if (found == by_stream_.end()) return false;
-  Capture& capture = *found->second;
-  capture.hold(allocation);
-  if (allocation.temporary_of == &capture) capture.add_spare(allocation);
-  return true;
+  return found != by_stream_.end() && (found->second->hold(allocation), true);
 }
 
 }  // namespace suri::detail

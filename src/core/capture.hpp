@@ -16,11 +16,12 @@ namespace suri::detail {
 /// What recorded work needs to stay alive: while it is recorded, and then for the graph's life.
 class Capture {
  public:
-  explicit Capture(const StreamHandle& stream)
+  Capture(const StreamHandle& stream, bool is_foreign)
       : origin{.runtime = stream.runtime,
                .native = stream.native,
                .state = stream.state,
-               .device = stream.device} {}
+               .device = stream.device},
+        is_foreign{is_foreign} {}
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
   ~Capture() { let_go(); }
@@ -28,9 +29,9 @@ class Capture {
   void hold(Allocation& allocation);
   void let_go() noexcept;
 
-  /// Takes note of a temporary that was dropped, which later work on its stream may use again.
+  /// Scratch memory serves later calls on the same stream again. A buffer's never does, since it may be kept.
   void add_spare(Allocation& allocation);
-  Allocation* take_spare(const Pool& pool, std::size_t bytes, const StreamHandle& stream);
+  Allocation* take_spare(std::size_t bytes, bool holds_zeros, const StreamHandle& stream);
 
   /// Notes work outside the graph that each launch must follow.
   void add_prerequisite(Point point);
@@ -39,11 +40,13 @@ class Capture {
   [[nodiscard]] const std::vector<Point>& prerequisites() const noexcept { return prerequisites_; }
   [[nodiscard]] const std::unordered_set<Allocation*>& held() const noexcept { return held_; }
 
-  /// The stream and the thread that began it.
+  /// The stream and the thread that began it, unless it is foreign.
   const StreamHandle origin;
+  /// The user began it natively, so suri sees neither its end nor its launches.
+  const bool is_foreign;
   const std::thread::id thread = std::this_thread::get_id();
   std::uint64_t id = 0;
-  GraphTasks tasks;
+  GraphTasks tasks{is_foreign};
 
  private:
   std::mutex mutex_;
@@ -60,17 +63,17 @@ class CaptureGate {
 
  private:
   std::unique_lock<std::mutex> polls_;
-  std::unique_lock<std::mutex> marks_;
 };
 
-/// The captures under way in a runtime.
+/// suri's captures that are under way in a runtime, and the user's own whose graphs are alive.
 class CaptureRegistry {
  public:
+  /// Counts suri's own.
   [[nodiscard]] bool any() const noexcept { return count_.load(std::memory_order_acquire) > 0; }
 
   /// The capture that the stream is part of, or null. Only for a thread that enqueues on the stream:
   /// CUDA crashes if it is asked about a capture that another thread is ending.
-  Capture* find(const StreamHandle& stream) { return any() ? look_up(stream) : nullptr; }
+  Capture* find(const StreamHandle& stream);
 
   /// For any thread: gives a dropped buffer to the capture that its own stream has been found in,
   /// which may use it in ways that suri did not see. Says whether there is one.
@@ -80,7 +83,9 @@ class CaptureRegistry {
   [[nodiscard]] std::shared_lock<std::shared_mutex> pause() { return std::shared_lock{beginning_}; }
 
   [[nodiscard]] bool is_under_way(std::uint64_t id);
+  [[nodiscard]] bool is_foreign(std::uint64_t id);
   [[nodiscard]] bool any_on(int device);
+  [[nodiscard]] bool includes(void* stream);
   [[nodiscard]] bool is_recorded_by_this_thread();
 
   /// Begins the native capture.
@@ -89,7 +94,8 @@ class CaptureRegistry {
   void end(const Capture& capture) noexcept;
 
  private:
-  Capture* look_up(const StreamHandle& stream);
+  Capture* adopt(const StreamHandle& stream, std::uint64_t id);
+  /// Of suri's own.
   template <class Test>
   bool any_of(Test test);
 

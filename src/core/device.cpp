@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "checked/checker.hpp"
 #include "core/runtime.hpp"
 
@@ -47,23 +49,25 @@ const DeviceProperties& device_properties(Runtime& runtime, int device) {
 
 void synchronize_device(Runtime& runtime, int device) {
   const DeviceScope scope{runtime, device};
+  const std::vector<Point> ends = runtime.device(device).borrowed.ends();
   {
     const auto pause = spare_captures(runtime, device);
     runtime.driver.device_synchronize();
   }
+  std::ranges::for_each(ends, note_passed);
   if (runtime.checker != nullptr) runtime.checker->note_host_wait(runtime, device);
-  runtime.retry_cleanups();
+  runtime.after_host_wait();
   runtime.host_failures.rethrow_any(device);
 }
 
 DeviceScope::DeviceScope(Runtime& runtime, int device) {
-  require_callable(runtime);
+  require_usable(runtime, device);
   if (runtime.device_count == 1) return;
   std::atomic<bool>& is_used = runtime.device(device).is_used;
   if (!is_used.load(std::memory_order_relaxed)) is_used = true;
-  previous_ = runtime.driver.get_device();
-  if (previous_ == device) return;
-  runtime.driver.set_device(device);
+  const int current = runtime.driver.get_device();
+  if (current == device) return;
+  saved_ = runtime.driver.enter_device(device, current);
   restore_on_ = &runtime.driver;
 }
 

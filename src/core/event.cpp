@@ -39,7 +39,9 @@ EventState::Place place_record(const StreamHandle& stream) {
   // A stream whose handle the user has may be destroyed or captured unseen, so it is marked at once.
   const bool is_private = owner != nullptr && !owner->is_exposed;
   return {stream.native, owner,
-          is_private ? owner->advance() : stream.runtime->device(stream.device).markers.mark(stream.native)};
+          is_private
+              ? owner->advance()
+              : stream.runtime->device(stream.device).borrowed.find(stream.native)->mark(stream.native)};
 }
 
 }  // namespace
@@ -107,6 +109,7 @@ void* expose(const EventHandle& event) {
   EventState* state = event.state;
   if (state == nullptr || state->is_exposed) return native_of(event);
   require_not_forked();
+  if (event.runtime->driver.was_reset(event.device)) fail_after_reset(event.device);
   const std::scoped_lock lock{*state};
   if (state->is_stale) {
     // The user would see the last owner's record.
@@ -147,16 +150,14 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
   const Driver::Traits& traits = runtime.driver.traits;
   StreamState* state = owned_state(stream);
   capture_ = runtime.captures.find(stream);
-  const bool must_know = traits.has_fragile_graphs || !traits.events_outlive_streams;
-  is_captured_ = capture_ != nullptr || (must_know && is_capturing(stream));
-  if (state != nullptr && !is_captured_) {
+  if (state != nullptr && capture_ == nullptr) {
     point_ = state->end();
     state->has_events.store(true, relaxed);
   }
   if (EventState* own = event.state) {
     std::unique_lock lock{*own};
     // ROCm before 6.4.1 can carry an event's nodes from one capture into the next.
-    if (is_captured_ && own->was_captured && traits.has_fragile_graphs && !own->is_exposed)
+    if (capture_ != nullptr && own->was_captured && traits.has_fragile_graphs && !own->is_exposed)
       renew_native(runtime, *own);
     static_cast<void>(lock.release());
   }
@@ -171,7 +172,7 @@ void Recording::done() const {
   if (Checker* checker = checker_of(event_)) checker->note_record(native, stream_, capture_);
   EventState* state = event_.state;
   if (state == nullptr) return;
-  if (is_captured_) {
+  if (capture_ != nullptr) {
     state->place = {stream_.native};
     state->was_captured = true;
   } else if (!stream_.runtime->driver.traits.events_outlive_streams) {

@@ -38,10 +38,18 @@ void wait_at_launches(Capture& capture, const StreamHandle& stream, const EventH
   if (Checker* checker = checker_of(event)) checker->note_graph_wait(capture, event.state->native);
 }
 
+/// suri does not see the launches of a graph that the user captures.
+void require_done(const EventHandle& event) {
+  Driver& driver = event.runtime->driver;
+  if (!(driver.traits.events_outlive_streams ? driver.event_is_done(event.state->native) : poll_event(event)))
+    fail(ErrorKind::invalid_state,
+         "a native capture cannot wait for pending work outside it; wait before it begins");
+}
+
 }  // namespace
 
 HostWaitsForEvent::HostWaitsForEvent(const EventHandle& event) : event_{event} {
-  require_callable(require(event));
+  require_usable(require(event), event.device);
   native = read_record(event, recorded_at_, version_);
   if (native != nullptr && !is_exposed(event) && event.state->capture_id.load(std::memory_order_relaxed) != 0)
     fail(ErrorKind::invalid_state, "the host cannot wait for an event that was recorded in a capture");
@@ -54,6 +62,7 @@ void HostWaitsForEvent::observed() const {
 void HostWaitsForEvent::done() const {
   observed();
   if (!has_passed(recorded_at_) && record_stood(event_, version_)) note_passed(recorded_at_);
+  event_.runtime->shrink_pools();
 }
 
 void wait_sleeping(const EventHandle& event) {
@@ -81,6 +90,7 @@ void wait_by_polling(const EventHandle& event, Wait how) {
   if (wait.native == nullptr) return;
   PolledRecord{event}.wait(how);
   wait.observed();
+  event.runtime->shrink_pools();
 }
 
 StreamWaitsForEvent::StreamWaitsForEvent(const StreamHandle& stream, const EventHandle& event)
@@ -93,7 +103,11 @@ StreamWaitsForEvent::StreamWaitsForEvent(const StreamHandle& stream, const Event
   const bool is_known = !is_exposed(event);
   const std::uint64_t recorded_in =
       event.state != nullptr ? event.state->capture_id.load(std::memory_order_relaxed) : 0;
-  if (recorded_in != 0 || runtime.captures.any()) wait_across_captures(recorded_in, is_known);
+  // The wait may draw the stream into a capture whose end suri will not see.
+  if (StreamState* state = owned_state(stream);
+      state != nullptr && (!is_known || (recorded_in != 0 && runtime.captures.is_foreign(recorded_in))))
+    state->expect_unseen_work();
+  if (recorded_in != 0 || may_be_capturing(stream)) wait_across_captures(recorded_in, is_known);
   if (native != nullptr && is_known && recorded_in == 0 && !runtime.driver.traits.events_outlive_streams) {
     PolledRecord{event}.hold_back(stream.native);
     native = nullptr;
@@ -105,7 +119,11 @@ void StreamWaitsForEvent::wait_across_captures(std::uint64_t recorded_in, bool i
   Capture* capture = runtime.captures.find(stream_);
   if (is_known && recorded_in == 0) {
     if (capture == nullptr) return;
-    wait_at_launches(*capture, stream_, event_);
+    if (capture->is_foreign) {
+      require_done(event_);
+    } else {
+      wait_at_launches(*capture, stream_, event_);
+    }
     native = nullptr;
     is_recorded_ = false;
     return;
@@ -115,8 +133,8 @@ void StreamWaitsForEvent::wait_across_captures(std::uint64_t recorded_in, bool i
     fail(ErrorKind::invalid_state, "the event was recorded in a capture that %s",
          capture != nullptr ? "this stream is not part of" : "has ended");
   }
-  if (is_within && runtime.driver.traits.has_fragile_graphs && stream_.native != capture->origin.native &&
-      event_.state->place.stream != capture->origin.native) {
+  if (is_within && !capture->is_foreign && runtime.driver.traits.has_fragile_graphs &&
+      stream_.native != capture->origin.native && event_.state->place.stream != capture->origin.native) {
     // ROCm takes each wait for a fork, and overflows its stack at the capture's end if they form a cycle.
     runtime.driver.stream_wait_event(capture->origin.native, std::exchange(native, nullptr));
     const PooledEvent relay{capture->origin, EventKind::plain};
@@ -124,7 +142,7 @@ void StreamWaitsForEvent::wait_across_captures(std::uint64_t recorded_in, bool i
     return relay.hold_back(stream_);
   }
   // This wait may draw the stream into a capture.
-  if (capture == nullptr) gate_ = new CaptureGate{stream_};
+  if (capture == nullptr && (recorded_in != 0 || runtime.captures.any())) gate_ = new CaptureGate{stream_};
 }
 
 StreamWaitsForEvent::~StreamWaitsForEvent() { delete gate_; }

@@ -15,11 +15,11 @@ class GraphState {
   GraphState& operator=(const GraphState&) = delete;
   ~GraphState() {
     if (runtime_.checker != nullptr) runtime_.checker->forget_graph(this);
-    retire(native_);
+    retire(std::move(capture_), std::move(launches_), native_);
   }
 
   void record(const StreamHandle& stream, void (*body)(void*), void* function, Site site) {
-    auto capture = std::make_shared<Capture>(stream);
+    auto capture = std::make_shared<Capture>(stream, false);
     auto launches = std::make_shared<Allocation>();
     begin_capture(stream, *capture, site);
     // ROCm's update accepts changed edges, and overwrites what pending launches still read.
@@ -42,9 +42,11 @@ class GraphState {
     }
     runtime_.captures.end(*capture);
     if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, this);
-    retire(rebuilds ? std::exchange(native_, rebuilt) : nullptr);
-    capture_ = std::move(capture);
-    launches_ = std::move(launches);
+    std::swap(capture_, capture);
+    std::swap(launches_, launches);
+    if (rebuilds) std::swap(native_, rebuilt);
+    lock.unlock();
+    retire(std::move(capture), std::move(launches), rebuilt);
   }
 
   void launch(const StreamHandle& stream, Site site) {
@@ -59,9 +61,11 @@ class GraphState {
     operation.keeps(*launches_);
     if (checked::Operands* operands = operation.checked_operands()) operands->graph = this;
     operation.begin();
-    follow_earlier_work(stream);
+    const PooledEvent& last_launch =
+        last_launch_ ? *last_launch_ : last_launch_.emplace(stream, EventKind::plain);
+    follow_earlier_work(stream, last_launch);
     runtime_.driver.graph_launch(native_, stream.native);
-    last_launch_->record(stream);
+    last_launch.record(stream);
     last_stream_ = owned_state(stream) != nullptr ? stream.native : nullptr;
     if (!capture_->tasks.empty()) capture_->tasks.forward_failure(stream, site);
   }
@@ -85,22 +89,20 @@ class GraphState {
   }
 
   /// ROCm does not order the launches of one graph, and no runtime does across a rebuild.
-  void follow_earlier_work(const StreamHandle& stream) {
-    if (!last_launch_) last_launch_.emplace(stream, EventKind::plain);
-    if (owned_state(stream) == nullptr || stream.native != last_stream_) last_launch_->hold_back(stream);
+  void follow_earlier_work(const StreamHandle& stream, const PooledEvent& last_launch) {
+    if (owned_state(stream) == nullptr || stream.native != last_stream_) last_launch.hold_back(stream);
     for (const Point point : capture_->prerequisites()) {
       if (!has_passed(point)) point.timeline->hold_back(stream.native, point.tick);
     }
   }
 
   /// Memory goes back at once, as it knows its own uses. The rest waits for pending launches.
-  void retire(void* native) noexcept {
-    if (capture_ == nullptr) return;
-    capture_->let_go();
+  void retire(std::shared_ptr<Capture> capture, std::shared_ptr<Allocation> launches, void* native) noexcept {
+    if (capture == nullptr) return;
+    capture->let_go();
     runtime_.clean_up(
-        [&runtime = runtime_, capture = std::move(capture_), uses = std::move(launches_), native] {
-          if (uses->has_lost_use && !runtime.synchronize_used_devices()) return false;
-          if (!std::ranges::all_of(uses->uses, poll)) return false;
+        [&runtime = runtime_, capture = std::move(capture), launches = std::move(launches), native] {
+          if (!std::ranges::all_of(launches->uses, poll)) return false;
           if (native != nullptr) runtime.driver.graph_destroy(native);
           return true;
         });

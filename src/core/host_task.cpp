@@ -10,14 +10,6 @@
 namespace suri::detail {
 namespace {
 
-class InHostTask {
- public:
-  explicit InHostTask(const StreamHandle& stream) noexcept { running_on = &stream; }
-  InHostTask(const InHostTask&) = delete;
-  InHostTask& operator=(const InHostTask&) = delete;
-  ~InHostTask() { running_on = nullptr; }
-};
-
 /// A task that runs once and then deletes itself.
 struct OneShot : Driver::Callback {
   static void run_and_delete(Callback* callback, const FailedCall* failure) noexcept {
@@ -61,7 +53,7 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
   // The task may destroy the object that holds the handle before this call returns.
   const StreamHandle stream = handle;
   Operation operation{stream, kind == HostTaskKind::function ? "enqueue" : "on_completion", site};
-  if (kind == HostTaskKind::completion && operation.is_captured())
+  if (kind == HostTaskKind::completion && operation.capture() != nullptr)
     fail(ErrorKind::invalid_state, "a completion callback cannot be captured");
   if (Capture* capture = operation.capture()) {
     operation.begin();
@@ -123,6 +115,7 @@ void GraphTasks::replay(void* entry) noexcept {
   try {
     task->run(nullptr);
   } catch (...) {
+    if (owner->reports_) return report_current_exception();
     const std::scoped_lock lock{owner->mutex_};
     if (!owner->failure_) owner->failure_ = std::current_exception();
   }

@@ -7,11 +7,23 @@
 #include <memory>
 #include <mutex>
 #include <suri/detail/handles.hpp>
+#include <utility>
 
 namespace suri::detail {
 
 /// The stream whose host function this thread is in, or null.
 extern constinit thread_local const StreamHandle* running_on;
+
+class InHostTask {
+ public:
+  explicit InHostTask(const StreamHandle& stream) noexcept : outer_{std::exchange(running_on, &stream)} {}
+  InHostTask(const InHostTask&) = delete;
+  InHostTask& operator=(const InHostTask&) = delete;
+  ~InHostTask() { running_on = outer_; }
+
+ private:
+  const StreamHandle* outer_;
+};
 
 /// What host functions threw, until a synchronize of their stream throws it again.
 class HostFailures {
@@ -39,6 +51,9 @@ class HostFailures {
 /// The host functions of a graph, which run at each replay.
 class GraphTasks {
  public:
+  /// Where no launch is seen, what the functions throw goes to the error handler.
+  explicit GraphTasks(bool reports) : reports_{reports} {}
+
   void enqueue(const StreamHandle& stream, std::unique_ptr<HostTask> task);
 
   /// Call after each launch: passes what the functions threw on to the stream.
@@ -56,6 +71,7 @@ class GraphTasks {
 
   static void replay(void* entry) noexcept;
 
+  const bool reports_;
   std::mutex mutex_;
   std::list<Entry> entries_;
   std::exception_ptr failure_;

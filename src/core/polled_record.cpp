@@ -35,7 +35,7 @@ bool PolledRecord::is_done() const {
   bool is_done = false;
   if (!use_native([&](void* native) { is_done = runtime.driver.event_is_done(native); })) {
     is_done = after_.timeline != nullptr && poll(after_);
-    runtime.device(event_.device).markers.throw_if_faulted();
+    runtime.device(event_.device).borrowed.throw_if_faulted();
   }
   if (is_done) note_passed(before_);
   return is_done;

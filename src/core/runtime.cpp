@@ -1,6 +1,7 @@
 #include "core/runtime.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "checked/checker.hpp"
@@ -10,9 +11,8 @@ namespace suri::detail {
 
 DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
     : streams{runtime, device},
-      markers{runtime, device},
+      borrowed{runtime, device},
       memory{runtime, MemoryKind::device, device},
-      zeroed_memory{runtime, MemoryKind::device, device, Pool::Contents::zeros},
       is_used{device_count == 1},
       peers(device_count) {}
 
@@ -38,29 +38,50 @@ bool Runtime::can_reach(int device, int peer) {
   return known == Peer::reachable;
 }
 
-bool Runtime::drains_within(std::chrono::nanoseconds patience) {
-  if (captures.any()) return false;
-  std::vector<Point> pending;
-  for (const auto& device : devices_) {
-    device->streams.add_ends(pending);
-    device->markers.add_ends(pending);
+void Runtime::drain(int number) {
+  std::vector<Point> ends = device(number).borrowed.ends();
+  std::ranges::copy(device(number).streams.ends(), std::back_inserter(ends));
+  const DeviceScope scope{*this, number};
+  driver.device_drain();
+  std::ranges::for_each(ends, note_passed);
+}
+
+bool Runtime::drain_if_moving(int number, std::chrono::nanoseconds patience) {
+  return drains_within(number, patience) && (drain(number), true);
+}
+
+bool Runtime::drains_within(int number, std::chrono::nanoseconds patience) {
+  std::vector<Point> pending = device(number).streams.ends();
+  for (const Point end : device(number).borrowed.ends())
+    pending.push_back(static_cast<BorrowedStream*>(end.timeline)->last_mark());
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (;; std::this_thread::sleep_for(std::chrono::microseconds{50})) {
+    std::erase_if(pending,
+                  [](Point point) { return poll(point) || !point.timeline->can_observe(point.tick); });
+    if (pending.empty() || std::chrono::steady_clock::now() >= deadline) return pending.empty();
   }
-  for (Backoff backoff; !backoff.pause_past(patience);) {
-    while (!pending.empty() && poll(pending.back())) pending.pop_back();
-    if (pending.empty()) return true;
+}
+
+void Runtime::shrink_large_pools() noexcept {
+  for (const auto& device : devices_) device->memory.shrink();
+  pinned_memory.shrink();
+  managed_memory.shrink();
+}
+
+bool Runtime::was_any_device_reset() noexcept {
+  for (int number = 0; number < device_count; ++number) {
+    if (driver.was_reset(number)) return true;
   }
   return false;
 }
 
-bool Runtime::synchronize_used_devices() {
-  const auto pause = captures.pause();
-  if (captures.any()) return false;
-  for (int number = 0; number < device_count; ++number) {
-    if (!devices_[number]->is_used) continue;
-    const DeviceScope scope{*this, number};
-    driver.device_synchronize();
-  }
-  return true;
+void fail_after_reset(int device) {
+  Message message;
+  message.append(
+      "device %d was reset, which destroyed suri's streams, events and memory; reset it only as the "
+      "process ends",
+      device);
+  throw Error{ErrorKind::invalid_state, message.c_str(), 0, true};
 }
 
 void Runtime::clean_up(std::function<bool()> cleanup) noexcept {
@@ -87,7 +108,7 @@ bool Runtime::Cleanup::attempt() noexcept {
 }
 
 void Runtime::run_cleanups() noexcept {
-  if (is_exiting || running_host_task(*this) != nullptr) return;
+  if (is_exiting || running_host_task(*this) != nullptr || was_any_device_reset()) return;
   // Each call retries only a few, so that a long list behind a held stream costs linear time.
   for (int unfinished = 0; unfinished < 4;) {
     std::list<Cleanup> next;

@@ -7,10 +7,10 @@
 #include <mutex>
 #include <vector>
 
+#include "core/borrowed_stream.hpp"
 #include "core/capture.hpp"
 #include "core/event_pool.hpp"
 #include "core/host_task.hpp"
-#include "core/marker.hpp"
 #include "core/stream_pool.hpp"
 #include "memory/pool.hpp"
 
@@ -24,9 +24,8 @@ struct DeviceState {
 
   StreamPool streams;
   EventPool events;
-  MarkerPool markers;
+  BorrowedStreams borrowed;
   Pool memory;
-  Pool zeroed_memory;
 
   std::mutex mutex;
   std::atomic<bool> has_properties{false};
@@ -47,10 +46,22 @@ class Runtime {
   /// Whether kernels on `device`, which must be current, can use the memory of `peer`.
   bool can_reach(int device, int peer);
 
-  /// Waits a while for the work now on the streams that suri knows, and says whether it ended.
-  bool drains_within(std::chrono::nanoseconds patience);
-  /// Waits for all work, and says whether it could: during a capture it cannot.
-  bool synchronize_used_devices();
+  /// Waits for all work on the device, even on streams that are gone or capturing.
+  void drain(int device);
+  /// Does so only if the work that suri can observe ends in that time, since a stream may be held until this
+  /// thread goes on.
+  bool drain_if_moving(int device, std::chrono::nanoseconds patience);
+  /// Whether the work that suri can observe on the device ends within that time.
+  bool drains_within(int device, std::chrono::nanoseconds patience);
+
+  /// Has the pools give back what is over their bounds.
+  void shrink_pools() noexcept {
+    if (large_pools.load(std::memory_order_relaxed) > 0) shrink_large_pools();
+  }
+  void after_host_wait() noexcept {
+    retry_cleanups();
+    shrink_pools();
+  }
 
   /// Runs `cleanup` now if that is allowed, and again later until it returns true. Destructors use
   /// it, since they must not wait, throw, or call the runtime from a host function.
@@ -65,6 +76,8 @@ class Runtime {
   Checker* const checker;
   /// Null unless SURI_TRACE is set.
   Tracer* const tracer;
+  /// How many pools hold more than they may always keep.
+  std::atomic<int> large_pools{0};
   Pool pinned_memory;
   Pool managed_memory;
   CaptureRegistry captures;
@@ -81,6 +94,8 @@ class Runtime {
   };
 
   void run_cleanups() noexcept;
+  void shrink_large_pools() noexcept;
+  [[nodiscard]] bool was_any_device_reset() noexcept;
 
   std::unique_ptr<Driver> owned_driver_;
   std::vector<std::unique_ptr<DeviceState>> devices_;
@@ -110,6 +125,26 @@ inline void require_callable(const Runtime& runtime) {
     fail(ErrorKind::invalid_state,
          "a host function must not enqueue, wait or allocate; it may only drop handles");
   }
+}
+
+[[noreturn, gnu::cold]] void fail_after_reset(int device);
+
+/// Also throws if the device was reset, which has destroyed all that the pools keep for it.
+inline void require_usable(Runtime& runtime, int device) {
+  require_callable(runtime);
+  if (runtime.driver.was_reset(device)) [[unlikely]]
+    fail_after_reset(device);
+}
+
+inline bool may_be_capturing(const StreamHandle& stream) noexcept {
+  const StreamState* state = owned_state(stream);
+  return state == nullptr || state->is_exposed.load(std::memory_order_relaxed) ||
+         stream.runtime->captures.any();
+}
+
+/// For suri or for the user's own code.
+inline bool is_capturing(const StreamHandle& stream) {
+  return may_be_capturing(stream) && stream.runtime->driver.stream_is_capturing(stream.native);
 }
 
 }  // namespace suri::detail

@@ -7,6 +7,7 @@ namespace {
 
 StreamHandle first_owner(StreamState& state) noexcept {
   state.owners.store(1, std::memory_order_relaxed);
+  state.has_shown_handle.store(state.is_adopted.load(std::memory_order_relaxed), std::memory_order_relaxed);
   const StreamHandle stream{
       .runtime = &state.runtime, .native = state.native, .state = &state, .device = state.device};
   // A host function of an earlier owner may have thrown since that one was dropped.
@@ -14,24 +15,19 @@ StreamHandle first_owner(StreamState& state) noexcept {
   return stream;
 }
 
-void destroy_when_unused(StreamState& state) noexcept {
-  state.runtime.clean_up([&state, end = state.advance()] {
-    if (state.dependent_events > 0 || !poll(end)) return false;
-    {
-      const std::scoped_lock lock{state.mutex};
-      const DeviceScope scope{state.runtime, state.device};
-      state.runtime.driver.stream_destroy(state.native);
-      state.replace_native(nullptr);
-    }
-    state.runtime.device(state.device).streams.give_back(state);
-    return true;
-  });
-}
-
 }  // namespace
 
+int device_of_stream(Runtime& runtime, void* native, int named) {
+  const int own = runtime.device_count > 1 && running_host_task(runtime) == nullptr
+                      ? runtime.driver.stream_device(native)
+                      : -1;
+  if (own >= 0 && named >= 0 && own != named)
+    fail(ErrorKind::invalid_argument, "the native stream is of device %d, not of device %d", own, named);
+  return own >= 0 ? own : named >= 0 ? named : current_device(runtime);
+}
+
 StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
-  require_callable(runtime);
+  require_usable(runtime, device);
   runtime.retry_cleanups();
   const StreamHandle stream = first_owner(runtime.device(device).streams.acquire(priority));
   if (runtime.checker != nullptr) runtime.checker->forget(stream);
@@ -63,7 +59,7 @@ void drop_stream(const StreamHandle& stream) noexcept {
   stream.runtime->host_failures.report(stream);
   if (Checker* checker = stream.runtime->checker) checker->forget(stream);
   if (state->is_adopted) {
-    destroy_when_unused(*state);
+    stream.runtime->device(stream.device).streams.destroy_when_unused(*state);
   } else {
     stream.runtime->device(stream.device).streams.give_back(*state);
   }
@@ -98,17 +94,10 @@ void* release_stream(const StreamHandle& stream) {
 void* expose(const StreamHandle& stream) {
   require(stream);
   StreamState* state = owned_state(stream);
-  if (state != nullptr && !state->is_exposed.load(std::memory_order_relaxed)) {
-    if (!stream.runtime->driver.traits.events_outlive_streams &&
-        running_host_task(*stream.runtime) == nullptr) {
-      // The user may now begin a capture unseen.
-      const DeviceScope scope{*stream.runtime, stream.device};
-      const std::scoped_lock lock{state->mutex};
-      state->fence_before_capture();
-    }
-    state->is_exposed = true;
-    if (Checker* checker = stream.runtime->checker) checker->note_exposed(stream);
-  }
+  if (state == nullptr || state->has_shown_handle.load(std::memory_order_relaxed)) return stream.native;
+  state->expect_unseen_work();
+  state->has_shown_handle = true;
+  if (Checker* checker = stream.runtime->checker) checker->note_exposed(stream);
   return stream.native;
 }
 
@@ -121,23 +110,19 @@ void synchronize_sleeping(const StreamHandle& stream) {
     driver.stream_synchronize(stream.native);
 }
 
-bool is_capturing(const StreamHandle& stream) {
-  const StreamState* state = owned_state(stream);
-  const bool may_be = state == nullptr || state->is_exposed || stream.runtime->captures.any();
-  return may_be && stream.runtime->driver.stream_is_capturing(stream.native);
-}
-
 HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* name, Site site)
     : context_{stream, name, site}, scope_{require(stream), stream.device} {
   if (is_capturing(stream))
     fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
-  if (StreamState* state = owned_state(stream)) end_ = state->end();
+  StreamState* state = owned_state(stream);
+  end_ = state != nullptr ? state->end()
+                          : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
 }
 
 void HostWaitsForStream::done() const {
   if (Checker* checker = context_.stream.runtime->checker) checker->note_host_wait(context_.stream);
   note_passed(end_);
-  context_.stream.runtime->retry_cleanups();
+  context_.stream.runtime->after_host_wait();
 }
 
 void HostWaitsForStream::rethrow() const {

@@ -10,16 +10,20 @@ namespace suri::detail {
 void StreamPool::Queue::push_front(StreamState& state) noexcept {
   state.next_in_pool = std::exchange(front, &state);
   if (state.next_in_pool == nullptr) back = &state;
+  ++size;
 }
 
 void StreamPool::Queue::push_back(StreamState& state) noexcept {
   state.next_in_pool = nullptr;
   (front == nullptr ? front : back->next_in_pool) = &state;
   back = &state;
+  ++size;
 }
 
 StreamState* StreamPool::Queue::pop_front() noexcept {
-  return front == nullptr ? nullptr : std::exchange(front, front->next_in_pool);
+  if (front == nullptr) return nullptr;
+  --size;
+  return std::exchange(front, front->next_in_pool);
 }
 
 StreamState* StreamPool::pop(Queue& queue) noexcept {
@@ -43,7 +47,6 @@ StreamState& StreamPool::acquire(Priority priority) {
       state = pop(dropped_[static_cast<int>(priority)]);
       if (state == nullptr) break;
       if (poll(state->end())) {
-        state->is_exposed.store(false, std::memory_order_relaxed);
         state->set_last_label("", 0);
         return *state;
       }
@@ -62,9 +65,30 @@ StreamState& StreamPool::acquire(Priority priority) {
 void StreamPool::give_back(StreamState& state) noexcept {
   Queue& queue = (state.native == nullptr ? blank_ : dropped_)[static_cast<int>(state.priority)];
   if (state.has_events.load(std::memory_order_relaxed) && state.has_events.exchange(false)) state.advance();
-  const bool is_idle = has_passed(state.end_of_all_work());
-  const std::scoped_lock lock{lock_};
-  is_idle ? queue.push_front(state) : queue.push_back(state);
+  const Point end = state.end_of_all_work();
+  state.is_exposed.store(false, std::memory_order_relaxed);
+  std::unique_lock lock{lock_};
+  if (state.native != nullptr && queue.size >= most_kept) {
+    lock.unlock();
+    return destroy_when_unused(state);
+  }
+  has_passed(end) ? queue.push_front(state) : queue.push_back(state);
+}
+
+void StreamPool::destroy_when_unused(StreamState& state) noexcept {
+  const Point end = state.advance();
+  state.is_exposed.store(false, std::memory_order_relaxed);
+  runtime_.clean_up([this, &state, end] {
+    if (state.dependent_events > 0 || !poll(end)) return false;
+    {
+      const DeviceScope scope{runtime_, device_};
+      const std::scoped_lock lock{state.mutex};
+      runtime_.driver.stream_destroy(state.native);
+      state.replace_native(nullptr);
+    }
+    give_back(state);
+    return true;
+  });
 }
 
 StreamState* StreamPool::find(const void* native) {
@@ -74,10 +98,16 @@ StreamState* StreamPool::find(const void* native) {
   return native != nullptr && found != all_.end() ? &*found : nullptr;
 }
 
-void StreamPool::add_ends(std::vector<Point>& points) {
+std::vector<Point> StreamPool::ends() {
+  std::vector<Point> points;
   const std::scoped_lock lock{all_mutex_};
-  for (StreamState& state : all_)
-    points.push_back(state.has_events ? state.advance() : state.end_of_all_work());
+  for (StreamState& state : all_) {
+    if (state.native == nullptr) continue;
+    const bool has_uncounted_work =
+        (state.has_events || state.is_exposed) && !runtime_.captures.includes(state.native);
+    points.push_back(has_uncounted_work ? state.advance() : state.end());
+  }
+  return points;
 }
 
 }  // namespace suri::detail

@@ -19,16 +19,21 @@ class StreamPool {
   StreamState& acquire_blank();
   /// The stream may still be busy.
   void give_back(StreamState& state) noexcept;
+  void destroy_when_unused(StreamState& state) noexcept;
 
   /// The state of a native stream, or null if it is not suri's.
   StreamState* find(const void* native);
-  void add_ends(std::vector<Point>& points);
+  std::vector<Point> ends();
 
  private:
+  /// Of each priority. A stream takes about half a MiB of a GPU's memory.
+  static constexpr int most_kept = 192;
+
   /// An intrusive queue, so that giving back cannot fail.
   struct Queue {
     StreamState* front = nullptr;
     StreamState* back = nullptr;
+    int size = 0;
 
     void push_front(StreamState& state) noexcept;
     void push_back(StreamState& state) noexcept;

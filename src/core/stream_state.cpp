@@ -9,21 +9,40 @@
 namespace suri::detail {
 
 void await(Point point) {
-  while (!poll(point)) std::this_thread::sleep_for(std::chrono::microseconds{50});
+  while (!poll(point)) {
+    if (!point.timeline->can_observe(point.tick))
+      return point.timeline->runtime.drain(point.timeline->device);
+    std::this_thread::sleep_for(std::chrono::microseconds{50});
+  }
 }
 
-bool StreamState::is_capturing() { return runtime.driver.stream_is_capturing(native); }
+bool StreamState::is_capturing() { return native != nullptr && runtime.driver.stream_is_capturing(native); }
 
-bool StreamState::can_be_awaited() {
+bool StreamState::has_fence_for(std::uint64_t tick) const noexcept {
+  return runtime.driver.traits.events_outlive_streams ? fences_.covering(tick) != nullptr
+                                                      : tick <= marked_tick_;
+}
+
+bool StreamState::can_observe(std::uint64_t tick) {
   const std::scoped_lock lock{mutex};
-  return native == nullptr || !is_capturing();
+  const DeviceScope scope{runtime, device};
+  return has_passed(tick) || has_fence_for(tick) || !is_capturing();
 }
 
-void StreamState::record_fence() {
-  if (fence_ == nullptr) fence_ = runtime.driver.event_create(EventKind::plain);
-  const std::uint64_t tick = end().tick;
-  runtime.driver.event_record(fence_, native);
-  fence_tick_ = tick;
+/// Says whether it could: the user may just have begun a native capture, which a record does not harm.
+bool StreamState::record_fence() {
+  fences_.record(runtime.driver, native, end().tick);
+  if (!is_exposed || !is_capturing()) return true;
+  fences_.retract();
+  return false;
+}
+
+void StreamState::poll_fences() {
+  if (runtime.driver.traits.events_outlive_streams || !is_capturing()) {
+    note_passed(fences_.poll(runtime.driver));
+  } else if (!has_passed(marked_tick_) && detail::poll(mark_)) {
+    note_passed(marked_tick_);
+  }
 }
 
 bool StreamState::poll(std::uint64_t tick) {
@@ -32,42 +51,50 @@ bool StreamState::poll(std::uint64_t tick) {
   const std::uint64_t last = end().tick;
   if (native == nullptr) note_passed(last);
   if (has_passed(tick)) return true;
-  if (is_capturing()) {
-    if (!has_passed(marked_tick_) && detail::poll(mark_)) note_passed(marked_tick_);
-    return has_passed(tick);
-  }
+  poll_fences();
+  if (has_passed(tick) || is_capturing()) return has_passed(tick);
 
-  if (!has_passed(fence_tick_) && runtime.driver.event_is_done(fence_)) note_passed(fence_tick_);
-  if (has_passed(tick)) return true;
-  if (runtime.driver.stream_is_done(native)) {
+  // A query would invalidate a capture that the user begins just then.
+  if (!is_exposed && runtime.driver.stream_is_done(native)) {
     note_passed(last);
-  } else if (has_passed(fence_tick_)) {
-    // A stream that is never idle shows its progress only through an event.
-    record_fence();
+  } else if (fences_.covering(last) == nullptr && record_fence() && is_exposed) {
+    // Long enough for an idle stream to reach the fence.
+    for (Backoff backoff; !has_passed(last) && !backoff.pause_past(std::chrono::microseconds{5});)
+      poll_fences();
   }
   return has_passed(tick);
 }
 
 void StreamState::hold_back(void* stream, std::uint64_t tick) {
   if (poll(tick)) return;
+  std::unique_lock lock{mutex};
+  if (has_passed(tick)) return;
+  if (runtime.driver.traits.events_outlive_streams || !is_capturing()) {
+    // The poll has left one, unless the user began a capture unseen.
+    if (void* fence = fences_.covering(tick)) return runtime.driver.stream_wait_event(stream, fence);
+  } else if (tick <= marked_tick_) {
+    return mark_.timeline->hold_back(stream, mark_.tick);
+  }
+  lock.unlock();
+  await({this, tick});
+}
+
+void StreamState::expect_unseen_work() {
+  if (is_exposed) return;
+  if (running_host_task(runtime) != nullptr) return static_cast<void>(is_exposed = true);
+  const DeviceScope scope{runtime, device};
+  // No query may be under way, since a capture can begin at any time from now on.
   const std::scoped_lock lock{mutex};
-  const bool is_captured = native != nullptr && is_capturing();
-  if (is_captured && !runtime.driver.traits.events_outlive_streams) {
-    if (!detail::has_passed(mark_)) mark_.timeline->hold_back(stream, mark_.tick);
-    return;
-  }
-  if (fence_tick_ < tick && native != nullptr && !is_captured) {
-    const DeviceScope scope{runtime, device};
-    record_fence();
-  }
-  if (!has_passed(fence_tick_)) runtime.driver.stream_wait_event(stream, fence_);
+  if (!runtime.driver.traits.events_outlive_streams) fence_before_capture();
+  is_exposed = true;
 }
 
 void StreamState::fence_before_capture() {
-  const std::uint64_t tick = end().tick;
-  if (has_passed(tick) || is_capturing()) return;
-  if (runtime.driver.traits.events_outlive_streams) return record_fence();
-  mark_ = runtime.device(device).markers.mark(native);
+  if (is_exposed && is_capturing()) return;
+  const std::uint64_t tick = end_of_all_work().tick;
+  if (has_passed(tick) || has_fence_for(tick) || is_capturing()) return;
+  if (runtime.driver.traits.events_outlive_streams) return static_cast<void>(record_fence());
+  mark_ = runtime.device(device).borrowed.find(native)->mark(native);
   marked_tick_ = tick;
 }
 
@@ -76,13 +103,14 @@ void StreamState::replace_native(void* successor) {
     // On ROCm, a record would leave the idle stream busy for a while.
     note_passed(last);
   } else if (successor != nullptr) {
-    record_fence();
-    runtime.driver.stream_wait_event(successor, fence_);
+    fences_.clear();
+    fences_.record(runtime.driver, native, last);
+    runtime.driver.stream_wait_event(successor, fences_.covering(last));
     advance();
   }
   native = successor;
-  // The fence was last recorded on the old stream, and must not be queried once that is gone.
-  fence_tick_ = 0;
+  // They were recorded on the old stream, and must not be queried once that is gone.
+  fences_.clear();
   is_exposed = false;
   is_adopted = false;
 }

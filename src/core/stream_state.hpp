@@ -3,6 +3,7 @@
 #include <array>
 #include <mutex>
 
+#include "core/fences.hpp"
 #include "core/message.hpp"
 #include "core/spin_lock.hpp"
 #include "core/timeline.hpp"
@@ -19,11 +20,13 @@ class alignas(cache_line) StreamState final : public Timeline {
 
   bool poll(std::uint64_t tick) override;
   void hold_back(void* stream, std::uint64_t tick) override;
-  bool can_be_awaited() override;
+  bool can_observe(std::uint64_t tick) override;
 
   /// The point after all work on the stream, even what suri did not see.
   Point end_of_all_work() noexcept { return is_exposed.load(std::memory_order_relaxed) ? advance() : end(); }
 
+  /// Sets `is_exposed`.
+  void expect_unseen_work();
   /// Call with `mutex` held before the stream may begin to capture: no fence can be recorded then.
   void fence_before_capture();
 
@@ -38,27 +41,30 @@ class alignas(cache_line) StreamState final : public Timeline {
 
   const Priority priority;
   std::atomic<void*> native{nullptr};
-  /// The user has had the native handle.
+  /// The user's own code may enqueue on it or capture it.
   std::atomic<bool> is_exposed{false};
+  std::atomic<bool> has_shown_handle{false};
   /// Records and waits are not counted, which would cost them time, but may keep the stream busy.
   std::atomic<bool> has_events{false};
   std::atomic<bool> is_adopted{false};
   std::atomic<int> owners{0};
   /// Events whose last record was on this adopted stream, which must outlive them.
   std::atomic<int> dependent_events{0};
-  /// Freed blocks of device and of zeroed memory.
+  /// Freed blocks of device memory: any, and those that hold zeros.
   std::array<std::atomic<BlockCache*>, 2> caches{};
   /// Keeps fences and queries apart from the start of a capture.
   std::mutex mutex;
   StreamState* next_in_pool = nullptr;
 
  private:
+  // These need the mutex.
   bool is_capturing();
-  void record_fence();
+  void poll_fences();
+  bool record_fence();
+  [[nodiscard]] bool has_fence_for(std::uint64_t tick) const noexcept;
 
-  void* fence_ = nullptr;
-  std::uint64_t fence_tick_ = 0;
-  /// Serves for the fence during a capture, where events cannot be used then.
+  Fences fences_;
+  /// Serves for the fences during a capture, where events cannot be used then.
   Point mark_;
   std::uint64_t marked_tick_ = 0;
 
@@ -74,8 +80,5 @@ inline StreamState* owned_state(const StreamHandle& stream) noexcept {
   StreamState* state = stream.state;
   return state != nullptr && state->native.load(std::memory_order_relaxed) == stream.native ? state : nullptr;
 }
-
-/// Whether the stream is capturing, for suri or for the user's own code.
-bool is_capturing(const StreamHandle& stream);
 
 }  // namespace suri::detail

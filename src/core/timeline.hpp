@@ -37,15 +37,11 @@ class Timeline {
   /// Makes a native stream of the same runtime wait until `tick` has passed.
   virtual void hold_back(void* stream, std::uint64_t tick) = 0;
 
-  /// Whether a wait for `tick` could end: a capturing stream makes no progress that can be seen.
-  virtual bool can_be_awaited() { return true; }
+  /// Whether polling could ever show that `tick` has passed, without the user's help.
+  virtual bool can_observe(std::uint64_t tick) = 0;
 
   Runtime& runtime;
   const int device;
-  /// The runtime's identity of the borrowed stream that this stands for, or 0.
-  std::atomic<std::uint64_t> borrowed_id{0};
-  /// Of two timelines with one `borrowed_id`, the later has the greater.
-  std::atomic<std::uint64_t> borrowed_order{0};
 
  private:
   std::atomic<std::uint64_t> issued_{0};
@@ -62,7 +58,7 @@ inline void note_passed(Point point) noexcept {
   if (point.timeline != nullptr) point.timeline->note_passed(point.tick);
 }
 
-/// Blocks the calling thread.
+/// Blocks the calling thread. For a point that cannot be observed, it waits for the whole device.
 void await(Point point);
 
 }  // namespace suri::detail

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <suri/kernel/for_each.hpp>
 
-#include "memory/allocation.hpp"
+#include "core/runtime.hpp"
 #include "memory/region.hpp"
 
 namespace suri::detail {
@@ -11,26 +11,10 @@ unsigned threads_for(Index extent, unsigned most) {
   return static_cast<unsigned>(std::min<Index>(extent, most));
 }
 
-/// Whether any word of the part could be a pointer to the view's elements.
-bool may_point_into(const KernelPart& part, const ViewHeader& view) {
-  // A pointer below a sub-view can reach it, so the whole buffer counts. The start of foreign memory
-  // is unknown, so there any address counts.
-  std::uintptr_t least = std::uintptr_t{1} << 32;
-  std::uintptr_t most = std::uintptr_t{1} << 57;
-  if (view.allocation != nullptr) {
-    least = reinterpret_cast<std::uintptr_t>(view.allocation->address);
-    most = least + view.allocation->bytes;
-  }
-  return holds_address_in(part.object, part.bytes, least, most);
-}
-
-bool may_alias(const ViewHeader& view, const KernelPart& other) {
-  if (other.role != KernelPart::Role::view) return may_point_into(other, view);
-  const auto& other_view = *static_cast<const ViewHeader*>(other.object);
-  if (view.writes == 0 && other_view.writes == 0) return false;
+bool may_overlap(const ViewHeader& a, const ViewHeader& b) {
+  if (a.writes == 0 && b.writes == 0) return false;
   // Kernels read a sub-view's neighbours, as a stencil does, so two of one buffer may alias.
-  return (view.allocation != nullptr && view.allocation == other_view.allocation) ||
-         overlap(Region{view}, Region{other_view});
+  return (a.allocation != nullptr && a.allocation == b.allocation) || overlap(Region{a}, Region{b});
 }
 
 }  // namespace
@@ -48,12 +32,25 @@ GridShape plan_rows(const Index* extents, int rank, int unroll) {
   return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
 }
 
-bool are_free_of_aliases(std::span<const KernelPart> parts) {
-  return std::ranges::none_of(parts, [&](const KernelPart& part) {
-    return part.role == KernelPart::Role::view && std::ranges::any_of(parts, [&](const KernelPart& other) {
-             return &other != &part && may_alias(*static_cast<const ViewHeader*>(part.object), other);
-           });
-  });
+bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts) {
+  bool may_alias = false;
+  const auto on_view = [&](const ViewHeader& view) {
+    may_alias =
+        may_alias || view.may_hold_pointers != 0 || std::ranges::any_of(parts, [&](const KernelPart& part) {
+          return part.is_view && part.object != &view &&
+                 may_overlap(*static_cast<const ViewHeader*>(part.object), view);
+        });
+  };
+  // Nothing is known of what a pointer leads to. Asking about many would cost more than the proof gains.
+  int questions_left = 16;
+  const auto on_word = [&](std::uintptr_t word) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* pointer = reinterpret_cast<const void*>(word);
+    may_alias = may_alias || --questions_left < 0 ||
+                operation.stream().runtime->driver.locate(pointer).kind != MemoryKind::ordinary;
+  };
+  for (const KernelPart& part : parts) scan_object(part.object, part.bytes, on_view, on_word);
+  return !may_alias;
 }
 
 }  // namespace suri::detail

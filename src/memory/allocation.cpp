@@ -8,16 +8,7 @@
 namespace suri::detail {
 namespace {
 
-/// Whether `point` is on the same stream as `earlier`, and so makes it needless.
-bool covers(Point point, Point earlier) noexcept {
-  if (point.timeline == earlier.timeline) return point.tick >= earlier.tick;
-  const std::uint64_t id = point.timeline->borrowed_id;
-  // If the point has passed, its timeline may stand for another stream by now.
-  return id != 0 && id == earlier.timeline->borrowed_id &&
-         &point.timeline->runtime == &earlier.timeline->runtime &&
-         point.timeline->borrowed_order > earlier.timeline->borrowed_order && !has_passed(point);
-}
-
+/// A capture on the buffer's own stream may use it in ways that suri did not see. Says whether there is one.
 bool hand_to_capture(Allocation& allocation) noexcept {
   const StreamHandle& home = allocation.home;
   if (!home.runtime->captures.any() || (home.state != nullptr && owned_state(home) == nullptr)) return false;
@@ -27,60 +18,31 @@ bool hand_to_capture(Allocation& allocation) noexcept {
     report_current_exception();
     // Not knowing whether a graph uses it, keep it for good.
     ++allocation.holders;
-    return false;
+    return true;
   }
 }
 
-void add_home_use(Allocation& allocation) noexcept {
-  const StreamHandle& home = allocation.home;
-  const bool is_captured = hand_to_capture(allocation);
-  if (home.state != nullptr) return allocation.add_use(home.state->end_of_all_work());
-
-  const StreamHandle* running = running_host_task(*home.runtime);
-  if (is_captured) {
-    // A capture's own temporary has no work outside the graph.
-    if (allocation.temporary_of == nullptr) allocation.needs_home_mark = true;
-  } else if (running == nullptr) {
-    allocation.mark_home(mark_borrowed(home));
-  } else if (!allocation.is_at_home(*running)) {
-    allocation.needs_home_mark = true;
-  }
+void leave_home(const Allocation& allocation) noexcept {
+  if (allocation.home.state == nullptr && allocation.home_timeline != nullptr)
+    intrusive_ptr_release(static_cast<BorrowedStream*>(allocation.home_timeline));
 }
 
 }  // namespace
 
-std::optional<Point> mark_borrowed(const StreamHandle& stream) noexcept {
-  if (is_exiting) return std::nullopt;
-  try {
-    Runtime& runtime = *stream.runtime;
-    const DeviceScope scope{runtime, stream.device};
-    return runtime.device(stream.device).markers.mark(stream.native);
-  } catch (const Error& error) {
-    if (!error.is_sticky()) report_current_exception();
-  } catch (...) {
-    report_current_exception();
-  }
-  return std::nullopt;
-}
-
-void Allocation::add_use(std::optional<Point> point) noexcept {
-  if (point && has_passed(*point)) return;
+void Allocation::add_use(Point point) noexcept {
+  if (has_passed(point)) return;
   const std::scoped_lock guard{lock};
-  if (!point) {
-    has_lost_use = true;
+  const auto same = std::ranges::find(uses, point.timeline, &Point::timeline);
+  if (same != uses.end()) {
+    same->tick = std::max(same->tick, point.tick);
     return;
   }
-  std::erase_if(uses, [&](Point use) { return has_passed(use) || covers(*point, use); });
+  std::erase_if(uses, has_passed);
   try {
-    uses.push_back(*point);
+    uses.push_back(point);
   } catch (const std::bad_alloc&) {
-    has_lost_use = true;
+    ++holders;
   }
-}
-
-void Allocation::mark_home(std::optional<Point> point) noexcept {
-  needs_home_mark = point && point->timeline == nullptr;
-  add_use(point);
 }
 
 void forget_uses(const ViewHeader& view) noexcept {
@@ -90,19 +52,35 @@ void forget_uses(const ViewHeader& view) noexcept {
 
 void Allocation::drop() noexcept {
   generation.store(generation.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (home.runtime != nullptr) add_home_use(*this);
+  if (home_timeline != nullptr) {
+    const bool is_captured = hand_to_capture(*this);
+    if (home.state != nullptr) {
+      // All work before a capture was counted as it began.
+      add_use(is_captured ? home.state->end() : home.state->end_of_all_work());
+    } else {
+      // Native work on a borrowed stream may use it too. The stream may be gone, so the tick is not marked.
+      add_use(home_timeline->advance());
+    }
+  }
   let_go();
 }
 
 void Allocation::drop_scratch(Capture* capture) noexcept {
-  if (capture != nullptr && temporary_of == capture) capture->add_spare(*this);
+  if (capture != nullptr) capture->add_spare(*this);
   let_go();
 }
 
-void Allocation::let_go() noexcept {
-  if (holders.load(std::memory_order_acquire) == 1 || holders.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    pool->give_back(*this);
+bool Allocation::try_hold() noexcept {
+  for (int seen = holders.load(std::memory_order_relaxed); seen > 0;) {
+    if (holders.compare_exchange_weak(seen, seen + 1, std::memory_order_acquire)) return true;
   }
+  return false;
+}
+
+void Allocation::let_go() noexcept {
+  if (holders.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  leave_home(*this);
+  cache->put(*this);
 }
 
 }  // namespace suri::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <optional>
+#include <boost/intrusive/set.hpp>
 #include <suri/memory/view.hpp>
 #include <vector>
 
@@ -14,6 +14,9 @@ class BlockCache;
 class Capture;
 class Pool;
 
+using SetHook = boost::intrusive::set_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>,
+                                                  boost::intrusive::optimize_size<true>>;
+
 /// A range of a pool's memory, free or not. These records are recycled but never destroyed, so a
 /// view can tell by `generation` that its buffer is gone.
 struct alignas(cache_line) Allocation {
@@ -21,20 +24,14 @@ struct alignas(cache_line) Allocation {
     return address + -reinterpret_cast<std::uintptr_t>(address) % alignment;
   }
 
-  [[nodiscard]] bool is_at_home(const StreamHandle& stream) const noexcept {
-    return home.runtime == stream.runtime && home.native == stream.native && home.device == stream.device;
-  }
-
-  /// No point means that one could not be recorded.
-  void add_use(std::optional<Point> point) noexcept;
-
-  /// Notes what mark_borrowed() gave for the home stream, after the drop.
-  void mark_home(std::optional<Point> point) noexcept;
+  void add_use(Point point) noexcept;
 
   /// Ends a buffer's hold.
   void drop() noexcept;
   /// Ends the hold of an operation, which has noted its one use.
   void drop_scratch(Capture* capture) noexcept;
+  /// Adds a hold, unless the range is free. Any thread may try.
+  [[nodiscard]] bool try_hold() noexcept;
   /// Ends any hold. The last gives the memory back to the pool.
   void let_go() noexcept;
 
@@ -45,22 +42,19 @@ struct alignas(cache_line) Allocation {
   BlockCache* cache = nullptr;
   /// The stream that it was allocated on. Empty for pinned and managed memory.
   StreamHandle home;
+  /// That stream's timeline. If it is borrowed, the range is one of its users.
+  Timeline* home_timeline = nullptr;
   /// The end of the last owner's work, which work on the home stream follows anyway.
   Point inherited;
+  bool holds_zeros = false;
 
-  std::atomic<std::uint16_t> generation{0};
-  /// The buffer, and each graph that uses it.
+  std::atomic<std::uint64_t> generation{0};
+  /// The buffer, each graph that uses it, and each call that has found it by an address.
   std::atomic<int> holders{0};
-  /// The capture that made it, while only its home stream has used it there.
-  std::atomic<Capture*> temporary_of{nullptr};
 
   SpinLock lock;
   /// The last use on each stream.
   std::vector<Point> uses;
-  /// A use has no point, so only a wait for all devices makes the memory free.
-  bool has_lost_use = false;
-  /// It was dropped where its borrowed home stream could not be marked.
-  bool needs_home_mark = false;
   Allocation* next_cached = nullptr;
 
   // The arena's own.
@@ -68,16 +62,23 @@ struct alignas(cache_line) Allocation {
   Allocation* after = nullptr;
   int tier = 0;
   bool is_free = false;
+  SetHook by_size;
+  /// While it waits for a point, that tick's set. While it is a whole idle segment, theirs.
+  SetHook by_state;
+
+  SetHook by_address;
 };
+
+/// Ranges ordered by `KeyOf{}(range)`. Nothing is allocated, which keeps the pools' locks short.
+template <SetHook Allocation::* Hook, class KeyOf>
+using RangeSet =
+    boost::intrusive::multiset<Allocation, boost::intrusive::member_hook<Allocation, SetHook, Hook>,
+                               boost::intrusive::key_of_value<KeyOf>>;
 
 /// Whether the view's buffer, if it has one, has not been dropped.
 inline bool is_alive(const ViewHeader& view) noexcept {
   return view.allocation == nullptr ||
          view.allocation->generation.load(std::memory_order_relaxed) == view.generation;
 }
-
-/// The point after all work now on a borrowed stream, or an empty one if it is capturing. A failure
-/// is reported, and gives no point.
-std::optional<Point> mark_borrowed(const StreamHandle& stream) noexcept;
 
 }  // namespace suri::detail

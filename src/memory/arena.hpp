@@ -8,9 +8,10 @@
 
 namespace suri::detail {
 
-/// Best-fit placement in segments taken from the driver. A free range is idle, or waits for one
-/// point, its `inherited`; work on that point's stream may use it at once. It takes no lock and
-/// makes no native call.
+/// Best-fit placement in segments taken from the driver. A free range is idle, or waits for one point,
+/// its `inherited`; work on that point's stream may use it at once. A block with uses on several streams
+/// is parked until only one is left. No call takes more than logarithmic time for each range that it
+/// changes. The owner locks.
 class Arena {
  public:
   struct Segment {
@@ -18,30 +19,34 @@ class Arena {
     std::size_t bytes;
   };
 
-  /// Small blocks have segments of their own, or one that lives long would pin a large segment.
+  /// Blocks share segments only with others of about their size, or a small one would pin a large segment.
   static int tier_of(std::size_t bytes) noexcept;
 
-  void add_segment(Segment segment, int tier);
+  /// Returns the first `bytes` of it.
+  Allocation& add_segment(Segment segment, std::size_t bytes);
 
   /// The smallest range that is idle or waits for `stream`, cut to size. Null if there is none.
   Allocation* take(std::size_t bytes, Timeline* stream);
-  /// Like take(), but joins ranges that wait for `stream` with their idle neighbours.
-  Allocation* take_joined(std::size_t bytes, Timeline* stream);
-  void give(Allocation& range);
+  /// The same from any tier.
+  Allocation* take_anywhere(std::size_t bytes, Timeline* stream);
+  /// The same from a range that waits for any stream.
+  Allocation* take_pending(std::size_t bytes);
+  /// Takes back a dropped block, whatever its uses.
+  void give(Allocation& block);
 
-  /// The latest point that ranges wait for, on each timeline.
+  /// The latest point that anything waits for, on each timeline.
   [[nodiscard]] std::vector<Point> awaited_points() const;
-  /// Makes idle the ranges whose point is known to have passed.
+  /// Moves on what waited for points that are known to have passed.
   void settle();
 
-  [[nodiscard]] std::size_t bytes_awaiting_others(const Timeline* stream) const;
+  /// Removes a segment that is idle as a whole, the smallest first. Its address is null if there is none.
+  Segment take_idle_segment();
+  [[nodiscard]] bool has_idle_segment() const noexcept { return !idle_segments_.empty(); }
 
-  /// The segments that are idle as a whole, small ones first.
-  [[nodiscard]] std::vector<Allocation*> idle_segments() const;
-  void remove_segment(Allocation& segment);
-
-  /// The bytes of all ranges that are taken.
+  /// The bytes that were taken and not given back.
   [[nodiscard]] std::size_t taken() const noexcept { return taken_; }
+  /// The bytes that were given back and are not yet idle.
+  [[nodiscard]] std::size_t pending() const noexcept { return pending_; }
 
  private:
   struct Key {
@@ -50,21 +55,43 @@ class Arena {
     std::uintptr_t address;
     friend auto operator<=>(const Key&, const Key&) = default;
   };
-  using Ranges = std::map<Key, Allocation*>;
+  struct SizeOf {
+    using type = Key;  // NOLINT(*-identifier-naming)
+    type operator()(const Allocation& range) const noexcept {
+      return {range.tier, range.bytes, reinterpret_cast<std::uintptr_t>(range.address)};
+    }
+  };
+  struct TickOf {
+    using type = std::uint64_t;  // NOLINT(*-identifier-naming)
+    type operator()(const Allocation& range) const noexcept { return range.inherited.tick; }
+  };
+  using Ranges = RangeSet<&Allocation::by_size, SizeOf>;
 
-  static Key key_of(const Allocation& range) noexcept;
-  Allocation* best_fit(std::size_t bytes, Timeline* timeline);
+  /// What waits for one timeline.
+  struct Backlog {
+    Ranges free;
+    /// The free ranges and the parked blocks.
+    RangeSet<&Allocation::by_state, TickOf> by_tick;
+  };
+
+  static Allocation* best_fit(Ranges& ranges, std::size_t bytes, int tier);
+  Allocation* take_in_tier(std::size_t bytes, Timeline* stream, int tier);
+  Allocation* take_joined(std::size_t bytes, Timeline* stream, int tier);
   Allocation& make_range();
   void list(Allocation& range);
   void unlist(Allocation& range);
+  void place(Allocation& block);
+  void join_and_list(Allocation& range);
   void absorb_next(Allocation& range);
   Allocation& cut(Allocation& range, std::size_t bytes);
 
-  /// Free ranges by the timeline that they wait for. Idle ones are under null.
-  std::map<Timeline*, Ranges> free_;
+  Ranges idle_;
+  RangeSet<&Allocation::by_state, SizeOf> idle_segments_;
+  std::map<Timeline*, Backlog> backlogs_;
   std::deque<Allocation> records_;
   std::vector<Allocation*> spare_records_;
   std::size_t taken_ = 0;
+  std::size_t pending_ = 0;
 };
 
 }  // namespace suri::detail

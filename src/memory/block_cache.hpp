@@ -9,16 +9,6 @@
 
 namespace suri::detail {
 
-/// Who asks for memory. Pending work on the asker's own stream does not stand in its way.
-struct Asker {
-  [[nodiscard]] bool follows(Point point) const noexcept {
-    return point.timeline == stream || (borrowed_id != 0 && point.timeline->borrowed_id == borrowed_id);
-  }
-
-  Timeline* stream = nullptr;
-  std::uint64_t borrowed_id = 0;
-};
-
 /// Blocks that one stream or a few threads have dropped, by size. It is the pools' fast path:
 /// threads that keep to their own streams share no lock and no counter.
 class alignas(cache_line) BlockCache {
@@ -38,15 +28,15 @@ class alignas(cache_line) BlockCache {
     add_bytes(block.bytes);
   }
 
-  /// A block of exactly this rounded size that the asker may use, or null.
-  Allocation* take(std::size_t bytes, Asker asker) noexcept {
+  /// A block of exactly this rounded size that is idle or waits only for `stream`, or null.
+  Allocation* take(std::size_t bytes, const Timeline* stream) noexcept {
     constexpr int most_tries = 8;
     const std::scoped_lock lock{lock_};
     Allocation** link = &bins_[bin_of(bytes)];
     for (int tries = 0; *link != nullptr && tries < most_tries; ++tries, link = &(*link)->next_cached) {
       Allocation& block = **link;
       if (block.bytes != bytes || !fold_uses(block) ||
-          !(has_passed(block.inherited) || asker.follows(block.inherited))) {
+          !(has_passed(block.inherited) || block.inherited.timeline == stream)) {
         continue;
       }
       *link = block.next_cached;
@@ -56,23 +46,16 @@ class alignas(cache_line) BlockCache {
     return nullptr;
   }
 
-  /// Removes each block for which `take(block)` is true.
-  template <class F>
-  void take_if(F take) {
-    if (bytes() == 0) return;
+  /// Removes all blocks, and gives them as a list.
+  Allocation* take_all() noexcept {
+    if (bytes() == 0) return nullptr;
     const std::scoped_lock lock{lock_};
+    Allocation* all = nullptr;
     for (Allocation*& first : bins_) {
-      for (Allocation** link = &first; *link != nullptr;) {
-        Allocation* next = (*link)->next_cached;
-        const std::size_t bytes = (*link)->bytes;
-        if (take(**link)) {
-          *link = next;
-          add_bytes(-bytes);
-        } else {
-          link = &(*link)->next_cached;
-        }
-      }
+      while (Allocation* block = first) first = std::exchange(block->next_cached, std::exchange(all, block));
     }
+    bytes_.store(0, std::memory_order_relaxed);
+    return all;
   }
 
   /// If at most one use of a dropped block is pending, makes it the `inherited` point.

@@ -1,10 +1,10 @@
-#include <cstring>
 #include <suri/detail/operation.hpp>
 #include <suri/memory/buffer.hpp>
 #include <suri/memory/pinned_allocator.hpp>
 
 #include "checked/checker.hpp"
 #include "core/runtime.hpp"
+#include "memory/address_index.hpp"
 
 namespace suri::detail {
 namespace {
@@ -20,7 +20,6 @@ Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept 
     checker->note_allocation(allocation, whole, request.site);
   }
   return {{.allocation = &allocation,
-           .seal = reinterpret_cast<std::uintptr_t>(&allocation) ^ ViewHeader::seal_key,
            .generation = allocation.generation.load(std::memory_order_relaxed),
            .kind = allocation.pool->kind},
           data};
@@ -58,22 +57,21 @@ void drop_memory(Allocation* allocation) noexcept {
 void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site) {
   Operation operation{stream, "declare_use", site};
   operation.transfers(view);
-  Checker* checker = stream.runtime->checker;
-  if (checker != nullptr && view.allocation != nullptr) checker->note_declared(stream, Region{view});
 }
 
-// A container keeps only the pointer, so the record's address stands just before the elements.
 void* allocate_pinned(Runtime& runtime, std::size_t count, std::size_t element_bytes, std::size_t alignment) {
   const auto extent = static_cast<Index>(count);
-  const std::size_t prefix = std::max(alignment, BlockCache::granule);
   const auto bytes = static_cast<std::size_t>(checked_size(&extent, 1, element_bytes));
-  Allocation& allocation = find_pool(runtime, MemoryKind::pinned, 0)
-                               .allocate_idle(Pool::with_alignment(prefix + bytes, alignment));
-  void* elements = static_cast<std::byte*>(allocation.aligned(alignment)) + prefix;
-  static_cast<Allocation**>(elements)[-1] = &allocation;
-  return elements;
+  return find_pool(runtime, MemoryKind::pinned, 0)
+      .allocate_idle(Pool::with_alignment(bytes, alignment))
+      .aligned(alignment);
 }
 
-void deallocate_pinned(void* pointer) noexcept { drop_memory(static_cast<Allocation**>(pointer)[-1]); }
+void deallocate_pinned(void* pointer) noexcept {
+  if (is_forked_child.load(std::memory_order_relaxed)) return;
+  Allocation* allocation = AddressIndex::hold(reinterpret_cast<std::uintptr_t>(pointer));
+  allocation->let_go();
+  drop_memory(allocation);
+}
 
 }  // namespace suri::detail

@@ -60,8 +60,9 @@ void match_shapes(Region& from, bool from_is_range, Region& to, bool to_is_range
 }
 
 void refuse_in_capture(const Operation& operation) {
-  if (operation.is_captured()) {
-    fail(ErrorKind::invalid_state, "a graph cannot read or write ordinary memory; use a HostBuffer");
+  if (operation.capture() != nullptr) {
+    fail(ErrorKind::invalid_state,
+         "a graph cannot read or write ordinary memory or a container; use a HostBuffer");
   }
 }
 
@@ -121,7 +122,6 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   Region target{to.view};
   match_shapes(source, from.is_range, target, to.is_range);
   if (source.size() == 0) return;
-  // A range has been read when the call returns.
   if (!from.is_range) operation.transfers(from.view);
   operation.transfers(to.view);
   if (overlap(source, target)) {
@@ -131,6 +131,8 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   }
 
   const Place from_place{from, source, stream};
+  // A range in host memory has been read when the call returns.
+  if (from.is_range && !from_place.is_ordinary) operation.transfers(from.view);
   const Place to_place{to, target, stream};
   BoxCopy copy = join_rows(source, target);
   copy.reachable = from_place.is_reachable && to_place.is_reachable;

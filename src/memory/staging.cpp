@@ -21,7 +21,7 @@ Index piece_bytes(const Box& box) {
 /// Pinned memory for one piece at a time.
 struct Slot {
   BoxLayout layout_for(Operation& operation, const Box& piece, Index most) {
-    if (memory == nullptr) memory = operation.scratch(static_cast<std::size_t>(most), Scratch::pinned);
+    if (memory == nullptr) memory = operation.scratch(static_cast<std::size_t>(most), Scratch::staging);
     return packed(piece, memory);
   }
 

@@ -137,7 +137,7 @@ void Tracer::begin(const Operation& operation) noexcept {
   if (outermost != nullptr) return;
   outermost = &operation;
   guarded([&] {
-    if (operation.is_captured()) return;
+    if (operation.capture() != nullptr) return;
     if (pending_ >= most_pending) {
       is_stalled_ = !drains_to(most_pending - 1, is_stalled_ ? 0ms : write_interval);
       if (is_stalled_) return static_cast<void>(++left_out_);

@@ -85,7 +85,9 @@ inline std::vector<Case> awkward_cases(Index largest = 400'000) {
 }
 
 /// So many ones that a plain float sum would stop growing.
-inline Index past_float_precision() { return std::bit_floor<std::uint64_t>(scaled(1 << 28, 1 << 25)); }
+inline Index past_float_precision() {
+  return static_cast<Index>(std::bit_floor<std::uint64_t>(scaled(1 << 28, 1 << 25)));
+}
 
 /// Catch2 would print every element of two vectors that differ.
 template <class T>

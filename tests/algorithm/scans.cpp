@@ -105,7 +105,8 @@ DEVICE_TEST("a scan of 2^28 float ones ends exactly", "[large]") {
   suri::fill(stream, values, 1);
   suri::inclusive_scan(stream, values, values);
   CHECK(download(stream, values.subview(count - 1, 1))[0] == static_cast<float>(count));
-  CHECK(download(stream, values.subview(count / 2 + 63, 1))[0] == static_cast<float>(count / 2 + 64));
+  const Index past_half = count / 2 + 64;
+  CHECK(download(stream, values.subview(past_half - 1, 1))[0] == static_cast<float>(past_half));
 }
 
 DEVICE_TEST("copy_if agrees with the standard library's") {

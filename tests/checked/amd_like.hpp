@@ -45,6 +45,21 @@ struct AmdRuntime : suri::Intercepted<suri::BackendApi, AmdRuntime, AmdStatus> {
     return last_error = success;
   }
 
+  /// It waits for the stream's work.
+  static Status stream_destroy(NativeStream stream) {
+    if (stream != nullptr) static_cast<void>(Base::stream_synchronize(stream));
+    return Intercepted::stream_destroy(stream);
+  }
+
+  static bool deallocate_waits(suri::MemoryKind /*kind*/) noexcept { return true; }
+
+  static Status deallocate(void* pointer, suri::MemoryKind kind) {
+    return device_drain() == success ? Intercepted::deallocate(pointer, kind) : last_error;
+  }
+
+  /// A free waits for the device, and invalidates no capture.
+  static Status device_drain() { return last_error = Status(drain<Base>()); }
+
   static Status stream_is_capturing(bool* is_capturing, NativeStream stream) {
     if (Intercepted::stream_is_capturing(is_capturing, stream) != success) return last_error;
     const std::scoped_lock lock{AmdCaptures::mutex()};
@@ -155,6 +170,15 @@ struct AmdRuntime : suri::Intercepted<suri::BackendApi, AmdRuntime, AmdStatus> {
   static Records& records() {
     static Records& never_destroyed = *new Records;
     return never_destroyed;
+  }
+
+  template <class TApi>
+  static typename TApi::Status drain() {
+    if constexpr (requires { TApi::device_drain(); }) {
+      return TApi::device_drain();
+    } else {
+      return TApi::device_synchronize();
+    }
   }
 
   static NativeStream destroyed() { return reinterpret_cast<NativeStream>(&records()); }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,8 @@ class Timeline(unittest.TestCase):
     def spans(self, scene: str) -> list[Event]:
         run = self.start(scene, "trace.%p.json")
         self.assertEqual(run.returncode, 0, run.stderr)
-        self.warnings = run.stderr
+        # Debian's ROCm says this of any program that ends with a stream alive.
+        self.warnings = re.sub(r"Warning: Resource leak detected.*\n", "", run.stderr)
         (file,) = self.folder.glob("trace.[0-9]*.json")
         events = json.loads(file.read_bytes().decode("utf-8"))
         self.rows = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}

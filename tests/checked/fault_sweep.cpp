@@ -6,6 +6,7 @@
 #include <atomic>
 #include <iostream>
 #include <numeric>
+#include <set>
 #include <string>
 #include <suri/algorithm/sort.hpp>
 #include <suri/faulty.hpp>
@@ -22,17 +23,22 @@ using suri::View;
 struct Counting : suri::Intercepted<suri::DefaultApi, Counting> {
   template <ApiCall Call, class Proceed, class... Arguments>
   static Status intercept(Proceed proceed, [[maybe_unused]] const Arguments&... arguments) {
-    int made = Call == ApiCall::deallocate || Call == ApiCall::graph_destroy ? -1 : 0;
-    if constexpr (Call == ApiCall::allocate) made = is_page_of_flags(arguments...) ? 0 : 1;
+    int made = Call == ApiCall::graph_destroy ? -1 : 0;
     if constexpr (Call == ApiCall::capture_end) made = is_new_graph(arguments...) ? 1 : 0;
     const Status status = proceed();
-    if (status == success) alive += made;
+    if (status != success) return status;
+    if constexpr (Call == ApiCall::allocate || Call == ApiCall::deallocate) made = count_memory(arguments...);
+    alive += made;
     return status;
   }
 
-  /// Like events, the flags that stand in for them are kept for good.
-  static bool is_page_of_flags(void** /*pointer*/, std::size_t bytes, suri::MemoryKind kind) {
-    return !events_outlive_streams && bytes == 4096 && kind == suri::MemoryKind::pinned;
+  static int count_memory(void** pointer, std::size_t bytes, suri::MemoryKind kind) {
+    // Like events, the flags that stand in for them are kept for good.
+    if (!events_outlive_streams && bytes == 4096 && kind == suri::MemoryKind::pinned) return 0;
+    return counted.insert(*pointer), 1;
+  }
+  static int count_memory(void* pointer, suri::MemoryKind /*kind*/) {
+    return -static_cast<int>(counted.erase(pointer));
   }
 
   static bool is_new_graph(const NativeGraph* graph, NativeStream /*stream*/) {
@@ -40,6 +46,7 @@ struct Counting : suri::Intercepted<suri::DefaultApi, Counting> {
   }
 
   static inline std::atomic<int> alive{0};
+  static inline std::set<void*> counted;
 };
 
 using Api = suri::Faulty<Counting>;

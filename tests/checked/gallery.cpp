@@ -257,30 +257,6 @@ void view_outlives_its_buffer(Scene& s, bool mended) {
   suri::fill(s.a, view, 1);
 }
 
-void captured_view_outlives_its_buffer(Scene& s, bool mended) {
-  const View<int> view = s.x;
-  if (!mended) s.x = Buffer<int>{suri::no_init};
-  produce_by_capture(s.a, view);
-}
-
-void dropped_under_a_capture(Scene& s, bool mended) {
-  produce_by_capture(s.b, s.x);
-  if (mended) suri::declare_use(s.b, s.x);
-  s.x = Buffer<int>{suri::no_init};
-}
-
-void dropped_before_its_stream_waits(Scene& s, bool mended) {
-  produce_by_capture(s.b, s.x);
-  if (mended) s.a.wait_event(s.b.record_event());
-  s.x = Buffer<int>{suri::no_init};
-}
-
-void host_buffer_dropped_under_a_capture(Scene& s, bool mended) {
-  produce_by_capture(s.a, s.host);
-  if (mended) s.a.device().synchronize();
-  s.host = HostBuffer<int>{suri::no_init};
-}
-
 void kernel_on_ordinary_memory(Scene& s, bool mended) {
   std::vector<int> values(size);
   suri::for_each(s.a, size, Produce{}, View{mended ? s.host.data() : values.data(), size});
@@ -316,7 +292,6 @@ struct Bug {
 
 constexpr const char* unordered = "neither waits for the other";
 constexpr const char* too_early = "the host touches elements";
-constexpr const char* undeclared = "declare_use(";
 
 const Bug bugs[] = {
     BUG(read_after_write, unordered),
@@ -346,10 +321,6 @@ const Bug bugs[] = {
     BUG(sum_of_a_pending_fill, unordered),
     BUG(scan_over_a_pending_read, unordered),
     BUG(view_outlives_its_buffer, "after its buffer was dropped\n  buffer: Buffer of {64}, made at"),
-    BUG(captured_view_outlives_its_buffer, "after its buffer was dropped"),
-    BUG(dropped_under_a_capture, undeclared),
-    BUG(dropped_before_its_stream_waits, undeclared),
-    BUG(host_buffer_dropped_under_a_capture, undeclared),
     BUG(kernel_on_ordinary_memory, "cannot use ordinary memory"),
 #if defined(SURI_CHECKED)
     BUG(host_reads_through_a_view, too_early),
@@ -363,8 +334,6 @@ DEVICE_TEST("each bug of the gallery is caught on every run, and its mended twin
   for (const Bug& bug : bugs) {
     INFO(bug.name);
     const auto run = [&](bool mended) {
-      // A dropped buffer's undeclared use is still pending, and must not meet the next program.
-      Device::current().synchronize();
       Scene scene;
       bug.program(scene, mended);
     };

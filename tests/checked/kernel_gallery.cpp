@@ -242,24 +242,40 @@ struct ReadNext {
   SURI_FN void operator()(Index i, View<const int> in, View<int> out) const { out[i] = in[i + 1]; }
 };
 
-/// This one runs on the build's own backend. A GPU prints the index and traps.
-int judge_for_each_out_of_bounds() {
-  if (suri::Device<>::count() == 0)
-    return std::cout << "for_each out of bounds: skipped, with no device\n", 0;
-  const auto program = [](bool mended) {
-    const suri::Stream stream;
-    suri::Buffer<int> in{stream, 8};
-    suri::Buffer<int> out{stream, 8};
-    suri::fill(stream, in, 0);
-    suri::for_each(stream, mended ? 7 : 8, ReadNext{}, in, out);
-    stream.synchronize();
-  };
+struct ReadHeld {
+  SURI_FN void operator()(Index i, View<int> out, bool reads) const { out[i] = reads ? in[i] : 0; }
+  View<const int> in;
+};
+
+void for_each_out_of_bounds(bool mended) {
+  const suri::Stream stream;
+  suri::Buffer<int> in{stream, 8};
+  suri::Buffer<int> out{stream, 8};
+  suri::fill(stream, in, 0);
+  suri::for_each(stream, mended ? 7 : 8, ReadNext{}, in, out);
+  stream.synchronize();
+}
+
+/// A struct may carry a dead view as long as the kernel leaves it alone.
+void dead_view_in_a_struct(bool mended) {
+  const suri::Stream stream;
+  suri::Buffer<int> out{stream, 8};
+  const ReadHeld kernel{suri::Buffer<int>{stream, 8}.view()};
+  suri::for_each(stream, 8, kernel, out, !mended);
+  stream.synchronize();
+}
+
+/// These run on the build's own backend. A GPU prints the words and traps.
+int judge_for_each(void (*program)(bool), std::string_view words) {
+  if (suri::Device<>::count() == 0) return std::cout << words << ": skipped, with no device\n", 0;
   return suri::DefaultApi::is_gpu ? judge(program, suri::ErrorKind::device_fault, "")
-                                  : judge(program, suri::ErrorKind::hazard, "the index {8} is out of bounds");
+                                  : judge(program, suri::ErrorKind::hazard, words);
 }
 
 int main() {
-  int failures = in_child(judge_for_each_out_of_bounds) == 0 ? 0 : 1;
+  int failures =
+      in_child([] { return judge_for_each(for_each_out_of_bounds, "the index {8} is out of bounds"); });
+  failures += in_child([] { return judge_for_each(dead_view_in_a_struct, "after its buffer was dropped"); });
   for (const Bug& bug : bugs) {
     if (in_child([&] { return judge_block_kernel(bug); }) == 0) continue;
     std::cerr << "  in " << bug.name << '\n';

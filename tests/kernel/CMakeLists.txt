@@ -1,4 +1,4 @@
-suri_suite(kernel KERNELS blocks.cpp values.cpp graphs.cpp graph_order.cpp)
+suri_suite(kernel KERNELS blocks.cpp values.cpp graphs.cpp graph_order.cpp guest.cpp)
 if(SURI_BACKEND STREQUAL "cpu")
   suri_run_suite(kernel.warp64 test_kernel ARGS [block] ENVIRONMENT SURI_CPU_WARP_SIZE=64)
 endif()
@@ -10,7 +10,7 @@ suri_own_target(kernel_process)
 target_link_libraries(kernel_process PRIVATE suri::suri)
 function(suri_kernel_process scenario expected)
   suri_add_test(kernel.${scenario} PROGRAM kernel_process ARGS ${scenario} THROUGH ${suri_survive_abort} TIMEOUT 60
-                PASS "${expected}")
+                PASS "${expected}" ENVIRONMENT ${ARGN})
 endfunction()
 set(fault "sticky fault")
 set(labelled_fault "was \"100%s doomed\".*${fault}")
@@ -24,6 +24,10 @@ suri_kernel_process(assert "the assertion i != 5 failed at [^\n]*process.cpp.*${
 suri_kernel_process(faulted_future "${fault}")
 suri_kernel_process(faulted_scan "${fault}")
 suri_kernel_process(first_capture "captured: 0, replayed: 3, sum: 30003, sorted: 1")
+suri_kernel_process(global_stream "sum: 130" SURI_TEST_GLOBAL_STREAM=1)
+if(SURI_BACKEND MATCHES "^(cuda|hip)$")
+  suri_kernel_process(reset "refused: 4 of 4")
+endif()
 
 if(suri_kernel_language STREQUAL "HIP")
   # The option makes older compilers as bold as the default of newer ones.
@@ -34,6 +38,24 @@ if(suri_kernel_language STREQUAL "HIP")
                    ${CMAKE_CURRENT_SOURCE_DIR}/amd_atomics.cpp)
   set_tests_properties(kernel.amd_atomics PROPERTIES LABELS build PASS_REGULAR_EXPRESSION "global_atomic_cmpswap"
                        FAIL_REGULAR_EXPRESSION "(global|flat)_atomic_(add_f|[su]?m[ia][nx]|and|x?or)")
+endif()
+
+if(SURI_BACKEND STREQUAL "cuda")
+  find_program(SURI_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR})
+  find_package(Python3 3.9 REQUIRED)
+  add_library(overlapped_loads OBJECT)
+  suri_kernel_sources(overlapped_loads overlapped_loads.cpp)
+  target_link_libraries(overlapped_loads PRIVATE suri::suri)
+  # Unoptimised, Clang reads its own stack with the same instructions.
+  target_compile_options(overlapped_loads PRIVATE $<$<CUDA_COMPILER_ID:Clang>:-O2>)
+  # Kernels overlap from compute capability 9.0 on.
+  if(NOT CMAKE_CUDA_ARCHITECTURES MATCHES "^(9|1[0-9])[0-9]$")
+    set_target_properties(overlapped_loads PROPERTIES CUDA_ARCHITECTURES 90)
+  endif()
+  add_test(NAME kernel.overlapped_loads
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_overlap.py ${SURI_CUOBJDUMP}
+                   $<TARGET_OBJECTS:overlapped_loads>)
+  set_tests_properties(kernel.overlapped_loads PROPERTIES LABELS build DISABLED $<NOT:$<BOOL:${SURI_CUOBJDUMP}>>)
 endif()
 
 # Each misuse must be refused with suri's own message.

@@ -116,16 +116,20 @@ DEVICE_TEST("a graph keeps its memory from other buffers until it and its launch
   CHECK_ERROR(invalid_state, "empty", graph.launch(stream));
 }
 
-DEVICE_TEST("temporaries of one stream share memory within a graph", "[graph]") {
+DEVICE_TEST("algorithms on one stream share their scratch memory within a graph", "[graph]") {
+  constexpr Index size = 100'000;
   const Stream stream;
-  Buffer<int> values = filled(stream, 4096, 0);
-  const std::size_t before = bytes_in_use();
-  const suri::Graph graph = suri::capture(stream, [&] {
-    for (int i = 0; i < 20; ++i) suri::transform(stream, filled(stream, 4096, i), values, values, suri::plus);
-  });
-  CHECK(bytes_in_use() - before == 4096 * sizeof(int));
-  graph.launch(stream);
-  CHECK(all_are(stream, values, 190));
+  Buffer<int> values = filled(stream, size, 1);
+  const auto bytes_for = [&](int scans) {
+    const std::size_t before = bytes_in_use();
+    const suri::Graph graph = suri::capture(stream, [&] {
+      for (int i = 0; i < scans; ++i) suri::inclusive_scan(stream, values, values, suri::maximum);
+    });
+    graph.launch(stream);
+    return bytes_in_use() - before;
+  };
+  CHECK(bytes_for(20) == bytes_for(1));
+  CHECK(all_are(stream, values, 1));
 }
 
 DEVICE_TEST("an update changes later launches only", "[graph][errors]") {

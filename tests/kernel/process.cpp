@@ -1,6 +1,7 @@
 // Scenarios that need a process of their own. The tests read what it prints.
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <suri/algorithm/sort.hpp>
 #include <suri/suri.hpp>
@@ -53,11 +54,52 @@ void first_capture(const suri::Stream<>& stream) {
               std::ranges::is_sorted(keys) ? 1 : 0);
 }
 
+#if SURI_HAS_GPU
+/// Every handle is gone before the reset, as between two cases of a framework's tests.
+void reset_device() {
+  {
+    const suri::Stream stream;
+    suri::copy(stream, suri::Buffer<int>{stream, 1}, suri::HostBuffer<int>{1});
+    stream.synchronize();
+  }
+  SURI_CHECK(SURI_GPU(DeviceReset)());
+  const suri::StreamRef<> default_stream{suri::DefaultApi::NativeStream{}};
+  int refused = 0;
+  const auto attempt = [&](auto make) {
+    try {
+      static_cast<void>(make());
+    } catch (const suri::Error& error) {
+      refused += std::string_view{error.what()}.find("was reset") != std::string_view::npos ? 1 : 0;
+    }
+  };
+  attempt([] { return suri::HostBuffer<int>{1}; });
+  attempt([] { return suri::Stream<>{}; });
+  attempt([] { return suri::Event<>{}; });
+  attempt([&] { return suri::Buffer<int>{default_stream, 1}; });
+  std::printf("refused: %d of 4\n", refused);
+}
+#endif
+
+/// It is made before main, and before the library's own globals.
+const suri::Stream<> global_stream = [] {  // NOLINT(cert-err58-cpp)
+  return std::getenv("SURI_TEST_GLOBAL_STREAM") != nullptr && suri::Device<>::count() > 0
+             ? suri::Stream<>{}
+             : suri::Stream<>{suri::no_init};
+}();
+
 int main(int argc, char** argv) try {
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
   const std::string_view scenario = argc > 1 ? argv[1] : "";
   const suri::Stream stream;
-  if (scenario == "printf") {
+#if SURI_HAS_GPU
+  if (scenario == "reset") return reset_device(), 0;
+#endif
+  if (scenario == "global_stream") {
+    suri::Buffer<int, 2> values{global_stream, {10, 10}};
+    suri::fill(global_stream, values, 1);
+    suri::fill(global_stream, values.subview({0, 0}, {10, 3}), 2);
+    std::printf("sum: %ld\n", suri::reduce(global_stream, values.view().flat(), 0).get());
+  } else if (scenario == "printf") {
     suri::for_each(stream, 3,
                    [] SURI_FN(Index i) { SURI_PRINTF("index %d of %d\n", static_cast<int>(i), 3); });
     stream.synchronize();

@@ -5,27 +5,13 @@
 #include <random>
 #include <suri/memory/pinned_allocator.hpp>
 
+#include "memory/fresh_pool.hpp"
 #include "support/gate.hpp"
 #include "support/threads.hpp"
 
 using namespace std::chrono_literals;
 
 namespace {
-
-constexpr std::size_t mebibyte = std::size_t{1} << 20;
-
-/// The device's pool, with nothing cached at the start and no limit at the end.
-struct FreshPool : NeedsDevice {
-  FreshPool() {
-    Device::current().synchronize();
-    pool.trim();
-  }
-  FreshPool(const FreshPool&) = delete;
-  FreshPool& operator=(const FreshPool&) = delete;
-  ~FreshPool() { pool.set_limit(suri::MemoryPool::unlimited); }
-
-  suri::MemoryPool pool = suri::device_pool<Api>();
-};
 
 template <std::size_t Alignment>
 void check_alignment(StreamRef stream) {
@@ -48,8 +34,6 @@ std::size_t random_size(std::mt19937& random, double bits) {
 }
 
 }  // namespace
-
-#define POOL_TEST(...) TEST_CASE_METHOD(FreshPool, __VA_ARGS__)
 
 POOL_TEST("statistics follow buffers, the cache and trim") {
   const Stream stream;
@@ -249,8 +233,7 @@ POOL_TEST("threads pass buffers between streams and drop them at once") {
     const StreamRef stream = thread % 4 == 0 ? StreamRef{native.handle} : StreamRef{owned};
     std::vector<std::pair<HostBuffer<int>, int>> results;
     for (int round = 0; round < scaled(200, 51); ++round) {
-      // A borrowed stream has to outlive its buffers, so those that travel are made on an owned one.
-      Parcel parcel{Buffer<int>{owned, random_size(random, 14)}, Event{}, thread * 1000 + round};
+      Parcel parcel{Buffer<int>{stream, random_size(random, 14)}, Event{}, thread * 1000 + round};
       suri::fill(stream, Buffer<int>{stream, random_size(random, 16)}, -1);
       suri::fill(stream, parcel.buffer, parcel.value);
       parcel.filled.record(stream);
@@ -291,7 +274,7 @@ POOL_TEST("over a million random allocations, memory held stays within 1.5 times
       peak = std::max(peak, in_use);
     }
     CAPTURE(tenth, peak);
-    CHECK(pool.statistics().peak_held <= peak + peak / 2);
+    CHECK(pool.statistics().peak_held <= (frees_at_once() ? peak + peak / 2 : bound_for(peak)));
   }
   live.clear();
   pool.trim();

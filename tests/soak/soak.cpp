@@ -18,6 +18,8 @@
 #include <suri/suri.hpp>
 #include <vector>
 
+#include "../support/random_program.hpp"
+
 using suri::Index;
 using suri::View;
 using Clock = std::chrono::steady_clock;
@@ -179,7 +181,9 @@ Index work(unsigned seed, Clock::time_point end, const suri::Buffer<int>& table)
     item.change(random() % 7, writer, table);
     reader.wait_event(writer.record_event());
     item.check(random() % 5, reader);
-    if (!borrows && random() % 4 == 0) item.leave_to_another_thread();
+    if (random() % 4 == 0) item.leave_to_another_thread();
+    if (random() % 16 == 0)
+      require(random_program::Program<suri::DefaultApi>(random()).run(40), "a random program");
   }
   return items;
 }

@@ -60,7 +60,6 @@ class SpinGate {
   explicit SpinGate(const suri::StreamBase<TApi>& stream) {
     *flag_ = 0;
     suri::for_each(stream, 1, SpinUntilSet{}, flag_);
-    suri::declare_use(stream, memory_);
   }
   SpinGate(const SpinGate&) = delete;
   SpinGate& operator=(const SpinGate&) = delete;

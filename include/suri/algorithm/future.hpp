@@ -13,7 +13,11 @@ namespace detail {
 /// Pinned memory in which a kernel leaves a future's value. It starts as zeros.
 template <class T>
 struct Delivery {
-  SURI_FN void post(const T& value) { box.post(1, value); }
+  /// A host that sees the value goes on as if the kernel had ended.
+  SURI_FN void post(const T& value) {
+    fence<Scope::system>(release);
+    box.post(1, value);
+  }
 
   /// Says whether the value has arrived.
   bool read(Slot<T>& value) {
@@ -53,6 +57,7 @@ class [[nodiscard]] Future {
       if (read_(place_, result)) {
         fence<Scope::system>(acquire);
         wait.observed();
+        __atomic_store_n(&has_arrived_, true, __ATOMIC_RELEASE);
         detail::forget_uses(detail::Access::handle(memory_.view()));
         return result.value;
       }
@@ -62,7 +67,9 @@ class [[nodiscard]] Future {
     return result.value;
   }
 
-  [[nodiscard]] bool is_done() const { return done_.is_done(); }
+  [[nodiscard]] bool is_done() const {
+    return (done_ && __atomic_load_n(&has_arrived_, __ATOMIC_ACQUIRE)) || done_.is_done();
+  }
 
   /// Done when the value is.
   [[nodiscard]] EventRef<TApi> event() const noexcept { return done_; }
@@ -86,6 +93,7 @@ class [[nodiscard]] Future {
   bool (*read_)(void* place, detail::Slot<T>& value) = nullptr;
   Event<TApi> done_{no_init};
   detail::Arrival arrival_{};
+  mutable bool has_arrived_ = false;
 };
 
 template <class Out, class Init>
@@ -121,7 +129,7 @@ class FutureResult {
       : future_{std::type_identity<Place>{}, stream.device(), site, arrival} {}
 
   Sink sink(Operation& operation) {
-    if (operation.is_captured()) {
+    if (operation.capture() != nullptr) {
       fail(ErrorKind::invalid_state,
            "a graph cannot give a future; send the result to a buffer with suri::into");
     }

@@ -16,6 +16,7 @@ auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source,
     Operation operation{Access::handle(stream), "reduce", site};
     operation.runs(source.call.parts().list);
     operation.runs(detail::bind(op).parts().list);
+    operation.starts_from(init);
     const Reduction<Source, T, Op, typename Result::Sink> job{source, op, init, result.sink(operation)};
     if constexpr (!can_launch<TApi, decltype(source.call.function), Op, T>() || !values_fit<T>()) {
     } else if constexpr (TApi::is_gpu) {

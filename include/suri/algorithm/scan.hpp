@@ -173,6 +173,7 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
     const Job job{in.flat().data(), out.flat().data(), in.size(), op, init};
     if (job.size == 0) return;
     operation.runs(detail::bind(op, in, out).parts().list);
+    if constexpr (Exclusive) operation.starts_from(init.value);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
       using Tile = ScanTiling<Job>;

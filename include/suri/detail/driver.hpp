@@ -30,15 +30,21 @@ class Driver {
 
   virtual int device_count() = 0;
   virtual int get_device() = 0;
-  virtual void set_device(int device) = 0;
-  virtual void restore_device(int device) noexcept = 0;
+  /// Selects the device, and returns what `leave_device` needs to undo that.
+  virtual std::intptr_t enter_device(int device, int current) = 0;
+  virtual void leave_device(std::intptr_t saved) noexcept = 0;
+  virtual bool was_reset(int device) noexcept = 0;
   virtual DeviceProperties device_properties(int device) = 0;
   virtual void device_synchronize() = 0;
+  /// Like device_synchronize, but invalidates nobody's capture.
+  virtual void device_drain() = 0;
   virtual bool enable_peer_access(int peer) = 0;
 
   virtual void* stream_create(Priority priority) = 0;
   virtual void stream_destroy(void* stream) = 0;
   virtual std::uint64_t stream_id(void* stream) = 0;
+  /// Negative if the handle does not tell.
+  virtual int stream_device(void* stream) = 0;
   virtual bool stream_is_capturing(void* stream) = 0;
   virtual bool stream_is_done(void* stream) = 0;
   virtual void stream_synchronize(void* stream) = 0;
@@ -59,6 +65,7 @@ class Driver {
   /// Null when memory has run out.
   virtual void* allocate(std::size_t bytes, MemoryKind kind) = 0;
   virtual void deallocate(void* pointer, MemoryKind kind) = 0;
+  virtual bool deallocate_waits(MemoryKind kind) noexcept = 0;
   virtual MemoryLocation locate(const void* pointer) = 0;
   virtual void copy(void* stream, const void* from, void* to, std::size_t bytes) = 0;
   virtual void copy_box(void* stream, const BoxCopy& copy) = 0;
@@ -66,6 +73,8 @@ class Driver {
 
   virtual void capture_begin(void* stream) = 0;
   virtual std::uint64_t capture_id(void* stream) = 0;
+  /// Has `release(data)` called once the graph being captured and all made of it are gone, or never.
+  virtual void capture_keep(void* stream, void (*release)(void*), void* data) = 0;
   virtual void capture_end(void*& graph, void* stream) = 0;
   virtual void capture_abandon(void* stream) noexcept = 0;
   virtual void graph_launch(void* graph, void* stream) = 0;
@@ -76,6 +85,25 @@ class Driver {
 
   const Traits traits;
 };
+
+/// `saved` comes in as the current device. A backend with contexts replaces it by the current context.
+template <class TApi>
+typename TApi::Status enter_device([[maybe_unused]] std::intptr_t* saved, int device) {
+  if constexpr (requires { TApi::enter_context(saved, device); }) {
+    return typename TApi::Status(TApi::enter_context(saved, device));
+  } else {
+    return TApi::set_device(device);
+  }
+}
+
+template <class TApi>
+typename TApi::Status leave_device(std::intptr_t saved) {
+  if constexpr (requires { TApi::leave_context(saved); }) {
+    return typename TApi::Status(TApi::leave_context(saved));
+  } else {
+    return TApi::set_device(static_cast<int>(saved));
+  }
+}
 
 template <RuntimeApi TApi>
 class DriverFor final : public Driver {
@@ -98,14 +126,31 @@ class DriverFor final : public Driver {
     SURI_CHECK(TApi::get_device(&device));
     return device;
   }
-  void set_device(int device) override { SURI_CHECK(TApi::set_device(device)); }
-  void restore_device(int device) noexcept override { SURI_CHECK_NOEXCEPT(TApi::set_device(device)); }
+  std::intptr_t enter_device(int device, int current) override {
+    std::intptr_t saved = current;
+    SURI_CHECK(detail::enter_device<TApi>(&saved, device));
+    return saved;
+  }
+  void leave_device(std::intptr_t saved) noexcept override {
+    SURI_CHECK_NOEXCEPT(detail::leave_device<TApi>(saved));
+  }
+  bool was_reset([[maybe_unused]] int device) noexcept override {
+    if constexpr (requires { TApi::was_reset(device); }) return TApi::was_reset(device);
+    return false;
+  }
   DeviceProperties device_properties(int device) override {
     DeviceProperties properties{};
     SURI_CHECK(TApi::device_properties(&properties, device));
     return properties;
   }
   void device_synchronize() override { SURI_CHECK(TApi::device_synchronize()); }
+  void device_drain() override {
+    if constexpr (requires { TApi::device_drain(); }) {
+      SURI_CHECK(TApi::device_drain());
+    } else {
+      device_synchronize();
+    }
+  }
   bool enable_peer_access(int peer) override {
     bool enabled = false;
     SURI_CHECK(TApi::enable_peer_access(&enabled, peer));
@@ -122,6 +167,12 @@ class DriverFor final : public Driver {
     std::uint64_t id = 0;
     SURI_CHECK(TApi::stream_id(&id, Stream(stream)));
     return id;
+  }
+  int stream_device([[maybe_unused]] void* stream) override {
+    int device = -1;
+    if constexpr (requires { TApi::stream_device(&device, Stream{}); })
+      SURI_CHECK(TApi::stream_device(&device, Stream(stream)));
+    return device;
   }
   bool stream_is_capturing(void* stream) override {
     bool is_capturing = false;
@@ -177,6 +228,10 @@ class DriverFor final : public Driver {
     return status == TApi::success ? pointer : nullptr;
   }
   void deallocate(void* pointer, MemoryKind kind) override { SURI_CHECK(TApi::deallocate(pointer, kind)); }
+  bool deallocate_waits([[maybe_unused]] MemoryKind kind) noexcept override {
+    if constexpr (requires { TApi::deallocate_waits(kind); }) return TApi::deallocate_waits(kind);
+    return TApi::is_gpu;
+  }
   MemoryLocation locate(const void* pointer) override {
     MemoryLocation location{};
     SURI_CHECK(TApi::locate(&location, pointer));
@@ -197,6 +252,11 @@ class DriverFor final : public Driver {
     std::uint64_t id = 0;
     SURI_CHECK(TApi::capture_id(&id, Stream(stream)));
     return id;
+  }
+  void capture_keep([[maybe_unused]] void* stream, [[maybe_unused]] void (*release)(void*),
+                    [[maybe_unused]] void* data) override {
+    if constexpr (requires { TApi::capture_keep(Stream{}, release, data); })
+      SURI_CHECK(TApi::capture_keep(Stream(stream), release, data));
   }
   void capture_end(void*& graph, void* stream) override {
     auto native = Graph(graph);

@@ -30,12 +30,12 @@ class DeviceScope {
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope() {
-    if (restore_on_ != nullptr) restore_on_->restore_device(previous_);
+    if (restore_on_ != nullptr) restore_on_->leave_device(saved_);
   }
 
  private:
   Driver* restore_on_ = nullptr;
-  int previous_ = 0;
+  std::intptr_t saved_ = 0;
 };
 
 class Capture;
@@ -83,6 +83,8 @@ inline Runtime& require(const EventHandle& event) {
   return *event.runtime;
 }
 
+/// The device of a native stream. Throws if that is not `named`, unless this is negative.
+int device_of_stream(Runtime& runtime, void* native, int named);
 StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority);
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device);
 void share_stream(const StreamHandle& stream) noexcept;
@@ -196,7 +198,6 @@ class Recording {
   const StreamHandle& stream_;
   DeviceScope scope_;
   const Capture* capture_ = nullptr;
-  bool is_captured_ = false;
   Point point_;
 };
 

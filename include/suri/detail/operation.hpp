@@ -8,30 +8,27 @@ namespace checked {
 struct Operands;
 }
 
+class BorrowedStream;
+
 enum class Scratch {
   device,
   /// Device memory that holds zeros, and that the operation must leave so.
   zeroed,
-  /// Pinned memory that the host may write at once.
-  pinned,
+  /// Pinned memory that the host may write at once, of which the pool has a fixed amount.
+  staging,
 };
 
 /// A kernel's callable or one of its arguments.
 struct KernelPart {
-  enum class Role {
-    /// Only a graph keeps alive the views that it captures.
-    callable,
-    view,
-    value,
-  };
-
   const void* object;
   std::size_t bytes;
-  Role role;
+  bool is_view;
   /// The callable takes this view as a const one.
   bool only_reads = false;
   /// As a lambda with captures may.
   bool may_hold_references = false;
+  /// The kernel gets this very object, and a checked build may change it.
+  bool is_launched = false;
 };
 
 /// One call that enqueues work. While it lives, the stream's device is current and errors name the
@@ -49,8 +46,16 @@ class Operation {
   void transfers(const ViewHeader& view);
   /// A view that a kernel works on. Throws if the device cannot reach it.
   void uses(const ViewHeader& view);
-  /// A kernel's callable and arguments, and the views among their bytes.
+  /// A kernel's callable and arguments, and the memory that any address among their bytes lies in.
   void runs(std::span<const KernelPart> parts);
+  /// An algorithm's start value, which may hold addresses too.
+  template <class T>
+  void starts_from([[maybe_unused]] const T& value) {
+    if constexpr (may_hold_pointers<T>()) {
+      const KernelPart part{&value, sizeof(T), false};
+      runs({&part, 1});
+    }
+  }
   /// Keeps memory that is not a view's.
   void keeps(Allocation& allocation);
 
@@ -65,11 +70,12 @@ class Operation {
   /// Call at the end of an operation that is documented to have waited for the stream when it returns.
   void has_blocked() const;
 
-  /// Whether the stream is capturing, for suri or for the user's own code.
-  [[nodiscard]] bool is_captured() const;
+  /// Whether suri began the capture that the stream is part of, if any.
+  [[nodiscard]] bool is_in_own_capture() const noexcept;
 
   [[nodiscard]] const StreamHandle& stream() const noexcept { return context_.stream; }
   [[nodiscard]] const Context& context() const noexcept { return context_; }
+  /// Null unless the stream is capturing, for suri or for the user's own code.
   [[nodiscard]] Capture* capture() const noexcept { return capture_; }
   /// Null unless the runtime is checked.
   [[nodiscard]] checked::Operands* checked_operands() const noexcept { return checked_; }
@@ -79,19 +85,30 @@ class Operation {
 
  private:
   struct Kept {
+    /// What else keeps the memory during the call: the caller's buffer, or the operation's own hold.
+    enum class By : std::uint8_t { caller, hold, scratch };
+
     Allocation* allocation;
-    bool is_scratch;
+    By by;
   };
   static constexpr int inline_capacity = 8;
 
   void remember(Kept kept);
+  void keeps_live_buffer(Allocation& allocation);
   void keeps_buffer_of(const ViewHeader& view);
+  /// Returns whether the address is the first of its block, or in none.
+  bool keeps_memory_at(std::uintptr_t address);
+  void follow_last_owner(const Allocation& allocation);
+  void check_inner_view(const ViewHeader& view, const KernelPart& part);
+  Point note_end() noexcept;
 
   Context context_;
   DeviceScope scope_;
   /// Null for a borrowed stream.
   StreamState* state_;
   Capture* capture_;
+  /// Null for an owned or a capturing stream. The operation is one of its users.
+  BorrowedStream* borrowed_ = nullptr;
   checked::Operands* checked_;
   bool has_begun_ = false;
   bool is_finished_ = false;

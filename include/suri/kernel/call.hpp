@@ -99,12 +99,14 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
     KernelPart list[1 + sizeof...(Args)];
   };
 
-  [[nodiscard]] Parts parts() const {
-    using Role = KernelPart::Role;
-    return {{{&function, sizeof function, Role::callable, false, !std::is_copy_assignable_v<F>},
-             {static_cast<const void*>(&this->Bound<Position, Args>::value), sizeof(Args),
-              is_view<Args> ? Role::view : Role::value, only_reads<F, sizeof...(Args) - Position>()}...}};
+  [[nodiscard]] Parts parts(bool is_launched = false) const {
+    return {{{&function, sizeof function, false, false, !std::is_copy_assignable_v<F>, is_launched},
+             {static_cast<const void*>(&this->Bound<Position, Args>::value), sizeof(Args), is_view<Args>,
+              only_reads<F, sizeof...(Args) - Position>(), false, is_launched}...}};
   }
+
+  /// For the object that the kernel will get a copy of.
+  [[nodiscard]] Parts launched_parts() { return parts(true); }
 
   // Apart, so that the CPU takes plain lambdas while a GPU refuses them at compile time.
   template <class... Leading>

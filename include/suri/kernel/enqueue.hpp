@@ -57,7 +57,7 @@ void enqueue_grid(const Operation& operation, const void* kernel, const GridShap
   const auto stream = typename TApi::NativeStream(operation.stream().native);
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
   // Each block pays a little for an overlap, and only a small kernel wins that back.
-  const bool overlaps = overlap == Overlap::in_graphs && operation.capture() != nullptr &&
+  const bool overlaps = overlap == Overlap::in_graphs && operation.is_in_own_capture() &&
                         shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
   static_cast<GridOrigin*>(arguments[0])->overlaps = overlaps;
   const auto part = [&](int axis) {

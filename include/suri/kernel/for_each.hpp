@@ -87,8 +87,9 @@ GridShape plan_for_each(const Extents<Rank>& extents) {
   return {{divide_up(extents[0], Index{for_each_threads} * Unroll), 1, 1}, {for_each_threads, 1, 1}};
 }
 
-/// Whether no view argument that is written can be reached through another argument or a capture.
-bool are_free_of_aliases(std::span<const KernelPart> parts);
+/// Whether no view argument can be reached through another argument, a capture, or a pointer loaded from
+/// either.
+bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts);
 
 #if SURI_DEVICE_COMPILER
 
@@ -200,7 +201,7 @@ void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, c
   const Index size = extents.product();
   const bool has_few_rows = Rank > 1 && extents[Rank == 3 ? 1 : 0] < for_each_unroll;
   if (size < least_unrolled_size || (has_few_rows && size > INT32_MAX) ||
-      !are_free_of_aliases(call.parts().list)) {
+      !are_free_of_aliases(operation, call.parts().list)) {
     return enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each<1>(extents),
                                 Overlap::in_graphs, extents, call);
   }
@@ -233,9 +234,9 @@ void run_for_each(const StreamBase<TApi>& stream, const Domain<Rank>& domain, co
                   Args&... args) {
   if constexpr (can_launch<TApi, F, ArgumentOf<Args>...>()) {
     Operation operation{Access::handle(stream), "for_each", domain.site};
-    const auto call = detail::bind(function, args...);
+    auto call = detail::bind(function, args...);
     if (checked_size(&domain.extents[0], Rank) == 0) return;
-    operation.runs(call.parts().list);
+    operation.runs(call.launched_parts().list);
     operation.begin();
     enqueue_for_each<TApi>(operation, domain.extents, call);
   }

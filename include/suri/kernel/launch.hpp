@@ -223,8 +223,8 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
       "views. Grid{n, threads} gives a Block<1, dynamic_threads>");
   if constexpr (takes_block && can_launch<TApi, F, ArgumentOf<Args>...>()) {
     Operation operation{Access::handle(stream), "launch", grid.site()};
-    const auto call = detail::bind(kernel, args...);
-    using Whole = std::remove_const_t<decltype(call)>;
+    auto call = detail::bind(kernel, args...);
+    using Whole = decltype(call);
     const Index blocks = checked_size(&grid.blocks()[0], Rank);
     // The launch bounds make sure that a block of a fixed size fits.
     if (Threads == dynamic_threads || grid.shared_bytes() != 0) {
@@ -232,7 +232,7 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
                          block_limits<TApi, Rank, Threads, Whole>(operation));
     }
     if (blocks == 0) return;
-    operation.runs(call.parts().list);
+    operation.runs(call.launched_parts().list);
     operation.begin();
     enqueue_blocks<TApi>(operation, grid, call);
   }

@@ -97,8 +97,8 @@ class BufferBase {
   void drop() noexcept { detail::drop_memory(detail::Access::handle(view_).allocation); }
 };
 
-/// Memory on the stream's device. It may be dropped while work on that stream, or work that it was
-/// an argument of, is pending.
+/// Memory on the stream's device. It may be dropped while work on that stream, or work that was given
+/// an address in it, is pending.
 template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
 class Buffer : public BufferBase<T, Rank> {
  public:
@@ -168,7 +168,8 @@ template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
 using ManagedBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::managed>;
 
 /// Declares that the work just enqueued on the stream uses a buffer in a way that suri cannot see:
-/// by a captured view, a raw pointer or a native call. The buffer may then be dropped.
+/// by a native call, or by a pointer that lies in device memory. The buffer may then be dropped.
+/// Called before such work too, it makes the stream follow the memory's last owner.
 template <RuntimeApi TApi, detail::HasView Memory>
 void declare_use(const StreamBase<TApi>& stream, Memory&& memory, Site site = Site::here()) {
   detail::declare_use(detail::Access::handle(stream), detail::Access::handle(memory.view()), site);

@@ -46,6 +46,11 @@ MemoryPool device_pool(Device<TApi> device = Device<TApi>::current()) {
 }
 
 template <RuntimeApi TApi = DefaultApi>
+MemoryPool device_pool(int device) {
+  return device_pool(Device<TApi>{device});
+}
+
+template <RuntimeApi TApi = DefaultApi>
 MemoryPool pinned_pool() {
   return MemoryPool{detail::find_pool(detail::runtime<TApi>(), MemoryKind::pinned, 0)};
 }

@@ -11,23 +11,55 @@ namespace detail {
 
 struct Allocation;
 
-/// The first member of every view. It lets the library read a view of any type and rank, and the
-/// seal lets it find views among the bytes of a struct. Kernels never load it.
+/// The first member of every view. It lets the library read a view of any type and rank. Kernels load
+/// it only in a checked build.
 struct ViewHeader {
-  static constexpr std::uint64_t seal_key = 0x9d3a'51c7'e2b8'46f1;
+  /// Tells a view among the bytes of a struct, though not for certain.
+  static constexpr std::uint16_t seal_key = 0xb9d3;
 
   /// Null for memory that is not a buffer's.
   Allocation* allocation = nullptr;
-  /// The allocation's address, exclusive-or `seal_key`.
-  std::uint64_t seal = seal_key;
-  std::uint32_t element_bytes = 0;
   /// The allocation's generation when the buffer had it.
-  std::uint16_t generation = 0;
+  std::uint64_t generation = 0;
+  std::uint32_t element_bytes = 0;
+  std::uint16_t seal = seal_key;
   MemoryKind kind = MemoryKind::unknown;
-  std::uint8_t rank : 7 = 0;
+  std::uint8_t rank : 3 = 0;
   std::uint8_t writes : 1 = 0;
+  std::uint8_t may_hold_pointers : 1 = 0;
+  /// In a checked build, a launch sets these in a struct's views, which the kernel must then leave alone.
+  std::uint8_t is_dead : 1 = 0;
+  std::uint8_t is_unreachable : 1 = 0;
+  std::uint8_t unused : 1 = 0;
 };
 
+struct AnyDouble {
+  template <Same<double> T>
+  SURI_FN operator T() const;  // NOLINT(*-explicit-*)
+};
+
+template <class T, class... Members>
+SURI_FN constexpr bool is_all_doubles() {
+  if constexpr (sizeof...(Members) * sizeof(double) < sizeof(T)) {
+    return is_all_doubles<T, Members..., AnyDouble>();
+  } else {
+    return requires { T{Members{}...}; };
+  }
+}
+
+/// False only where the type is known to have no room for an address.
+template <class T>
+SURI_FN constexpr bool may_hold_pointers() {
+  if constexpr (std::is_floating_point_v<T>) {
+    return false;
+  } else if constexpr (std::is_class_v<T> && sizeof(T) >= sizeof(void*) && sizeof(T) <= 128) {
+    return alignof(T) == 1 || (alignof(T) >= alignof(void*) && !is_all_doubles<T>());
+  } else {
+    return sizeof(T) >= sizeof(void*) || Same<T, std::byte> || Same<T, char>;
+  }
+}
+
+[[noreturn, gnu::cold]] void fail_unusable_view(ViewHeader view);
 [[noreturn, gnu::cold]] void fail_subview(const Index* offsets, const Index* extents, const Index* whole,
                                           int rank);
 /// Throws the hazard if the host must not touch these elements of the view now.
@@ -172,6 +204,7 @@ class View {
     handle_.element_bytes = sizeof(T);
     handle_.rank = Rank;
     handle_.writes = !std::is_const_v<T>;
+    handle_.may_hold_pointers = detail::may_hold_pointers<value_type>();
   }
 
   SURI_FN View(detail::ViewHeader header, T* data, Extents<Rank> extents) noexcept
@@ -197,6 +230,13 @@ class View {
 
 #if defined(SURI_CHECKED)
   SURI_FN SURI_INLINE void check_access(const Extents<Rank>& at) const {
+    if (handle_.is_dead || handle_.is_unreachable) {
+#if SURI_DEVICE_PASS
+      printf("suri: hazard: a view is used %s\n",
+             handle_.is_dead ? "after its buffer was dropped" : "on a device that cannot reach it");
+#endif
+      SURI_THROW_OR_TRAP(detail::fail_unusable_view(handle_));
+    }
     for (int d = 0; d < Rank; ++d) {
       if (static_cast<std::uint64_t>(at[d]) >= static_cast<std::uint64_t>(extents_[d])) {
         detail::fail_index(at, extents_);

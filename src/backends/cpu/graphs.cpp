@@ -1,5 +1,6 @@
 // CpuApi's captures and graphs. They refuse what a GPU's runtime refuses.
 #include <algorithm>
+#include <iterator>
 
 #include "backends/cpu/handles.hpp"
 
@@ -12,6 +13,7 @@ struct Recorder {
   std::vector<Task> tasks;
   /// What comes before the end of each stream in the capture.
   std::map<Stream*, CaptureClock> clocks;
+  std::vector<std::shared_ptr<void>> kept;
   bool is_spoilt = false;
   bool has_ended = false;
 };
@@ -100,12 +102,22 @@ Status CpuApi::capture_id(std::uint64_t* id, NativeStream stream) {
   return success;
 }
 
+Status CpuApi::capture_keep(NativeStream stream, void (*release)(void*), void* data) {
+  const std::scoped_lock lock{cpu::capture_mutex};
+  if (stream == nullptr || !stream->recorder) return Status::invalid_value;
+  stream->recorder->kept.emplace_back(data, release);
+  return success;
+}
+
 Status CpuApi::capture_end(NativeGraph* graph, NativeStream stream) {
+  // Declared first, so that a failure lets go of them outside the lock.
+  std::vector<std::shared_ptr<void>> kept;
   const std::scoped_lock lock{cpu::capture_mutex};
   if (stream == nullptr || !stream->recorder || stream->recorder->origin != stream)
     return Status::invalid_value;
   const std::shared_ptr<cpu::Recorder> recorder = stream->recorder;
   std::vector<cpu::Task> tasks = std::move(recorder->tasks);
+  kept = std::move(recorder->kept);
   recorder->has_ended = true;
   bool is_joined = true;
   for (auto& [member, clock] : recorder->clocks) {
@@ -119,6 +131,7 @@ Status CpuApi::capture_end(NativeGraph* graph, NativeStream stream) {
   if (*graph == nullptr) *graph = new cpu::Graph;
   const std::scoped_lock graph_lock{(*graph)->mutex};
   (*graph)->tasks = std::move(tasks);
+  std::ranges::move(kept, std::back_inserter((*graph)->kept));
   return success;
 }
 
@@ -135,6 +148,9 @@ Status CpuApi::graph_launch(NativeGraph graph, NativeStream stream) {
 
 Status CpuApi::graph_destroy(NativeGraph graph) {
   if (graph == nullptr) return Status::invalid_handle;
+  if (!graph->kept.empty() && !graph->last_launch.is_reached())
+    graph->last_launch.queue->push(
+        cpu::HostCall{[kept = std::move(graph->kept)](Status) mutable { kept.clear(); }});
   delete graph;
   return success;
 }

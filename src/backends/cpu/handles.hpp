@@ -51,6 +51,8 @@ struct Graph {
   /// In the order of recording, which respects every dependency.
   std::vector<Task> tasks;
   Position last_launch;
+  /// Let go once the graph and its launches are gone.
+  std::vector<std::shared_ptr<void>> kept;
 };
 
 /// The stream, or the current device's default stream for null.

@@ -161,6 +161,11 @@ Status CpuApi::stream_id(std::uint64_t* id, NativeStream stream) {
   return *id != 0 ? success : Status::invalid_handle;
 }
 
+Status CpuApi::stream_device(int* device, NativeStream stream) {
+  if (stream != nullptr) *device = stream->device;
+  return success;
+}
+
 Status CpuApi::stream_query(NativeStream stream) {
   if (const Status status = cpu::callable(); status != success) return status;
   cpu::Stream& target = cpu::resolve(stream);

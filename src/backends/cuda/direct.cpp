@@ -1,67 +1,17 @@
 // The calls that frameworks make millions of times go straight to the driver. That saves the
 // runtime's dispatch, which pays for suri's own bookkeeping.
-#include <cuda.h>
-
 #include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
 #include <suri/backends/cuda/api.hpp>
 
-#include "backends/gpu/try.hpp"
+#include "backends/cuda/driver_entry.hpp"
 
 namespace suri::cuda_direct {
 namespace {
 
-thread_local bool has_context = false;
-
-/// A function of the driver, as it was in CUDA 12.0. Its status codes are the runtime's.
-template <class Function>
-class Entry {
- public:
-  explicit constexpr Entry(const char* name) : name_{name} {}
-
-  template <class... Arguments>
-  cudaError_t operator()(Arguments... arguments) noexcept {
-    if (function_.load(std::memory_order_relaxed) == nullptr || !has_context) [[unlikely]]
-      SURI_TRY(prepare());
-    const auto call = [&] {
-      return reinterpret_cast<Function>(function_.load(std::memory_order_relaxed))(arguments...);
-    };
-    const CUresult status = call();
-    // Other code has taken the thread's context away.
-    if (status == CUDA_ERROR_INVALID_CONTEXT && prepare() == cudaSuccess)
-      return static_cast<cudaError_t>(call());
-    return static_cast<cudaError_t>(status);
-  }
-
- private:
-  /// Gives the thread its device's context if it has none, as the runtime would.
-  [[gnu::cold]] cudaError_t prepare() noexcept {
-    void* function = nullptr;
-    void* get_context = nullptr;
-    SURI_TRY(cudaGetDriverEntryPointByVersion(name_, &function, 12000, cudaEnableLegacyStream));
-    SURI_TRY(
-        cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &get_context, 12000, cudaEnableLegacyStream));
-    CUcontext context = nullptr;
-    SURI_TRY(static_cast<cudaError_t>(reinterpret_cast<decltype(&cuCtxGetCurrent)>(get_context)(&context)));
-    if (context == nullptr) {
-      int device = 0;
-      SURI_TRY(cudaGetDevice(&device));
-      SURI_TRY(cudaSetDevice(device));
-    }
-    has_context = true;
-    function_ = function;
-    return cudaSuccess;
-  }
-
-  const char* name_;
-  std::atomic<void*> function_{nullptr};
-};
-
-#define SURI_DRIVER(name, ...)                                   \
-  static constinit Entry<decltype(&cu##name)> entry{"cu" #name}; \
-  return entry(__VA_ARGS__)
+#define SURI_DRIVER(name, ...) return SURI_CU(name)(__VA_ARGS__)
 
 cudaError_t current_context(unsigned long long* id) noexcept { SURI_DRIVER(CtxGetId, nullptr, id); }
 
@@ -112,6 +62,10 @@ cudaError_t StreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* stat
 
 cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept {
   SURI_DRIVER(StreamWaitEvent, stream, event, flags);
+}
+
+cudaError_t ThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) noexcept {
+  return SURI_CU_ANYWHERE(ThreadExchangeStreamCaptureMode)(reinterpret_cast<CUstreamCaptureMode*>(mode));
 }
 
 cudaError_t MemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*default*/,

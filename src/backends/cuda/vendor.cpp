@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <suri/backends/cuda/api.hpp>
 
+#include "backends/cuda/user_object.hpp"
 #include "backends/gpu/try.hpp"
 
 namespace suri {
@@ -13,6 +14,7 @@ bool CudaVendor::is_device_fault(cudaError_t status) noexcept {
     case cudaErrorAssert:
     case cudaErrorCudartUnloading:
     case cudaErrorECCUncorrectable:
+    case cudaErrorExternalDevice:
     case cudaErrorHardwareStackError:
     case cudaErrorIllegalAddress:
     case cudaErrorIllegalInstruction:
@@ -21,6 +23,12 @@ bool CudaVendor::is_device_fault(cudaError_t status) noexcept {
     case cudaErrorLaunchFailure:
     case cudaErrorLaunchTimeout:
     case cudaErrorMisalignedAddress:
+    case cudaErrorMpsClientTerminated:
+    case cudaErrorNvlinkUncorrectable:
+#if CUDART_VERSION >= 12080
+    case cudaErrorContained:
+    case cudaErrorTensorMemoryLeak:
+#endif
       return true;
     default:
       return false;
@@ -89,7 +97,12 @@ cudaError_t CudaVendor::shared_bytes(std::size_t* bytes, int device) noexcept {
   return cudaSuccess;
 }
 
+cudaError_t CudaVendor::capture_keep(cudaStream_t stream, void (*release)(void*), void* data) noexcept {
+  return keep_in_captured_graph(stream, release, data);
+}
+
 cudaError_t CudaVendor::capture_end(cudaGraphExec_t* graph, cudaStream_t stream) noexcept {
+  const RelaxedCaptureMode relaxed;
   cudaGraph_t recorded = nullptr;
   SURI_TRY(cudaStreamEndCapture(stream, &recorded));
   cudaGraphExecUpdateResultInfo result{};

@@ -75,6 +75,7 @@ Status GpuApi::device_properties(DeviceProperties* properties, int device) noexc
 Status GpuApi::enable_peer_access(bool* enabled, int peer) noexcept {
   int device = 0;
   int can_access = 0;
+  const RelaxedCaptureMode relaxed;
   SURI_TRY(get_device(&device));
   SURI_TRY(SURI_GPU(DeviceCanAccessPeer)(&can_access, device, peer));
   *enabled = can_access != 0;
@@ -88,18 +89,26 @@ Status GpuApi::stream_create(NativeStream* stream, Priority priority) noexcept {
   int least = 0;
   int greatest = 0;
   if (priority == Priority::high) SURI_TRY(SURI_GPU(DeviceGetStreamPriorityRange)(&least, &greatest));
-  SURI_TRY(load_transfer_kernels());
-  if (!events_outlive_streams) SURI_TRY(load_flag_kernels());
+  const RelaxedCaptureMode relaxed;
+  SURI_TRY(watch_for_reset());
+  Status loaded = load_transfer_kernels();
+  if (loaded == success && !events_outlive_streams) loaded = load_flag_kernels();
+  // The constructors of a program's globals may run before the library's kernels are registered.
+  if (loaded != success && are_kernels_registered()) return loaded;
+  if (loaded != success) clear_last_error();
   return SURI_GPU(StreamCreateWithPriority)(stream, SURI_GPU(StreamNonBlocking), greatest);
 }
 
 Status GpuApi::event_create(NativeEvent* event, EventKind kind) noexcept {
+  const RelaxedCaptureMode relaxed;
+  SURI_TRY(watch_for_reset());
   unsigned flags = kind == EventKind::timed ? SURI_GPU(EventDefault) : SURI_GPU(EventDisableTiming);
   if (kind == EventKind::sleeping) flags |= SURI_GPU(EventBlockingSync);
   return SURI_GPU(EventCreateWithFlags)(event, flags);
 }
 
 Status GpuApi::event_elapsed(std::int64_t* nanoseconds, NativeEvent start, NativeEvent end) noexcept {
+  const RelaxedCaptureMode relaxed;
   float milliseconds = 0;
   SURI_TRY(SURI_GPU(EventElapsedTime)(&milliseconds, start, end));
   *nanoseconds = std::llround(static_cast<double>(milliseconds) * 1e6);
@@ -107,13 +116,25 @@ Status GpuApi::event_elapsed(std::int64_t* nanoseconds, NativeEvent start, Nativ
 }
 
 Status GpuApi::allocate(void** pointer, std::size_t bytes, MemoryKind kind) noexcept {
+  const RelaxedCaptureMode relaxed;
+  SURI_TRY(watch_for_reset());
   if (kind == MemoryKind::pinned) return allocate_pinned(pointer, bytes);
   if (kind == MemoryKind::managed) return SURI_GPU(MallocManaged)(pointer, bytes, SURI_GPU(MemAttachGlobal));
-  return SURI_GPU(Malloc)(pointer, bytes);
+  return allocate_on_device(pointer, bytes);
 }
 
 Status GpuApi::deallocate(void* pointer, MemoryKind kind) noexcept {
-  return kind == MemoryKind::pinned ? deallocate_pinned(pointer) : SURI_GPU(Free)(pointer);
+  const RelaxedCaptureMode relaxed;
+  if (kind == MemoryKind::pinned) return deallocate_pinned(pointer);
+  return kind == MemoryKind::managed ? SURI_GPU(Free)(pointer) : deallocate_on_device(pointer);
+}
+
+// A synchronize would invalidate every capture under way. A free waits for the device too, and does not.
+Status GpuApi::device_drain() noexcept {
+  const RelaxedCaptureMode relaxed;
+  void* pointer = nullptr;
+  SURI_TRY(allocate_pinned(&pointer, 1));
+  return deallocate_pinned(pointer);
 }
 
 // Relaxed, so that the pools may grow and poll other streams meanwhile. No other thread is restricted.
@@ -147,7 +168,10 @@ Status GpuApi::graph_launch(NativeGraph graph, NativeStream stream) noexcept {
   return SURI_GPU(GraphLaunch)(graph, stream);
 }
 
-Status GpuApi::graph_destroy(NativeGraph graph) noexcept { return SURI_GPU(GraphExecDestroy)(graph); }
+Status GpuApi::graph_destroy(NativeGraph graph) noexcept {
+  const RelaxedCaptureMode relaxed;
+  return SURI_GPU(GraphExecDestroy)(graph);
+}
 
 Status GpuApi::kernel_limits(KernelLimits* limits, const void* kernel) noexcept {
   SURI_GPU(FuncAttributes) attributes{};

@@ -1,6 +1,7 @@
 // Strided copies and fills. They are in the library so that host-only files can call them.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <numeric>
 #include <suri/backends/gpu/intrinsics.hpp>
@@ -166,7 +167,17 @@ Status copy_with_engine(GpuApi::NativeStream stream, const BoxCopy& copy) {
   return GpuApi::success;
 }
 
+// Set among this file's constructors, one of which registers its kernels.
+constinit std::atomic<bool> has_started{false};
+[[gnu::constructor]] void note_start() {
+  // Or the compiler would do this in advance.
+  asm volatile("" ::: "memory");
+  has_started = true;
+}
+
 }  // namespace
+
+bool GpuApi::are_kernels_registered() noexcept { return has_started; }
 
 // A kernel's first launch loads it, and that can wait for the whole device.
 Status GpuApi::load_transfer_kernels() noexcept {

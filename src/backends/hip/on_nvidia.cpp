@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <suri/backends/hip/api.hpp>
 
+#include "backends/cuda/user_object.hpp"
 #include "backends/gpu/try.hpp"
 
 namespace suri {
@@ -33,6 +34,15 @@ hipError_t HipVendor::stream_add_callback(hipStream_t stream,
                                           void* data) noexcept {
   return hipStreamAddCallback(stream, callback, data, 0);
 }
+
+hipError_t HipVendor::capture_keep(hipStream_t stream, void (*release)(void*), void* data) noexcept {
+  return hipCUDAErrorTohipError(keep_in_captured_graph(stream, release, data));
+}
+
+// These need the driver's own calls, which only CudaApi makes.
+hipError_t HipVendor::stream_device(int* /*device*/, hipStream_t /*stream*/) noexcept { return hipSuccess; }
+hipError_t HipVendor::watch_for_reset() noexcept { return hipSuccess; }
+bool HipVendor::was_reset(int /*device*/) noexcept { return false; }
 
 hipError_t HipVendor::capture_end(hipGraphExec_t* graph, hipStream_t stream) noexcept {
   hipGraph_t recorded = nullptr;

@@ -144,7 +144,7 @@ SURI_KERNEL(reduce_threads)
 reduce_kernel(const GridOrigin origin, const Job job, const Share share, TotalBox<Job>* boxes) {
   using T = typename Job::Value;
   using Carry = typename Job::Carry;
-  // A host that sees the result goes on as if the kernel had ended.
+  // The sink's own fence covers only the block that calls it.
   constexpr bool must_fence = decltype(job.sink)::is_polled && decltype(job.source)::has_side_effects;
   await_predecessor(origin);
   const int thread = gpu::Lanes::thread();
@@ -159,10 +159,10 @@ reduce_kernel(const GridOrigin origin, const Job job, const Share share, TotalBo
   const bool collects = block == others && boxes != nullptr;
   const Carry total = collects ? total_of_grid(job, own.value, boxes, others) : Carry(own.value);
   if (thread != 0) return;
-  if constexpr (must_fence) fence<Scope::system>();
   if (collects || others == 0) {
     job.sink(static_cast<T>(job.op(Carry(job.init), total)));
   } else if (boxes != nullptr) {
+    if constexpr (must_fence) fence<Scope::system>();
     boxes[block].post(1, own.value);
   } else if constexpr (TakesParts<Job>) {
     job.sink.place->parts[block].post(own.value);

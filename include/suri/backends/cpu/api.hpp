@@ -96,6 +96,7 @@ struct CpuApi {
   static Status stream_create(NativeStream* stream, Priority priority);
   static Status stream_destroy(NativeStream stream);
   static Status stream_id(std::uint64_t* id, NativeStream stream);
+  static Status stream_device(int* device, NativeStream stream);
   static Status stream_is_capturing(bool* is_capturing, NativeStream stream);
   static Status stream_query(NativeStream stream);
   static Status stream_synchronize(NativeStream stream);
@@ -121,6 +122,7 @@ struct CpuApi {
 
   static Status capture_begin(NativeStream stream);
   static Status capture_id(std::uint64_t* id, NativeStream stream);
+  static Status capture_keep(NativeStream stream, void (*release)(void*), void* data);
   static Status capture_end(NativeGraph* graph, NativeStream stream);
   static Status graph_launch(NativeGraph graph, NativeStream stream);
   static Status graph_destroy(NativeGraph graph);

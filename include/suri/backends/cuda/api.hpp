@@ -21,6 +21,7 @@ cudaError_t StreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* stat
 cudaError_t StreamQuery(cudaStream_t stream) noexcept;
 cudaError_t StreamSynchronize(cudaStream_t stream) noexcept;
 cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept;
+cudaError_t ThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) noexcept;
 cudaError_t MemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                         cudaStream_t stream) noexcept;
 cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t stream) noexcept;
@@ -52,6 +53,13 @@ struct CudaVendor {
     return cudaStreamAddCallback(stream, callback, data, 0);
   }
   static cudaError_t capture_end(cudaGraphExec_t* graph, cudaStream_t stream) noexcept;
+  static cudaError_t stream_device(int* device, cudaStream_t stream) noexcept;
+  static cudaError_t capture_keep(cudaStream_t stream, void (*release)(void*), void* data) noexcept;
+  static bool was_reset(int device) noexcept;
+  /// Unlike cudaSetDevice, these restore the very context that the thread had, or none.
+  static cudaError_t enter_context(std::intptr_t* saved, int device) noexcept;
+  static cudaError_t leave_context(std::intptr_t saved) noexcept;
+  static bool deallocate_waits(MemoryKind kind) noexcept;
   static cudaError_t locate(MemoryLocation* location, const void* pointer) noexcept;
   static void range_push(const char* label) noexcept;
   static void range_pop() noexcept;
@@ -66,6 +74,10 @@ struct CudaVendor {
   static void name_architecture(char (&name)[32], const cudaDeviceProp& properties) noexcept;
   static bool is_device_fault(cudaError_t status) noexcept;
   static bool is_missing_driver(cudaError_t status) noexcept;
+  /// Call before making anything on the current device.
+  static cudaError_t watch_for_reset() noexcept;
+  static cudaError_t allocate_on_device(void** pointer, std::size_t bytes) noexcept;
+  static cudaError_t deallocate_on_device(void* pointer) noexcept;
   static cudaError_t allocate_pinned(void** pointer, std::size_t bytes) noexcept;
   static cudaError_t deallocate_pinned(void* pointer) noexcept;
   /// Fills one row on the device with a memset if its pattern allows, and says whether it did.

@@ -21,6 +21,22 @@ struct KernelLimits {
   int max_block_threads;
 };
 
+/// While it lives, this thread's waits and allocations do not invalidate a capture in the global mode.
+class RelaxedCaptureMode {
+ public:
+  RelaxedCaptureMode() noexcept
+      : is_set_{SURI_GPU_HOT(ThreadExchangeStreamCaptureMode)(&mode_) == SURI_GPU(Success)} {}
+  RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
+  RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
+  ~RelaxedCaptureMode() {
+    if (is_set_) static_cast<void>(SURI_GPU_HOT(ThreadExchangeStreamCaptureMode)(&mode_));
+  }
+
+ private:
+  SURI_GPU(StreamCaptureMode) mode_ = SURI_GPU(StreamCaptureModeRelaxed);
+  bool is_set_;
+};
+
 struct SURI_GPU_API : GpuVendor {
   using Status = SURI_GPU(Error_t);
   using NativeStream = SURI_GPU(Stream_t);
@@ -50,12 +66,17 @@ struct SURI_GPU_API : GpuVendor {
     return SURI_GPU(MemGetInfo)(&info->free_bytes, &info->total_bytes);
   }
   static Status device_synchronize() noexcept { return SURI_GPU(DeviceSynchronize)(); }
+  static Status device_drain() noexcept;
   static Status enable_peer_access(bool* enabled, int peer) noexcept;
 
   static Status stream_create(NativeStream* stream, Priority priority) noexcept;
   static Status stream_is_capturing(bool* is_capturing, NativeStream stream) noexcept;
-  static Status stream_query(NativeStream stream) noexcept { return SURI_GPU_HOT(StreamQuery)(stream); }
+  static Status stream_query(NativeStream stream) noexcept {
+    const RelaxedCaptureMode relaxed;
+    return SURI_GPU_HOT(StreamQuery)(stream);
+  }
   static Status stream_synchronize(NativeStream stream) noexcept {
+    const RelaxedCaptureMode relaxed;
     return SURI_GPU_HOT(StreamSynchronize)(stream);
   }
   static Status stream_wait_event(NativeStream stream, NativeEvent event) noexcept {
@@ -70,8 +91,12 @@ struct SURI_GPU_API : GpuVendor {
   static Status event_record(NativeEvent event, NativeStream stream) noexcept {
     return SURI_GPU_HOT(EventRecord)(event, stream);
   }
-  static Status event_query(NativeEvent event) noexcept { return SURI_GPU_HOT(EventQuery)(event); }
+  static Status event_query(NativeEvent event) noexcept {
+    const RelaxedCaptureMode relaxed;
+    return SURI_GPU_HOT(EventQuery)(event);
+  }
   static Status event_synchronize(NativeEvent event) noexcept {
+    const RelaxedCaptureMode relaxed;
     return SURI_GPU_HOT(EventSynchronize)(event);
   }
   static Status event_elapsed(std::int64_t* nanoseconds, NativeEvent start, NativeEvent end) noexcept;
@@ -99,6 +124,7 @@ struct SURI_GPU_API : GpuVendor {
   }
 
  private:
+  static bool are_kernels_registered() noexcept;
   static Status load_transfer_kernels() noexcept;
   static Status load_flag_kernels() noexcept;
 };

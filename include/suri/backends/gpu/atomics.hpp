@@ -57,7 +57,13 @@ struct Relaxed {
   static constexpr bool has_remote_atomics = false;
 #endif
 
-  SURI_DEVICE static bool is_shared(const void* at) { return __builtin_amdgcn_is_shared(at); }
+  SURI_DEVICE static bool is_shared([[maybe_unused]] const void* at) {
+#if defined(__HIP_DEVICE_COMPILE__)
+    return __builtin_amdgcn_is_shared(at);
+#else
+    return false;
+#endif
+  }
 
   template <detail::Update U, class T>
   SURI_DEVICE static T native_update(T* at, T value) {

@@ -69,10 +69,15 @@ SURI_DEVICE void admit_successor() {
 #endif
 }
 
-/// Waits until the kernel before has ended.
+/// Waits until the kernel before has ended. The assembler takes a read-only load for independent of the
+/// wait, and would move it above. So the thread may leave on a clock value that never comes: the clock is
+/// read in order, and a load that may never run cannot be made early.
 SURI_DEVICE void await_predecessor() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile(
+      "{ .reg .u64 now; .reg .pred never; griddepcontrol.wait; mov.u64 now, %%clock64;"
+      " setp.eq.u64 never, now, %0; @never exit; }" ::"l"(~0ULL)
+      : "memory");
 #endif
 }
 

@@ -38,6 +38,9 @@ struct HipVendor {
                                         void* data) noexcept;
   /// Makes a new graph in any case.
   static hipError_t capture_end(hipGraphExec_t* graph, hipStream_t stream) noexcept;
+  static hipError_t stream_device(int* device, hipStream_t stream) noexcept;
+  static hipError_t capture_keep(hipStream_t stream, void (*release)(void*), void* data) noexcept;
+  static bool was_reset(int device) noexcept;
   static hipError_t locate(MemoryLocation* location, const void* pointer) noexcept;
   static void range_push(const char* label) noexcept;
   static void range_pop() noexcept;
@@ -53,6 +56,11 @@ struct HipVendor {
   static void name_architecture(char (&name)[32], const hipDeviceProp_t& properties) noexcept;
   static bool is_device_fault(hipError_t status) noexcept;
   static bool is_missing_driver(hipError_t status) noexcept;
+  static hipError_t watch_for_reset() noexcept;
+  static hipError_t allocate_on_device(void** pointer, std::size_t bytes) noexcept {
+    return hipMalloc(pointer, bytes);
+  }
+  static hipError_t deallocate_on_device(void* pointer) noexcept { return hipFree(pointer); }
   static hipError_t allocate_pinned(void** pointer, std::size_t bytes) noexcept;
   static hipError_t deallocate_pinned(void* pointer) noexcept;
   /// Never: a captured memset can replay a stale pattern before ROCm 7.2, and is a kernel anyway.

@@ -10,7 +10,10 @@ using SumApi = suri::CpuApi;
 using SumApi = suri::DefaultApi;
 #endif
 
-suri::Index sum(suri::Index count) { return sum_below<SumApi>(suri::Stream<SumApi>{}, count); }
+suri::Index sum(suri::Index count) {
+  const suri::Stream<SumApi> stream;
+  return sum_below<SumApi>(stream, count);
+}
 
 void* allocate() {
   const suri::Stream stream;

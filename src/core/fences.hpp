@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <suri/detail/driver.hpp>
+#include <vector>
+
+namespace suri::detail {
+
+/// Events on one stream, each for a tick, that show how far it has come. The owner locks.
+class Fences {
+ public:
+  /// When there are too many, the newest is moved on instead.
+  void record(Driver& driver, void* stream, std::uint64_t tick);
+  /// Takes back the last record, which turned out to be captured.
+  void retract() noexcept;
+  /// Forgets all records, without asking about any.
+  void clear() noexcept;
+
+  /// The latest tick that the events show to have passed, or 0.
+  std::uint64_t poll(Driver& driver);
+
+  [[nodiscard]] bool has_spare() const noexcept { return !spare_.empty(); }
+
+  /// The first event for `tick` or a later one, or null.
+  [[nodiscard]] void* covering(std::uint64_t tick) const noexcept;
+
+ private:
+  struct Fence {
+    std::uint64_t tick;
+    void* event;
+  };
+
+  /// Oldest first.
+  std::deque<Fence> pending_;
+  /// It has room for all events.
+  std::vector<void*> spare_;
+};
+
+}  // namespace suri::detail
