@@ -8,6 +8,12 @@
 
 #include <suri/api.hpp>
 
+#if defined(__HIP_PLATFORM_NVIDIA__)
+// HIP 5 lacks this on NVIDIA.
+#define hipThreadExchangeStreamCaptureMode(mode) \
+  hipCUDAErrorTohipError(cudaThreadExchangeStreamCaptureMode(mode))
+#endif
+
 #define SURI_GPU(name) hip##name
 #define SURI_GPU_HOT(name) hip##name
 #define SURI_GPU_API HipApi
