@@ -77,7 +77,8 @@ select_kernel(const GridOrigin origin, const Job job, const GpuChain<Index> chai
   for (int i = 0; i < Tile::items; ++i) {
     if (i < own && job.keeps(items[i])) kept |= std::uint64_t{1} << i;
   }
-  const auto scanned = scan_threads<gpu::Lanes, Tile::threads>(warp, popcount(kept), Plus{}, Tile::threads);
+  const auto scanned = detail::scan_threads(warp, gpu::Lanes::shared<WarpTotals<int, Tile::threads>, Job>(),
+                                            suri::popcount(kept), Plus{}, Tile::threads);
   int next = gpu::thread_index() > 0 ? scanned.before : 0;
   SURI_UNROLL
   for (int i = 0; i < Tile::items; ++i) {

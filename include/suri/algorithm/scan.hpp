@@ -137,8 +137,8 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
     for (int i = 0; i < Length; ++i) sum.add(static_cast<T>(items[i]));
   });
   const Warp<gpu::Lanes> warp{Tile::threads};
-  const auto scanned = scan_threads<gpu::Lanes, Tile::threads>(warp, sum.total.value, job.op,
-                                                               (count + Tile::items - 1) / Tile::items);
+  const auto scanned = scan_threads(warp, gpu::Lanes::shared<WarpTotals<T, Tile::threads>, Job>(),
+                                    sum.total.value, job.op, (count + Tile::items - 1) / Tile::items);
 
   Slot<T> before = job.init;
   if (tile > 0) {
@@ -198,7 +198,7 @@ template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_con
 void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op& op = {},
                     Site site = Site::here()) {
   using T = detail::Running<detail::ValueOf<Out>, detail::ValueOf<In>>;
-  detail::run_scan<false>(stream, site, detail::read_only(in.view()), out.view(), detail::Slot<T>::zeroed(),
+  detail::run_scan<false>(stream, site, detail::read_only(in.view()), out.view(), detail::zeroed_slot<T>(),
                           op);
 }
 

@@ -2,7 +2,7 @@
 
 #include <suri/backends/cpu/atomics.hpp>
 #include <suri/backends/gpu/atomics.hpp>
-#include <suri/kernel/math.hpp>
+#include <suri/kernel/operators.hpp>
 
 namespace suri {
 namespace detail {

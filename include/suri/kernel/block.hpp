@@ -192,22 +192,20 @@ class Block {
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   [[nodiscard]] SURI_FN SURI_INLINE T reduce(const Values<T>& values, Op op = {}) const {
-    return team_.scan(values.slots_, threads(), op, [](int /*slot*/, const T* /*before*/) {});
+    return team_.reduce(values.slots_, op);
   }
 
   /// Scans in place, and returns the total.
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   SURI_FN SURI_INLINE T inclusive_scan(Values<T>& values, Op op = {}) const {
-    return scan_first(threads(), values, op);
+    return team_.inclusive_scan(values.slots_, threads(), op);
   }
 
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   SURI_FN SURI_INLINE T exclusive_scan(Values<T>& values, std::type_identity_t<T> init, Op op = {}) const {
-    return op(init, team_.scan(values.slots_, threads(), op, [&](int slot, const T* before) {
-      values.slots_[slot].value = before != nullptr ? T(op(init, *before)) : init;
-    }));
+    return op(init, team_.exclusive_scan(values.slots_, init, op));
   }
 
   /// Scans elements in shared or global memory in place, however many they are.
@@ -220,7 +218,7 @@ class Block {
     for (Index first = 1; first < elements.size(); first += threads()) {
       const int valid = static_cast<int>(suri::min<Index>(threads(), elements.size() - first));
       each_unsynced(valid, [&](int i, T& value) { value = elements[first + i]; }, values);
-      const T total = scan_first(valid, values, op);
+      const T total = team_.inclusive_scan(values.slots_, valid, op);
       each_unsynced(valid, [&](int i, T& value) { elements[first + i] = op(carried, value); }, values);
       carried = op(carried, total);
     }
@@ -313,14 +311,6 @@ class Block {
         shape, [&](auto&&... arguments) { found |= static_cast<bool>(phase(arguments...)) == Wanted; },
         values...);
     return found;
-  }
-
-  SURI_CALLS_ANY
-  template <class T, class Op>
-  SURI_FN SURI_INLINE T scan_first(int valid, Values<T>& values, const Op& op) const {
-    return team_.scan(values.slots_, valid, op, [&](int slot, const T* before) {
-      if (before != nullptr) values.slots_[slot].value = op(*before, values.slots_[slot].value);
-    });
   }
 
   detail::BlockSetup<Rank> setup_;

@@ -89,34 +89,4 @@ SURI_FN SURI_INLINE int countr_zero(T bits) {
   return suri::popcount(static_cast<T>(~bits & (bits - 1)));
 }
 
-/// Operators for reductions and scans.
-struct Plus {
-  template <class T>
-  SURI_FN constexpr T operator()(const T& a, const T& b) const {
-    return static_cast<T>(a + b);
-  }
-};
-struct Multiplies {
-  template <class T>
-  SURI_FN constexpr T operator()(const T& a, const T& b) const {
-    return static_cast<T>(a * b);
-  }
-};
-struct Minimum {
-  template <class T>
-  SURI_FN constexpr T operator()(const T& a, const T& b) const {
-    return suri::min(a, b);
-  }
-};
-struct Maximum {
-  template <class T>
-  SURI_FN constexpr T operator()(const T& a, const T& b) const {
-    return suri::max(a, b);
-  }
-};
-inline constexpr Plus plus{};
-inline constexpr Multiplies multiplies{};
-inline constexpr Minimum minimum{};
-inline constexpr Maximum maximum{};
-
 }  // namespace suri

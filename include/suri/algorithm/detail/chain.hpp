@@ -35,7 +35,7 @@ class CpuChain {
     const Index first = tile * tile_size_;
     const Index count = suri::min(tile_size_, size_ - first);
     const bool is_last = tile == tiles_ - 1;
-    auto own = Slot<T>::zeroed();
+    auto own = zeroed_slot<T>();
     Slot<T> earlier;
     const T* before = init;
     if (!is_last) own.value = total_of(first, count);

@@ -23,7 +23,7 @@ struct ReduceLoop {
 
   [[nodiscard]] Carry total_of(const Job& local, Index block) const {
     const Index begin = block * block_size;
-    auto total = Slot<Carry>::zeroed();
+    auto total = zeroed_slot<Carry>();
     bool is_first = true;
     for_each_row(local.source.shape(), begin, suri::min(begin + block_size, local.source.size),
                  [&](const auto& first, Index count) {

@@ -112,7 +112,9 @@ struct CombShare {
 template <class T, class Op>
 SURI_DEVICE T total_of_block(const T& value, const Op& op, Index threads_with_one) {
   const auto valid = static_cast<int>(suri::min<Index>(threads_with_one, reduce_threads));
-  return scan_threads<gpu::Lanes, reduce_threads>(Warp<gpu::Lanes>{reduce_threads}, value, op, valid).total;
+  return scan_threads(Warp<gpu::Lanes>{reduce_threads},
+                      gpu::Lanes::shared<WarpTotals<T, reduce_threads>, Op>(), value, op, valid)
+      .total;
 }
 
 template <class Job>

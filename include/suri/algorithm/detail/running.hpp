@@ -2,7 +2,7 @@
 #pragma once
 
 #include <suri/kernel/detail/slot.hpp>
-#include <suri/kernel/math.hpp>
+#include <suri/kernel/operators.hpp>
 
 namespace suri::detail {
 

@@ -1,8 +1,7 @@
 // A block that one CPU thread runs: a phase is a plain loop. ThreadTeam says what the members do.
 #pragma once
 
-#include <suri/kernel/detail/slot.hpp>
-#include <suri/kernel/math.hpp>
+#include <suri/kernel/detail/pairwise.hpp>
 #include <suri/memory/extents.hpp>
 
 namespace suri::detail {
@@ -54,23 +53,30 @@ class LoopTeam {
     return values[thread].value;
   }
 
-  template <class T, class Op, class F>
-  SURI_INLINE T scan(const Slot<T>* values, int valid, const Op& op, const F& store) const {
-    T total = values[0].value;
-    store(0, static_cast<const T*>(nullptr));
-    for (int thread = 1; thread < valid; ++thread) {
-      const T before = total;
-      total = op(before, values[thread].value);
-      store(thread, &before);
-    }
+  template <class T, class Op>
+  SURI_INLINE T reduce(const Slot<T>* values, const Op& op) const {
+    return detail::total_in_order<T>(threads_, op, [&](Index thread) { return values[thread].value; });
+  }
+
+  template <class T, class Op>
+  SURI_INLINE static T inclusive_scan(Slot<T>* values, int valid, const Op& op) {
+    detail::scan_pairwise(values, valid, op);
+    return values[valid - 1].value;
+  }
+
+  template <class T, class Op>
+  SURI_INLINE T exclusive_scan(Slot<T>* values, const T& init, const Op& op) const {
+    const T total = inclusive_scan(values, threads_, op);
+    for (int thread = threads_ - 1; thread > 0; --thread)
+      values[thread].value = static_cast<T>(op(init, values[thread - 1].value));
+    values[0].value = init;
     return total;
   }
 
   template <class T, class Op>
   void warp_inclusive_scan(Slot<T>* values, const Op& op) const {
-    for (int thread = 1; thread < threads_; ++thread) {
-      if (lane_of(thread) > 0) values[thread].value = op(values[thread - 1].value, values[thread].value);
-    }
+    for (int first = 0; first < threads_; first += warp_size_)
+      detail::scan_pairwise(values + first, suri::min(warp_size_, threads_ - first), op);
   }
 
   template <class T, class F>

@@ -91,12 +91,27 @@ class ThreadTeam {
   /// The sum of what each thread has counted.
   SURI_FN SURI_INLINE Index total(Index count) const { return scan(count, Plus{}).total; }
 
-  /// Calls `store(slot, before)` with the total of the threads before, or null for thread 0.
   SURI_CALLS_ANY
-  template <class T, class Op, class F>
-  SURI_FN SURI_INLINE T scan(const Slot<T>* values, int valid, const Op& op, const F& store) const {
+  template <class T, class Op>
+  SURI_FN SURI_INLINE T reduce(const Slot<T>* values, const Op& op) const {
+    return scan(values->value, op).total;
+  }
+
+  /// Of the first `valid` threads. Returns their total.
+  SURI_CALLS_ANY
+  template <class T, class Op>
+  SURI_FN SURI_INLINE T inclusive_scan(Slot<T>* values, int valid, const Op& op) const {
     const Scanned<T> scanned = scan(values->value, op, valid);
-    if (Lanes::thread() < valid) store(0, Lanes::thread() == 0 ? nullptr : &scanned.before);
+    values->value = scanned.through;
+    return scanned.total;
+  }
+
+  /// Returns the total without `init`.
+  SURI_CALLS_ANY
+  template <class T, class Op>
+  SURI_FN SURI_INLINE T exclusive_scan(Slot<T>* values, const T& init, const Op& op) const {
+    const Scanned<T> scanned = scan(values->value, op);
+    values->value = Lanes::thread() == 0 ? init : static_cast<T>(op(init, scanned.before));
     return scanned.total;
   }
 
@@ -154,8 +169,9 @@ class ThreadTeam {
   SURI_CALLS_ANY
   template <class T, class Op>
   SURI_FN SURI_INLINE Scanned<T> scan(const T& value, const Op& op, int valid = max_block_threads) const {
+    auto& totals = Lanes::template shared<WarpTotals<T, MaxThreads>, Scanned<T>>();
     const auto scanned =
-        scan_threads<Lanes, MaxThreads>(Warp<Lanes>{threads_}, value, op, suri::min(valid, threads_));
+        detail::scan_threads(Warp<Lanes>{threads_}, totals, value, op, suri::min(valid, threads_));
     barrier();
     return scanned;
   }

@@ -1,8 +1,8 @@
 // Collectives of threads that really run side by side, written over the primitives of a `Lanes`.
+// They combine values in the order of pairwise.hpp, at any warp size.
 #pragma once
 
-#include <suri/kernel/detail/slot.hpp>
-#include <suri/kernel/math.hpp>
+#include <suri/kernel/detail/pairwise.hpp>
 
 namespace suri::detail {
 
@@ -43,9 +43,10 @@ struct Warp {
   template <class T, class Op>
   SURI_FN SURI_INLINE T inclusive_scan(T value, const Op& op, int valid = max_block_threads) const {
     SURI_UNROLL
-    for (int by = 1; by < size; by *= 2) {
-      const T before = shuffle_up(value, by);
-      if (lane >= by && lane < valid) value = op(before, value);
+    for (int half = 1; half < size; half *= 2) {
+      const bool is_upper = (lane & half) != 0;
+      const T before = shuffle(value, is_upper ? (lane & -half) - 1 : lane);
+      if (is_upper && lane < valid) value = static_cast<T>(op(before, value));
     }
     return value;
   }
@@ -75,39 +76,85 @@ template <class T>
 struct Scanned {
   /// Of all values before this thread's. It means nothing in thread 0.
   T before;
+  /// With this thread's own.
+  T through;
   T total;
 };
 
-/// Scans, in order, the values of the first `valid` threads of the block, of which there must be
-/// one. All threads call it. A barrier must come before the next call for the same T.
+/// The shared memory that `scan_threads` needs.
+template <class T, int MaxThreads>
+struct WarpTotals {
+  static constexpr int count = (MaxThreads + min_warp_size - 1) / min_warp_size;
+  Slot<T> at[count];
+};
+
+/// The total of the `Count` warps from `first` on, of which those before `valid` have one. It puts what
+/// they add to the threads of warp `own` before `through`, the nearest first.
+SURI_CALLS_ANY
+template <int Count, class T, class Op>
+SURI_FN SURI_INLINE T join_warps(const Slot<T>* totals, int first, int valid, const Op& op, int own,
+                                 T& through) {
+  if constexpr (Count == 1) {
+    return totals[first].value;
+  } else {
+    const int middle = first + Count / 2;
+    const T left = detail::join_warps<Count / 2>(totals, first, valid, op, own, through);
+    if (middle >= valid) return left;
+    const T right = detail::join_warps<Count / 2>(totals, middle, valid, op, own, through);
+    if (own >= middle && own < first + Count) through = static_cast<T>(op(left, through));
+    return static_cast<T>(op(left, right));
+  }
+}
+
+/// Scans the values of the first `valid` threads of the block, of which there must be one. All threads
+/// call it. A barrier must come before `totals` is used again.
 SURI_CALLS_ANY
 template <class Lanes, int MaxThreads, class T, class Op>
-SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, const T& value, const Op& op,
-                                            int valid) {
-  constexpr int max_warps = (MaxThreads + min_warp_size - 1) / min_warp_size;
-  auto& totals = Lanes::template shared<Slot<T>[max_warps], Scanned<T>>();
+SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<T, MaxThreads>& totals,
+                                            const T& value, const Op& op, int valid) {
   const int valid_lanes = suri::min(valid - warp.index * warp.size, warp.lanes);
-  const T through = warp.inclusive_scan(value, op, valid_lanes);
-  T before = warp.shuffle_up(through, 1);
-  if (warp.lane == valid_lanes - 1) totals[warp.index].value = through;
+  const int valid_warps = (valid + warp.size - 1) / warp.size;
+  const T in_warp = warp.inclusive_scan(value, op, valid_lanes);
+  if (warp.lane == valid_lanes - 1) totals.at[warp.index].value = in_warp;
   Lanes::barrier();
 
-  T total = totals[0].value;
-  T earlier_warps = total;
-  const auto add_warp = [&](int other) {
-    if (other == warp.index) earlier_warps = total;
-    total = op(total, totals[other].value);
-  };
-  if (sizeof(T) <= 8 && max_warps <= 8 && valid == max_warps * warp.size) {
+  // What comes before a warp's first lane ends in the warp before.
+  const int earlier_warp = warp.lane == 0 ? warp.index - 1 : warp.index;
+  const bool has_before = earlier_warp >= 0 && warp.lane < valid_lanes;
+  Scanned<T> scanned{warp.shuffle_up(in_warp, 1), in_warp, in_warp};
+  if (has_before && warp.lane == 0) scanned.before = totals.at[earlier_warp].value;
+  constexpr int most_warps = WarpTotals<T, MaxThreads>::count;
+  if constexpr (most_warps <= 8 && sizeof(T) <= 16) {
     // The usual block, whose loads can all be under way at once.
-    SURI_UNROLL
-    for (int other = 1; other < max_warps; ++other) add_warp(other);
+    const int count = suri::min(valid_warps, most_warps);
+    scanned.total =
+        detail::join_warps<8>(totals.at, 0, count, op, has_before ? earlier_warp : 0, scanned.before);
+    detail::join_warps<8>(totals.at, 0, count, op, warp.lane < valid_lanes ? warp.index : 0, scanned.through);
   } else {
-    for (int other = 1; other * warp.size < valid; ++other) add_warp(other);
+    // The first warp leaves the total of each left subtree in the place of that subtree's last warp.
+    const int last = valid_warps - 1;
+    Slot<T> subtree;
+    subtree.value = totals.at[suri::min(warp.lane, last)].value;
+    Lanes::barrier();
+    if (warp.index == 0) {
+      SURI_NO_UNROLL
+      for (int half = 1; half < valid_warps; half *= 2) {
+        const T left = warp.shuffle_up(subtree.value, half);
+        if (((warp.lane + 1) & (2 * half - 1)) == 0 && warp.lane < last)
+          subtree.value = static_cast<T>(op(left, subtree.value));
+      }
+      if (warp.lane < last) totals.at[warp.lane].value = subtree.value;
+    }
+    Lanes::barrier();
+    const auto put_after_warps = [&](int count, T& sum) {
+      for (; count > 0; count &= count - 1) sum = static_cast<T>(op(totals.at[count - 1].value, sum));
+    };
+    if (has_before) put_after_warps(earlier_warp, scanned.before);
+    if (warp.lane < valid_lanes) put_after_warps(warp.index, scanned.through);
+    scanned.total = totals.at[last].value;
+    put_after_warps(last, scanned.total);
   }
-  if (warp.index > 0 && warp.lane < valid_lanes)
-    before = warp.lane == 0 ? earlier_warps : T(op(earlier_warps, before));
-  return {before, total};
+  return scanned;
 }
 
 }  // namespace suri::detail

@@ -1,0 +1,75 @@
+// Operators for reductions and scans.
+#pragma once
+
+#include <suri/kernel/math.hpp>
+
+namespace suri {
+
+struct Plus {
+  /// A GPU's compiler may not fuse this with a product that comes before, which would round differently.
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+#if defined(__clang__)
+#pragma clang fp contract(off)
+#endif
+#if SURI_DEVICE_PASS && defined(__CUDA_ARCH__)
+    if constexpr (std::is_floating_point_v<T>) {
+      if (!__builtin_is_constant_evaluated()) return gpu::add_unfused(a, b);
+    }
+#endif
+    return static_cast<T>(a + b);
+  }
+};
+
+struct Multiplies {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a * b);
+  }
+};
+
+namespace detail {
+
+/// True only of a NaN.
+template <class T>
+SURI_FN constexpr bool is_unordered(const T& value) {
+  if constexpr (std::is_convertible_v<T, float> && requires { value != value; }) {
+    return value != value;  // NOLINT(misc-redundant-expression)
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+/// These two give a NaN if either operand is one, and the first of equals.
+struct Minimum {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return b < a || detail::is_unordered(b) ? b : a;
+  }
+};
+
+struct Maximum {
+  template <class T>
+  SURI_FN constexpr T operator()(const T& a, const T& b) const {
+    return a < b || detail::is_unordered(b) ? b : a;
+  }
+};
+
+inline constexpr Plus plus{};
+inline constexpr Multiplies multiplies{};
+inline constexpr Minimum minimum{};
+inline constexpr Maximum maximum{};
+
+namespace detail {
+
+template <class Op>
+concept SuppliedOperator = Same<Op, Plus> || Same<Op, Multiplies> || Same<Op, Minimum> || Same<Op, Maximum>;
+
+/// Gives the same bits however its operands are ordered and grouped.
+template <class Op, class T>
+concept OrderFree = SuppliedOperator<Op> && std::is_integral_v<T>;
+
+}  // namespace detail
+}  // namespace suri
