@@ -5,33 +5,14 @@
 #include <limits>
 #include <numeric>
 #include <suri/kernel/complex.hpp>
-#include <suri/kernel/half.hpp>
 #include <suri/kernel/random.hpp>
 
-#include "support/suite.hpp"
+#include "on_device.hpp"
 
 using suri::AtomicRef;
 using suri::Scope;
 
 namespace {
-
-template <class F>
-struct Tabulate {
-  F function;
-  template <class T>
-  SURI_FN void operator()(Index i, View<T> out) const {
-    out[i] = function(i);
-  }
-};
-
-/// `function(i)` for each i below `count`, worked out by a kernel.
-template <class F>
-auto on_device(Index count, F function) {
-  const Stream stream;
-  Buffer<decltype(function(0))> out{stream, count};
-  suri::for_each(stream, count, Tabulate<F>{function}, out);
-  return download(stream, out);
-}
 
 template <class T, Scope S>
 struct Contend {
@@ -90,37 +71,6 @@ void check_contention() {
   suri::copy(stream, start, cells);
   suri::launch(stream, suri::Grid{1}, ContendInBlock<T>{}, cells);
   CHECK(download(stream, cells) == expected);
-}
-
-template <class T>
-struct RoundTrip {
-  SURI_FN std::uint16_t operator()(Index bits) const {
-    return T{float{T::from_bits(static_cast<std::uint16_t>(bits))}}.bits();
-  }
-};
-
-/// Just below, at and just above the middle between two neighbours.
-template <class T>
-struct RoundMiddle {
-  SURI_FN std::uint16_t operator()(Index i) const {
-    const float low = T::from_bits(static_cast<std::uint16_t>(i / 3));
-    const float high = T::from_bits(static_cast<std::uint16_t>(i / 3 + 1));
-    const auto middle = suri::bit_cast<unsigned>(low + (high - low) / 2);
-    return T{suri::bit_cast<float>(static_cast<unsigned>(middle + i % 3 - 1))}.bits();
-  }
-};
-
-template <class T>
-void check_rounding(unsigned infinity) {
-  const std::vector<std::uint16_t> same = on_device(1 << 16, RoundTrip<T>{});
-  const std::vector<std::uint16_t> rounded = on_device(Index{3} * (infinity - 1), RoundMiddle<T>{});
-  Index wrong = 0;
-  for (unsigned bits = 0; bits < same.size(); ++bits) {
-    wrong += ((bits & 0x7fffU) > infinity ? (same[bits] & 0x7fffU) > infinity : same[bits] == bits) ? 0 : 1;
-  }
-  for (unsigned i = 0; i < rounded.size(); ++i)
-    wrong += rounded[i] == i / 3 + (i % 3 == 1 ? i / 3 % 2 : i % 3 / 2) ? 0 : 1;
-  CHECK(wrong == 0);
 }
 
 struct RealFunctions {
@@ -219,18 +169,6 @@ DEVICE_TEST("complex numbers agree with std::complex") {
     CHECK(std::abs(value - expected(i)) < 1e-13);
   }
   CHECK(Z{std::complex{1.0, 2.0}} == Z{1, 2});
-}
-
-DEVICE_TEST("16-bit floats convert exactly and round to even") {
-  check_rounding<suri::Half>(0x7c00);
-  check_rounding<suri::Bfloat16>(0x7f80);
-  const auto bits = on_device(5, [] SURI_FN(Index i) {
-    using suri::Half;
-    const std::uint16_t values[] = {(Half{1} / Half{3}).bits(), Half{65'520.F}.bits(), Half{65'519.F}.bits(),
-                                    (-Half{1e-9F}).bits(), (suri::Bfloat16{1.5F} * suri::Bfloat16{2}).bits()};
-    return values[i];
-  });
-  CHECK(bits == std::vector<std::uint16_t>{0x3555, 0x7c00, 0x7bff, 0x8000, 0x4040});
 }
 
 DEVICE_TEST("Philox gives the known answers published with Random123") {

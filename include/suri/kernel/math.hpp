@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <suri/backends/gpu/math.hpp>
+#include <type_traits>
 
 namespace suri {
 
@@ -17,25 +19,41 @@ using std::abs, std::fabs, std::fmin, std::fmax, std::fma, std::fmod, std::remai
       std::erf, std::erfc, std::tgamma, std::lgamma, std::isnan, std::isinf, std::isfinite, std::signbit;
 // clang-format on
 
-template <class To, class From>
-  requires(sizeof(To) == sizeof(From) && std::is_trivially_copyable_v<From>)
-SURI_FN SURI_INLINE To bit_cast(const From& from) noexcept {
-  To to;
-  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
-  return to;
+namespace detail {
+
+/// A function that std has too ends in an empty parameter pack. That makes it the less specialised, so a call
+/// that finds both takes the standard's and is not ambiguous.
+template <class... Pack>
+concept EmptyPack = sizeof...(Pack) == 0;
+
+}  // namespace detail
+
+template <class To, class From, class... None>
+  requires(sizeof(To) == sizeof(From) && std::is_trivially_copyable_v<From> && detail::EmptyPack<None...>)
+SURI_FN SURI_INLINE constexpr To bit_cast(const From& from, None... /*none*/) noexcept {
+  if constexpr (std::is_arithmetic_v<To> && std::is_arithmetic_v<From>) {
+    return __builtin_bit_cast(To, from);
+  } else {
+    To to;
+    __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+    return to;
+  }
 }
 
 // By value, so that a constexpr variable can be an argument in device code.
-template <class T>
-SURI_FN constexpr T min(T a, T b) {
+template <class T, class... None>
+  requires detail::EmptyPack<None...>
+SURI_FN constexpr T min(T a, T b, None... /*none*/) {
   return b < a ? b : a;
 }
-template <class T>
-SURI_FN constexpr T max(T a, T b) {
+template <class T, class... None>
+  requires detail::EmptyPack<None...>
+SURI_FN constexpr T max(T a, T b, None... /*none*/) {
   return a < b ? b : a;
 }
-template <class T>
-SURI_FN constexpr T clamp(T value, T least, T most) {
+template <class T, class... None>
+  requires detail::EmptyPack<None...>
+SURI_FN constexpr T clamp(T value, T least, T most, None... /*none*/) {
   return suri::min(suri::max(value, least), most);
 }
 
@@ -65,8 +83,9 @@ SURI_FN SURI_INLINE SinCos<T> sincos(T x) {
 #endif
 }
 
-template <std::unsigned_integral T>
-SURI_FN SURI_INLINE int popcount(T bits) {
+template <std::unsigned_integral T, class... None>
+  requires detail::EmptyPack<None...>
+SURI_FN SURI_INLINE int popcount(T bits, None... /*none*/) {
 #if SURI_DEVICE_PASS
   return gpu::popcount(bits);
 #else
@@ -74,8 +93,9 @@ SURI_FN SURI_INLINE int popcount(T bits) {
 #endif
 }
 
-template <std::unsigned_integral T>
-SURI_FN SURI_INLINE int countl_zero(T bits) {
+template <std::unsigned_integral T, class... None>
+  requires detail::EmptyPack<None...>
+SURI_FN SURI_INLINE int countl_zero(T bits, None... /*none*/) {
   constexpr int padding = 64 - 8 * sizeof(T);
 #if SURI_DEVICE_PASS
   return gpu::countl_zero(bits) - padding;
@@ -84,8 +104,9 @@ SURI_FN SURI_INLINE int countl_zero(T bits) {
 #endif
 }
 
-template <std::unsigned_integral T>
-SURI_FN SURI_INLINE int countr_zero(T bits) {
+template <std::unsigned_integral T, class... None>
+  requires detail::EmptyPack<None...>
+SURI_FN SURI_INLINE int countr_zero(T bits, None... /*none*/) {
   return suri::popcount(static_cast<T>(~bits & (bits - 1)));
 }
 
