@@ -98,7 +98,7 @@ void scan(Trial& trial, const Shape& shape) {
                                                x.native);
                   }};
   x.run(trial, std::ref(vendor), [&] { suri::inclusive_scan(x.stream, x.in, x.result); }, 2);
-  bench::require_same(x.stream, x.expected, x.result);
+  bench::require_same(x.stream, x.expected, x.result, std::is_same_v<T, float> ? 1e-4 : 0);
 }
 
 template <class T>
@@ -201,6 +201,8 @@ const bench::Suite suite{[] {
   bench::compare("reduce/2^16,to-host/beside-empty-kernel", bench::no_target, small_reduce_beside_floor);
   bench::compare("inclusive_scan/2^28", bench::rate_at_least(1.0),
                  [=](Trial& trial) { scan<unsigned>(trial, large); });
+  bench::compare("inclusive_scan/2^28,float", bench::rate_at_least(0.9),
+                 [=](Trial& trial) { scan<float>(trial, large); });
   add_sweeps<std::uint8_t, unsigned, double, Triple>();
 }};
 

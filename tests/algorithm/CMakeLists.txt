@@ -1,1 +1,1 @@
-suri_suite(algorithm KERNELS reductions.cpp scans.cpp sorts.cpp)
+suri_suite(algorithm KERNELS element_types.cpp reductions.cpp same_bits.cpp scans.cpp sorts.cpp)

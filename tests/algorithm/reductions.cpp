@@ -114,8 +114,6 @@ DEVICE_TEST("a reduction needs no identity, and computes in the common type") {
   CHECK(suri::reduce(stream, upload(stream, std::vector{-3, -1, -2}), INT32_MIN, suri::maximum).get() == -1);
   CHECK(suri::reduce(stream, upload(stream, std::vector{0.5, 0.25}), 0).get() == 0.75);
   CHECK(suri::reduce(stream, upload(stream, std::vector(3, INT32_MAX)), 0).get() == Index{3} * INT32_MAX);
-  STATIC_CHECK(std::is_same_v<suri::detail::Total<suri::Plus, int, unsigned>, std::int64_t>);
-  STATIC_CHECK(std::is_same_v<suri::detail::Total<suri::Plus, int, std::uint64_t>, std::uint64_t>);
 }
 
 DEVICE_TEST("a reduction into a place starts from its operator's identity") {
@@ -129,33 +127,6 @@ DEVICE_TEST("a reduction into a place starts from its operator's identity") {
   CHECK(result_of(std::vector{-5.0, -7.0}, suri::maximum) == -5);
   CHECK(result_of(std::vector{5, 7}, suri::multiplies) == 35);
   CHECK(result_of(std::vector<double>{}, suri::maximum) == -std::numeric_limits<double>::infinity());
-}
-
-DEVICE_TEST("float sums have the same bits on every run") {
-  const Stream stream;
-  std::vector<float> values = random_values<float>(1'000'003, 3, 1 << 30);
-  for (std::size_t i = 0; i < values.size(); i += 2) values[i] *= -1.001F;
-  const Buffer<float> in = upload(stream, values);
-  Buffer<float> sums{stream, scaled(100, 5)};
-  for (int run = 0; run < sums.size(); ++run) suri::reduce(stream, in, suri::into(sums.subview(run, 1)));
-  const std::vector<float> results = download(stream, sums);
-  CHECK(results == std::vector(sums.size(), suri::reduce(stream, in, 0.F).get()));
-  CHECK(std::abs(results[0] / std::accumulate(values.begin(), values.end(), 0.0) - 1) < 1e-4);
-}
-
-DEVICE_TEST("a future and a buffer get the same bits at any size") {
-  const Stream stream;
-  std::vector<double> values = random_values<double>(140'000, 4, 1 << 30);
-  for (std::size_t i = 0; i < values.size(); i += 2) values[i] /= -1.001;
-  const Buffer<double> in = upload(stream, values);
-  HostBuffer<double> placed{1};
-  for (Index size = 1; size < in.size(); size += 1999) {
-    CAPTURE(size);
-    suri::reduce(stream, in.subview(0, size), suri::into(placed, 0.1));
-    const double sum = suri::reduce(stream, in.subview(0, size), 0.1).get();
-    CHECK(sum == placed[0]);
-    CHECK(std::abs(sum - std::accumulate(values.begin(), values.begin() + size, 0.1)) < 1);
-  }
 }
 
 DEVICE_TEST("sums of 32-bit integers are exact at both ends of their range") {

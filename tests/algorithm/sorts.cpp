@@ -43,22 +43,55 @@ std::vector<int> sorted_order(const std::vector<float>& keys, Index offset = 0) 
 }
 
 /// Runs the GPUs' merge sort on any backend, where checked mode can watch it too.
-template <class Key>
-void check_merge_sort(Index size, unsigned seed) {
-  CAPTURE(sizeof(Key), size);
+template <class Key, class Less>
+std::vector<int> merge_sorted_order(const std::vector<Key>& unsorted, const Less& less) {
   const Stream stream;
-  const std::vector<Key> unsorted = random_values<Key>(size, seed, seed % 2 == 0 ? 10 : 1 << 30);
+  const Index size = std::ssize(unsorted);
   Buffer<Key> keys = upload(stream, unsorted);
   Buffer<Key> spare_keys{stream, size};
   Padded<int> values{stream, iota(size), 3};
   Buffer<int> spare_values{stream, size};
+  Buffer<Index> taken{stream, size};
+  Buffer<bool> are_sound{stream, 1};
+  Buffer<unsigned> ended = upload(stream, std::vector{0U});
   suri::detail::merge_sort<Key, int>(
-      {keys.data(), values.view().data()}, {spare_keys.data(), spare_values.data()}, size, Descending{},
+      {keys.data(), values.view().data()}, {spare_keys.data(), spare_values.data()},
+      {taken.data(), are_sound.data(), ended.data()}, size, less,
       [&](const auto& grid, const auto& pass) { suri::launch(stream, grid, pass); });
+  return values.values();
+}
+
+template <class Key>
+void check_merge_sort(Index size, unsigned seed) {
+  CAPTURE(sizeof(Key), size);
+  const std::vector<Key> unsorted = random_values<Key>(size, seed, seed % 2 == 0 ? 10 : 1 << 30);
   std::vector<int> order = iota(size);
   std::ranges::stable_sort(order, [&](int a, int b) { return unsorted[a] > unsorted[b]; });
-  CHECK(first_difference(values.values(), order) == -1);
+  CHECK(first_difference(merge_sorted_order(unsorted, Descending{}), order) == -1);
 }
+
+/// Comparisons that are no strict weak order, on keys with NaNs.
+struct NoOrder {
+  SURI_FN bool operator()(const float& x, const float& y) const {
+    const auto hash =
+        static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(&x)) + suri::bit_cast<unsigned>(y);
+    return kind == 0 ? x > y : kind == 1 ? !(y < x) : kind == 2 || (hash * 2654435761U >> 31) != 0;
+  }
+
+  int kind;
+};
+
+struct alignas(128) Aligned {
+  explicit Aligned(std::uint64_t seed) : key{static_cast<int>(seed)} {}
+  /// Sorts the other way if a key is misplaced.
+  SURI_FN friend bool operator<(const Aligned& x, const Aligned& y) {
+    const volatile std::uintptr_t addresses =
+        reinterpret_cast<std::uintptr_t>(&x) | reinterpret_cast<std::uintptr_t>(&y);
+    return addresses % 128 == 0 ? x.key < y.key : x.key > y.key;
+  }
+
+  int key;
+};
 
 }  // namespace
 
@@ -66,6 +99,41 @@ DEVICE_TEST("the merge sort is stable across tiles and runs", "[sort]") {
   unsigned seed = 0;
   for (const Index size : {2, 8, 1791, 1792, 1793, 3585, 7169}) check_merge_sort<int>(size, ++seed);
   for (const Index size : {109, 110, 1000}) check_merge_sort<Record>(size, ++seed);
+}
+
+DEVICE_TEST("a sort gives a permutation, whatever the comparison", "[sort]") {
+  const Stream stream;
+  for (int kind = 0; kind < 4; ++kind) {
+    for (const Index size : {Index{30}, Index{4000}, scaled(600'000, 20'000)}) {
+      CAPTURE(kind, size);
+      std::vector<float> keys = random_values<float>(size, kind, 1000);
+      for (Index i = 0; i < size; i += 23) keys[i] = std::numeric_limits<float>::quiet_NaN();
+      Buffer<float> sorted = upload(stream, keys);
+      Buffer<int> places = upload(stream, iota(size));
+      suri::sort_by_key(stream, sorted, places, NoOrder{kind});
+      const std::vector<float> moved = download(stream, sorted);
+      const auto is_permutation = [&](std::vector<int> order) {
+        return std::ranges::sort(order), order == iota(size);
+      };
+      const std::vector<int> order = download(stream, places);
+      REQUIRE(is_permutation(order));
+      CHECK(std::ranges::equal(moved, order, [&](float key, int from) {
+        return std::bit_cast<int>(key) == std::bit_cast<int>(keys[from]);
+      }));
+      if (size < 5000) CHECK(is_permutation(merge_sorted_order(keys, NoOrder{kind})));
+    }
+  }
+}
+
+DEVICE_TEST("a sort keeps its keys aligned", "[sort]") {
+  const Stream stream;
+  for (const Index size : {5, 100, 1000, 9000}) {
+    Buffer<Aligned> keys = upload(stream, random_values<Aligned>(size, 1, 1000));
+    suri::sort(stream, keys);
+    std::vector sorted(size, Aligned{0});
+    suri::copy(stream, keys, sorted);
+    CHECK(std::ranges::is_sorted(sorted, {}, &Aligned::key));
+  }
 }
 
 DEVICE_TEST("sorts agree with std::stable_sort", "[sort]") {

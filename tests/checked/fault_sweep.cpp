@@ -11,6 +11,7 @@
 #include <suri/algorithm/sort.hpp>
 #include <suri/faulty.hpp>
 #include <suri/suri.hpp>
+#include <thread>
 #include <vector>
 
 #include "checked/child.hpp"
@@ -26,6 +27,8 @@ struct Counting : suri::Intercepted<suri::DefaultApi, Counting> {
     int made = Call == ApiCall::graph_destroy ? -1 : 0;
     if constexpr (Call == ApiCall::capture_end) made = is_new_graph(arguments...) ? 1 : 0;
     const Status status = proceed();
+    // Or the polls of a slow device would be most of the calls.
+    if (status == error_not_ready) std::this_thread::sleep_for(std::chrono::milliseconds{is_gpu ? 20 : 0});
     if (status != success) return status;
     if constexpr (Call == ApiCall::allocate || Call == ApiCall::deallocate) made = count_memory(arguments...);
     alive += made;

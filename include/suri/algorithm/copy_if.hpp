@@ -121,7 +121,7 @@ auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const 
                            Overlap::in_graphs, job, chain);
 #endif
     } else {
-      const CpuChain<Index> chain{operation, job.size, sizeof(T)};
+      const CpuChain<Index> chain{operation, job.size, cpu_tile_size(sizeof(T))};
       operation.begin();
       enqueue_loop<TApi>(operation, chain.tiles(), 1, SelectLoop<Job>{job, chain});
     }

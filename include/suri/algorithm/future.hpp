@@ -121,7 +121,10 @@ class FutureResult {
  public:
   struct Sink {
     static constexpr bool is_polled = true;
-    SURI_FN void operator()(const T& value) const { place->post(value); }
+    template <class Running>
+    SURI_FN void operator()(const Running& value) const {
+      place->post(static_cast<T>(value));
+    }
     Place* place;
   };
 

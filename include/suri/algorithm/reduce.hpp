@@ -1,4 +1,4 @@
-// Reductions. The operator must be associative and commutative, and needs no identity. Each returns
+// Reductions. The operator must be associative, and needs no identity. Each returns
 // a Future, or nothing if `init` is `suri::into(place, init)`.
 #pragma once
 
@@ -10,21 +10,22 @@ namespace suri {
 namespace detail {
 
 template <class TApi, class Source, class T, class Op, class Result>
-auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source, const T& init, const Op& op,
-                Result result) {
+auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source, const Start<T>& start,
+                const Op& op, Result result) {
   {
     Operation operation{Access::handle(stream), "reduce", site};
     operation.runs(source.call.parts().list);
     operation.runs(detail::bind(op).parts().list);
-    operation.starts_from(init);
-    const Reduction<Source, T, Op, typename Result::Sink> job{source, op, init, result.sink(operation)};
-    if constexpr (!can_launch<TApi, decltype(source.call.function), Op, T>() || !values_fit<T>()) {
+    operation.starts_from(start.init.value);
+    const Reduction<Source, T, Op, typename Result::Sink> job{source, op, start, result.sink(operation)};
+    if constexpr (!can_launch<TApi, decltype(source.call.function), T>() || !can_launch<TApi, Op>() ||
+                  !can_combine<T, Op, typename Source::Value>()) {
     } else if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      reduce_on_gpu<TApi>(operation, job);
+      detail::reduce_on_gpu<TApi>(operation, job);
 #endif
     } else {
-      reduce_on_cpu<TApi>(operation, job);
+      detail::reduce_on_cpu<TApi>(operation, job);
     }
   }
   return result.finish(stream);
@@ -34,36 +35,47 @@ template <class TApi, class Source, class Init, class Op>
 auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Init& init,
                    const Op& op) {
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
-  using T = Total<Op, Init, typename Source::Value>;
-  return run_reduce(stream, site, source, static_cast<T>(init), op,
-                    FutureResult<T, TApi, ReduceDelivery<TApi, T, Op>>{stream, site});
+  using Result = Reduced<Op, typename Source::Value, Init>;
+  using T = Running<Op, typename Source::Value, Result>;
+  return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op,
+                            FutureResult<Result, TApi, ReduceDelivery<TApi, Result, T, Op>>{stream, site});
 }
 
 template <class T, class Op>
-T identity_of() {
-  static_assert(Same<Op, Plus> || (BuiltIn<Op> && std::is_arithmetic_v<T>),
-                "suri knows no identity of this operator: give a start value, as in suri::into(place, init)");
+Slot<T> identity_of() {
   using Limits = std::numeric_limits<T>;
-  if constexpr (Same<Op, Multiplies>) {
-    return T(1);
+  constexpr bool is_known = Same<Op, Plus> || (SuppliedOperator<Op> && Limits::is_specialized) ||
+                            (Same<Op, Multiplies> && std::is_convertible_v<float, T>);
+  static_assert(is_known,
+                "suri knows no identity of this operator: give a start value, as in suri::into(place, init)");
+  // Some types, such as Eigen's, have a constructor that sets nothing.
+  auto identity = zeroed_slot<T>();
+  if constexpr (!is_known) {
+  } else if constexpr (Same<Op, Multiplies>) {
+    identity.value = T(1);
   } else if constexpr (Same<Op, Minimum>) {
-    return Limits::has_infinity ? Limits::infinity() : Limits::max();
+    identity.value = Limits::has_infinity ? Limits::infinity() : Limits::max();
   } else if constexpr (Same<Op, Maximum>) {
-    return Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
-  } else {
-    return T{};
+    identity.value = Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
+  } else if constexpr (std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T>) {
+    identity.value = T{};
   }
+  return identity;
 }
 
 template <class TApi, class Source, class Out, class Init, class Op>
 void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Into<Out, Init>& to,
                    const Op& op) {
-  if constexpr (Same<Init, NoStart>) {
-    reduce_source(stream, site, source, Into<Out, Out>{to.out, identity_of<Out, Op>()}, op);
+  using In = typename Source::Value;
+  constexpr bool has_init = !Same<Init, NoStart>;
+  using T = Running<Op, In, Reduced<Op, In, std::conditional_t<has_init, Init, Out>, Out>>;
+  Start<T> start{{}, !has_init};
+  if constexpr (has_init) {
+    start.init = detail::start_as<T, Op>(to.init);
   } else {
-    using T = Total<Op, Init, typename Source::Value, Out>;
-    run_reduce(stream, site, source, static_cast<T>(to.init), op, PlacedResult<Out>{to.out});
+    start.init.value = static_cast<T>(identity_of<Out, Op>().value);
   }
+  detail::run_reduce(stream, site, source, start, op, PlacedResult<Out>{to.out});
 }
 
 }  // namespace detail

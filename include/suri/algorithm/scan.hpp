@@ -1,5 +1,8 @@
 // Scans of contiguous elements. They keep the order of operands, so the operator need only be
 // associative. The output may be the input.
+//
+// Every backend cuts the values into the same tiles, and those into runs. A run is scanned serially, from
+// the totals of the earlier tiles and the earlier runs, each in the order of pairwise.hpp.
 #pragma once
 
 #include <suri/algorithm/detail/chain.hpp>
@@ -13,6 +16,7 @@ struct Scan {
   using Input = In;
   using Result = Out;
   using Value = T;
+  using Tile = Tiling<In, Out, 112>;
   static constexpr bool is_exclusive = Exclusive;
 
   /// Scans values that follow the total of earlier tiles, and then that of earlier threads, if there
@@ -39,19 +43,10 @@ struct Scan {
       total_ = Exclusive || has_total_ ? T(op_(before, static_cast<T>(input))) : static_cast<T>(input);
       has_total_ = true;
       if constexpr (defers) {
-        return static_cast<Out>(tiles_ + (Exclusive ? before : total_));
+        return static_cast<Out>(detail::with_one_nan<Op>(op_(tiles_, Exclusive ? before : total_)));
       } else {
-        return static_cast<Out>(Exclusive ? before : total_);
+        return static_cast<Out>(detail::with_one_nan<Op>(Exclusive ? before : total_));
       }
-    }
-
-    /// For a float sum on the host. Only one addition in four waits for the total so far.
-    SURI_INLINE void next_four(const In* inputs, Out* outputs) {
-      T sums[5] = {T(-0.0), static_cast<T>(inputs[0])};
-      for (int i = 1; i < 4; ++i) sums[i + 1] = sums[i] + static_cast<T>(inputs[i]);
-      for (int i = 0; i < 4; ++i)
-        outputs[i] = static_cast<Out>(tiles_ + (total_ + sums[Exclusive ? i : i + 1]));
-      total_ += sums[4];
     }
 
    private:
@@ -71,32 +66,62 @@ struct Scan {
 template <class Job>
 struct ScanLoop {
   using T = typename Job::Value;
+  using Op = decltype(Job::op);
+  /// Where the order does not matter, a tile is one run.
+  static constexpr Index tile_size =
+      OrderFree<Op, T> ? cpu_tile_size(sizeof(typename Job::Input)) : Job::Tile::size;
+  static constexpr Index run_size = OrderFree<Op, T> ? tile_size : Job::Tile::items;
 
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Job local = job;
+    Slot<T> through[static_cast<std::size_t>(tile_size / run_size)];
+    Index totalled = -1;
     const auto total_of = [&](Index first, Index count) {
-      const auto* from = local.in + first;
-      return fold_on_host<T, true>(
-          count, local.op, [&](Index i) { return from[i]; },
-          [&](Index i) { prefetch_ahead<4096>(from + i); });
+      int runs = 0;
+      for (Index done = 0; done < count; done += run_size)
+        through[runs++].value =
+            total_of_run(local, local.in + first + done, suri::min(run_size, count - done));
+      detail::scan_pairwise(through, runs, local.op);
+      totalled = first;
+      return through[runs - 1].value;
     };
     const auto finish = [&](Index first, Index count, const T* before) {
+      if (totalled != first && count > run_size) total_of(first, count);
       const T tiles = before != nullptr ? *before : static_cast<T>(local.in[first]);
-      typename Job::Scanner scanner{local.op, before != nullptr, tiles, false, tiles};
-      local.out[first] = scanner.next(local.in[first]);
-      Index i = first + 1;
-      for (constexpr int line = 16; i + line <= first + count; i += line) {
-        prefetch_ahead<2048>(local.out + i);
-        if constexpr (FloatSum<decltype(local.op), T>) {
-          for (int k = 0; k < line; k += 4) scanner.next_four(local.in + i + k, local.out + i + k);
-        } else {
-          for (int k = 0; k < line; ++k) local.out[i + k] = scanner.next(local.in[i + k]);
-        }
+      for (Index run = 0; run * run_size < count; ++run) {
+        typename Job::Scanner scanner{local.op, before != nullptr, tiles, run > 0,
+                                      run > 0 ? through[run - 1].value : tiles};
+        scan_run(scanner, local.in + first + run * run_size, local.out + first + run * run_size,
+                 suri::min(run_size, count - run * run_size));
       }
-      for (; i < first + count; ++i) local.out[i] = scanner.next(local.in[i]);
     };
     for (; begin < end; ++begin)
       chain.run_tile(Job::is_exclusive ? &local.init.value : nullptr, local.op, total_of, finish);
+  }
+
+  static T total_of_run(const Job& local, const typename Job::Input* from, Index count) {
+    if constexpr (OrderFree<Op, T>) {
+      return detail::fold_integers<T>(
+          count, local.op, [&](Index i) { return from[i]; },
+          [&](Index i) { detail::prefetch_ahead<4096>(from + i); });
+    } else {
+      for (std::size_t byte = 0; byte < run_size * sizeof *from; byte += 64)
+        detail::prefetch_ahead<4096>(reinterpret_cast<const char*>(from) + byte);
+      T total = static_cast<T>(from[0]);
+      for (Index i = 1; i < count; ++i) total = static_cast<T>(local.op(total, static_cast<T>(from[i])));
+      return total;
+    }
+  }
+
+  static void scan_run(typename Job::Scanner& scanner, const typename Job::Input* from,
+                       typename Job::Result* to, Index count) {
+    to[0] = scanner.next(from[0]);
+    Index i = 1;
+    for (constexpr int line = 14; i + line <= count; i += line) {
+      detail::prefetch_ahead<2048>(to + i);
+      for (int k = 0; k < line; ++k) to[i + k] = scanner.next(from[i + k]);
+    }
+    for (; i < count; ++i) to[i] = scanner.next(from[i]);
   }
 
   Job job;
@@ -105,15 +130,25 @@ struct ScanLoop {
 
 #if SURI_DEVICE_COMPILER
 
-template <class Job>
-using ScanTiling = Tiling<typename Job::Input, typename Job::Result, 112>;
+/// A total that starts with no value, since an operator need have no identity.
+template <class T, class Op>
+struct Accumulator {
+  SURI_DEVICE void add(const T& value) {
+    total.value = has_value ? static_cast<T>(op(total.value, value)) : value;
+    has_value = true;
+  }
+
+  const Op& op;
+  Slot<T> total = zeroed_slot<T>();
+  bool has_value = false;
+};
 
 /// The items stay in shared memory while the tile waits, so that many tiles can be resident.
 template <class Job>
-SURI_RESIDENT_KERNEL(ScanTiling<Job>::threads, resident_tiles<typename Job::Value>)
+SURI_RESIDENT_KERNEL(Job::Tile::threads, resident_tiles<typename Job::Value>)
 scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job::Value> chain) {
   using T = typename Job::Value;
-  using Tile = ScanTiling<Job>;
+  using Tile = typename Job::Tile;
   await_predecessor(origin);
   const Index tile = chain.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
@@ -165,8 +200,8 @@ template <bool Exclusive, class T, class TApi, class In, class Out, class Op>
 void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out& out, const Slot<T>& init,
               const Op& op) {
   using Job = Scan<Exclusive, typename In::value_type, typename Out::value_type, T, Op>;
-  if constexpr (can_launch<TApi, Op, T>() &&
-                values_fit<T, typename In::value_type, typename Out::value_type>()) {
+  if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>() &&
+                values_fit<typename In::value_type, typename Out::value_type>()) {
     Operation operation{Access::handle(stream), Exclusive ? "exclusive_scan" : "inclusive_scan", site};
     require_same_shape(Access::handle(in), Access::handle(out));
     require_apart(Access::handle(in), Access::handle(out), true);
@@ -176,7 +211,7 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
     if constexpr (Exclusive) operation.starts_from(init.value);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      using Tile = ScanTiling<Job>;
+      using Tile = typename Job::Tile;
       const GpuChain<T> chain{operation, divide_up(job.size, Tile::size)};
       operation.begin();
       chain.template clear<TApi>(operation);
@@ -184,7 +219,7 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
                            Overlap::in_graphs, job, chain);
 #endif
     } else {
-      const CpuChain<T> chain{operation, job.size, sizeof(typename In::value_type)};
+      const CpuChain<T> chain{operation, job.size, ScanLoop<Job>::tile_size};
       operation.begin();
       enqueue_loop<TApi>(operation, chain.tiles(), 1, ScanLoop<Job>{job, chain});
     }
@@ -197,7 +232,8 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
 template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible Op = Plus>
 void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op& op = {},
                     Site site = Site::here()) {
-  using T = detail::Running<detail::ValueOf<Out>, detail::ValueOf<In>>;
+  using T =
+      detail::Running<Op, detail::ValueOf<In>, detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
   detail::run_scan<false>(stream, site, detail::read_only(in.view()), out.view(), detail::zeroed_slot<T>(),
                           op);
 }
@@ -208,10 +244,10 @@ template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_con
 void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Init& init, const Op& op = {},
                     Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
-  using T = detail::Running<detail::ValueOf<Out>, detail::ValueOf<In>, Init>;
-  detail::Slot<T> first;
-  first.value = static_cast<T>(init);
-  detail::run_scan<true>(stream, site, detail::read_only(in.view()), out.view(), first, op);
+  using T = detail::Running<Op, detail::ValueOf<In>,
+                            detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
+  detail::run_scan<true>(stream, site, detail::read_only(in.view()), out.view(),
+                         detail::start_as<T, Op>(init), op);
 }
 
 }  // namespace suri

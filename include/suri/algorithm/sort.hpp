@@ -10,13 +10,16 @@
 namespace suri {
 namespace detail {
 
+inline constexpr std::size_t max_key_bytes = 32768;
+
 struct Ascending {
   template <class T>
+    requires requires(const T& key) { static_cast<bool>(key < key); }
   SURI_FN bool operator()(const T& a, const T& b) const {
     if constexpr (Same<T, float> || Same<T, double>) {
       return rank<std::conditional_t<Same<T, float>, std::int32_t, std::int64_t>>(a) <
              rank<std::conditional_t<Same<T, float>, std::int32_t, std::int64_t>>(b);
-    } else if constexpr (requires { T::from_bits(a.bits()); }) {
+    } else if constexpr (is_float16<T>) {
       return rank<std::int16_t>(a) < rank<std::int16_t>(b);
     } else {
       return a < b;
@@ -31,11 +34,6 @@ struct Ascending {
     return bits < 0 ? static_cast<Bits>(-magnitude) : bits;
   }
 };
-
-template <class T>
-T* scratch_for(Operation& operation, Index count) {
-  return static_cast<T*>(operation.scratch(count * sizeof(T), Scratch::device, alignof(T)));
-}
 
 template <class TApi, class Key, class Value, class Less>
 void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
@@ -68,13 +66,19 @@ void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, con
 
 #if SURI_DEVICE_COMPILER
 
-/// The vendors' sorts need a default constructor, which a Slot lends to a type that has none.
+template <std::size_t Bytes, std::size_t Alignment>
+struct alignas(Alignment) PlainValue {
+  std::conditional_t<Alignment % 4 == 0, std::uint32_t, std::uint8_t>
+      parts[Alignment % 4 == 0 ? Bytes / 4 : Bytes];
+};
+
+/// The vendors' sorts only move values, but would call their constructors.
 template <class T>
-auto* constructible(T* data) {
-  if constexpr (std::is_void_v<T> || std::is_default_constructible_v<T>) {
+auto* as_plain(T* data) {
+  if constexpr (std::is_void_v<T> || std::is_scalar_v<T>) {
     return data;
   } else {
-    return reinterpret_cast<Slot<T>*>(data);
+    return reinterpret_cast<PlainValue<sizeof(T), alignof(T)>*>(data);
   }
 }
 
@@ -97,8 +101,11 @@ tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int si
 template <class TApi, class Key, class Value, class Less>
 void sort_by_merging(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
   const SortArrays<Key, Value> spare{spare_for<Key>(operation, size), spare_for<Value>(operation, size)};
+  const Index tiles = suri::divide_up(size, MergePass<Key, Value, Less>::tile_size);
+  const Splits splits{scratch_for<Index>(operation, tiles), scratch_for<bool>(operation, 1),
+                      static_cast<unsigned*>(operation.scratch(sizeof(unsigned), Scratch::zeroed))};
   operation.begin();
-  merge_sort({keys, values}, spare, size, less, [&](const auto& grid, const auto& pass) {
+  detail::merge_sort({keys, values}, spare, splits, size, less, [&](const auto& grid, const auto& pass) {
     enqueue_blocks<TApi>(operation, grid, detail::bind(pass));
   });
 }
@@ -144,13 +151,19 @@ void sort_by_radix(Operation& operation, Key* key_data, Value* value_data, Index
 
 template <class TApi, class Key, class Value, class Less>
 void run_sort(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
-  if constexpr (can_launch<TApi, Less>()) {
+  constexpr bool compares = std::is_invocable_r_v<bool, const Less&, const Key&, const Key&>;
+  static_assert(compares || Same<Less, Ascending>, "a sort's comparison takes two keys, and returns a bool");
+  static_assert(compares || !Same<Less, Ascending>,
+                "these keys have no operator<: give the sort a comparison");
+  static_assert(sizeof(Key) <= max_key_bytes,
+                "a sort's keys have up to 32 KiB: sort their indices, with sort_by_key");
+  if constexpr (compares && sizeof(Key) <= max_key_bytes && can_launch<TApi, Less>()) {
     if (size < 2) return;
     operation.runs(detail::bind(less).parts().list);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key>) {
-        sort_by_radix<TApi>(operation, keys, constructible(values), size);
+      if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key> && sizeof(Key) <= 8) {
+        sort_by_radix<TApi>(operation, keys, detail::as_plain(values), size);
       } else {
         sort_by_merging<TApi>(operation, keys, values, size, less);
       }

@@ -39,6 +39,23 @@ struct TransformLoop {
 
 inline constexpr int transform_threads = 256;
 
+/// How a GPU kernel splits a source: whole packs in the middle, and single elements at both edges.
+struct PackRange {
+  PackRange(Index size, int head, int length)
+      : head{static_cast<int>(suri::min<Index>(head, size))},
+        packs{(size - this->head) / length},
+        edges{static_cast<int>(size - packs * length)} {}
+
+  template <int Length>
+  [[nodiscard]] SURI_FN Index edge_element(int edge) const {
+    return edge < head ? edge : edge + packs * Length;
+  }
+
+  int head;
+  Index packs;
+  int edges;
+};
+
 /// Enough packs for each thread to keep some 32 bytes under way.
 template <class Source, class Out, int Length>
 inline constexpr int transform_rounds = suri::clamp<int>(

@@ -38,12 +38,16 @@ inline constexpr bool is_wrapped_lambda = false;
 template <class T>
 concept Sendable = DeviceCopyable<T> || is_wrapped_lambda<T>;
 
+/// A lambda cannot opt in for its captures. One that needs no destructor owns nothing.
+template <class F>
+concept SendableCallable = Sendable<F> || std::is_trivially_destructible_v<F>;
+
 /// Each failure is one short message, and the caller then compiles nothing more.
-template <class TApi, class... Parts>
+template <class TApi, class F, class... Args>
 constexpr bool can_launch() {
   constexpr bool has_compiler = !TApi::is_gpu || SURI_DEVICE_COMPILER;
-  constexpr bool is_sendable = (... && Sendable<Parts>);
-  constexpr bool fits = (0 + ... + sizeof(Parts)) <= max_kernel_bytes;
+  constexpr bool is_sendable = (SendableCallable<F> && ... && Sendable<Args>);
+  constexpr bool fits = (sizeof(F) + ... + sizeof(Args)) <= max_kernel_bytes;
   static_assert(has_compiler,
                 "this file launches GPU kernels: list it in suri_kernel_sources(target file...)");
   static_assert(is_sendable,

@@ -54,7 +54,7 @@ template <RuntimeApi TApi, class... Parameters, class... Args>
 void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void (*kernel)(Parameters...),
                    Args&&... args) {
   using namespace detail;
-  if constexpr (can_launch<TApi, Parameters...>()) {
+  if constexpr (can_launch<TApi, decltype(kernel), Parameters...>()) {
     Operation operation{Access::handle(stream), "launch_native", grid.site};
     const auto* address = reinterpret_cast<const void*>(kernel);
     if (!require_native_grid_fits(grid, kernel_limits(operation, address, prepare_kernel<TApi>),

@@ -1,10 +1,11 @@
 // Single-pass scans: tiles are taken in the order of a ticket, and each learns the total of those
-// before it. A tile waits only for earlier tickets, whose holders are running.
+// before it. A tile waits only for earlier tickets, whose holders are running. The tiles' totals are
+// combined in the order of pairwise.hpp.
 #pragma once
 
+#include <new>
 #include <suri/algorithm/detail/mailbox.hpp>
-#include <suri/algorithm/detail/pack.hpp>
-#include <suri/algorithm/detail/running.hpp>
+#include <suri/algorithm/detail/source.hpp>
 #include <suri/backends/cpu/spin.hpp>
 #include <suri/kernel/detail/warp.hpp>
 #include <suri/kernel/enqueue.hpp>
@@ -15,13 +16,11 @@ namespace suri::detail {
 template <class T>
 class CpuChain {
  public:
-  CpuChain(Operation& operation, Index size, std::size_t element_bytes)
-      : size_{size},
-        tile_size_{suri::clamp<Index>((1 << 17) / static_cast<Index>(element_bytes), 256, max_run)},
-        tiles_{suri::max<Index>(1, divide_up(size, tile_size_))} {
+  CpuChain(Operation& operation, Index size, Index tile_size)
+      : size_{size}, tile_size_{tile_size}, tiles_{suri::max<Index>(1, suri::divide_up(size, tile_size))} {
     if (tiles_ == 1) return;
     counters_ = static_cast<Counters*>(operation.scratch(sizeof(Counters), Scratch::zeroed));
-    total_ = static_cast<T*>(operation.scratch(sizeof(T), Scratch::device, alignof(T)));
+    total_ = detail::scratch_for<PairwiseTotal<T>>(operation, 1);
   }
 
   [[nodiscard]] Index tiles() const noexcept { return tiles_; }
@@ -41,11 +40,12 @@ class CpuChain {
     if (!is_last) own.value = total_of(first, count);
     if (tile > 0) {
       cpu::spin_until(counters_->handed_on, tile);
-      earlier.value = *total_;
+      earlier.value = total_->total(op);
       before = &earlier.value;
     }
     if (!is_last) {
-      *total_ = before != nullptr ? T(op(*before, own.value)) : own.value;
+      if (tile == 0) ::new (static_cast<void*>(total_)) PairwiseTotal<T>;
+      total_->add(tile == 0 && init != nullptr ? static_cast<T>(op(*init, own.value)) : own.value, op);
       AtomicRef{counters_->handed_on}.store(tile + 1, release);
     } else if (tile > 0) {
       *counters_ = {};
@@ -63,10 +63,13 @@ class CpuChain {
   Index tile_size_;
   Index tiles_;
   Counters* counters_ = nullptr;
-  T* total_ = nullptr;
+  PairwiseTotal<T>* total_ = nullptr;
 };
 
-#if SURI_DEVICE_COMPILER
+/// For work whose result does not depend on the tiles: about as much as a core's own cache holds.
+constexpr Index cpu_tile_size(std::size_t element_bytes) {
+  return suri::clamp<Index>((1 << 17) / static_cast<Index>(element_bytes), 256, max_run);
+}
 
 /// A GPU's tile is as large as static shared memory allows: the larger, the fewer to look back at.
 /// It passes through shared memory, between coalesced accesses and each thread's own run of items.
@@ -83,6 +86,7 @@ struct Tiling {
   static constexpr int items = step * steps;
   static constexpr int size = threads * items;
 
+#if SURI_DEVICE_COMPILER
   SURI_DEVICE static In* inputs() { return reinterpret_cast<In*>(stage()); }
   SURI_DEVICE static Out* outputs() {
     return reinterpret_cast<Out*>(stage() + (is_in_place ? 0 : size * sizeof(In) / 16));
@@ -104,7 +108,10 @@ struct Tiling {
     Word<16> words[size * item_bytes / 16];
   };
   SURI_DEVICE static Word<16>* stage() { return gpu::Lanes::shared<Stage, Tiling>().words; }
+#endif
 };
+
+#if SURI_DEVICE_COMPILER
 
 /// How many blocks should fit a multiprocessor, which bounds the registers of each.
 template <class T>
@@ -112,14 +119,13 @@ inline constexpr int resident_tiles = sizeof(T) <= 8    ? 5
                                       : sizeof(T) <= 32 ? 3
                                                         : 1;
 
-/// Decoupled look-back, after Merrill and Garland: a tile posts its own total at once, and the total
-/// up to its end as soon as it knows that.
+/// A look-back whose order does not depend on timing. Each tile posts its total, the last of every 32 tiles
+/// posts theirs, and so on upwards. A tile reads up to 31 totals at each level.
 template <class T>
 class GpuChain {
   using Lanes = gpu::Lanes;
   using Box = Mailbox<T, Scope::device>;
-  static constexpr unsigned own_total = 1;
-  static constexpr unsigned running_total = 2;
+  static constexpr int radix = min_warp_size;
 
  public:
   GpuChain(Operation& operation, Index tiles) : tiles_{tiles} {
@@ -150,7 +156,7 @@ class GpuChain {
 
   /// Posts the first tile's total, with whatever precedes it.
   SURI_DEVICE void start(const T& total) const {
-    if (tiles_ > 1 && Lanes::thread() == 0) boxes()[0].post(running_total, total);
+    if (tiles_ > 1 && Lanes::thread() == 0) boxes()[0].post(1, total);
   }
 
   /// For any other tile: returns the total of those before it to all threads.
@@ -158,12 +164,8 @@ class GpuChain {
   SURI_DEVICE T join(const Warp<Lanes>& warp, Index tile, const T& total, const Op& op) const {
     Slot<T>& before = Lanes::shared<Slot<T>, GpuChain>();
     if (warp.index == 0) {
-      if (warp.lane == 0) boxes()[tile].post(own_total, total);
-      const T found = look_back(warp, tile, op);
-      if (warp.lane == 0) {
-        boxes()[tile].post(running_total, op(found, total));
-        before.value = found;
-      }
+      const T found = look_back(warp, tile, total, op);
+      if (warp.lane == 0) before.value = found;
     }
     Lanes::barrier();
     return before.value;
@@ -173,32 +175,43 @@ class GpuChain {
   /// The ticket counter has a cache line to itself.
   static constexpr std::size_t boxes_offset = 256;
 
-  [[nodiscard]] std::size_t bytes() const { return boxes_offset + tiles_ * sizeof(Box); }
+  [[nodiscard]] std::size_t bytes() const {
+    return boxes_offset + static_cast<std::size_t>(tiles_ + tiles_ / (radix - 1) + 16) * sizeof(Box);
+  }
   [[nodiscard]] SURI_DEVICE Box* boxes() const {
     return reinterpret_cast<Box*>(reinterpret_cast<std::byte*>(tickets_) + boxes_offset);
   }
 
-  /// Each lane reads one earlier tile. Naps keep the polling from slowing the loads that it waits for.
+  /// Each lane reads one total. Naps keep the polling from slowing the loads that it waits for.
   template <class Op>
-  SURI_DEVICE T look_back(const Warp<Lanes>& warp, Index tile, const Op& op) const {
-    const unsigned nap = tiles_ > 1024 ? 700 : 0;
-    const auto backwards = [&](const T& later, const T& earlier) { return op(earlier, later); };
-    gpu::nap(nap);
-    Slot<T> total;
-    for (Index last_tile = tile - 1;;) {
-      const auto letter = boxes()[suri::max<Index>(last_tile - warp.lane, 0)].read();
-      const std::uint64_t complete = warp.ballot(letter.tag == running_total);
-      // Only the tiles after the nearest complete one matter.
-      if ((warp.ballot(letter.tag == 0) & (complete - 1) & ~complete) != 0) {
-        gpu::nap(nap);
-        continue;
-      }
-      const int last = suri::min(countr_zero(complete), warp.lanes - 1);
-      const T window = warp.shuffle(warp.inclusive_scan(letter.content.value, backwards, last + 1), last);
-      total.value = last_tile == tile - 1 ? window : T(op(window, total.value));
-      if (complete != 0) return total.value;
-      last_tile -= warp.lanes;
+  SURI_DEVICE T look_back(const Warp<Lanes>& warp, Index tile, const T& total, const Op& op) const {
+    Slot<T> own;
+    own.value = total;
+    const unsigned nap = tiles_ > 1024 ? 100 : 0;
+    auto before = zeroed_slot<T>();
+    bool has_before = false;
+    // Whether the tile is the last of its group at this level, of which `own` is then the total.
+    bool is_last = true;
+    Box* level = boxes();
+    SURI_NO_UNROLL
+    for (Index place = tile, places = tiles_; place > 0 || is_last;
+         level += places + 1, place /= radix, places /= radix) {
+      const auto earlier = static_cast<int>(place % radix);
+      if (is_last && warp.lane == 0) level[place].post(1, own.value);
+      is_last = is_last && earlier == radix - 1;
+      if (earlier == 0) continue;
+      Box& box = level[place - earlier + suri::min(warp.lane, earlier - 1)];
+      auto letter = box.read();
+      for (; warp.ballot(letter.tag == 0) != 0; letter = box.read()) gpu::nap(nap);
+      const auto total_with = [&](const Slot<T>& last, int count) {
+        const Slot<T> value = warp.lane < earlier ? Slot<T>{letter.content} : Slot<T>{last};
+        return warp.shuffle(warp.inclusive_scan(value.value, op, count), count - 1);
+      };
+      if (is_last) own.value = total_with(own, radix);
+      before.value = total_with(before, has_before ? earlier + 1 : earlier);
+      has_before = true;
     }
+    return before.value;
   }
 
   Index tiles_;

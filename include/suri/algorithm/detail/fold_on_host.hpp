@@ -1,4 +1,4 @@
-// The loops with which one core reads a run of values at the speed of memory.
+// The loops with which one core reads a run of integers at the speed of memory.
 #pragma once
 
 #include <suri/algorithm/detail/running.hpp>
@@ -57,36 +57,30 @@ SURI_INLINE T fold_lanes(T* lanes, const Op& op) {
   }
 }
 
-/// Folds `at(0)` to `at(count - 1)`, with `count` at least 1. Unless the order is to be kept, numbers
-/// go to separate lanes, which a compiler can vectorise and which keeps rounding small.
-template <class T, bool KeepsOrder, class Op, class F, class Prefetch>
-SURI_INLINE T fold_on_host(Index count, const Op& op, const F& at, const Prefetch& prefetch) {
+/// Folds `at(0)` to `at(count - 1)`, with `count` at least 1, in lanes that a compiler can vectorise.
+template <class T, OrderFree<T> Op, class F, class Prefetch>
+SURI_INLINE T fold_integers(Index count, const Op& op, const F& at, const Prefetch& prefetch) {
   using Value = std::decay_t<decltype(at(0))>;
-  if constexpr (Same<Op, Plus> && Integer<T> && sizeof(T) == 8 && Integer<Value> && sizeof(Value) == 4) {
-    if (count >= 256) return sum_words<T>(count, at, prefetch);
+  if constexpr (Same<Op, Plus> && sizeof(T) == 8 && Integer<Value> && sizeof(Value) == 4) {
+    if (count >= 256) return detail::sum_words<T>(count, at, prefetch);
   }
   Index i = 1;
   T total = static_cast<T>(at(0));
-  if constexpr (std::is_arithmetic_v<T> &&
-                (!KeepsOrder || Same<Op, Plus> ||
-                 (std::is_integral_v<T> && (Same<Op, Minimum> || Same<Op, Maximum>)))) {
-    constexpr int lane_count = 128 / suri::max<int>(sizeof(T), 4);
-    if (count >= lane_count) {
-      T lanes[lane_count];
-      lanes[0] = total;
-      for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
-      for (; i + lane_count <= count; i += lane_count) {
-        prefetch(i);
-        prefetch(i + lane_count / 2);
-        SURI_INDEPENDENT_LOOP
-        for (int lane = 0; lane < lane_count; ++lane)
-          lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
-      }
+  constexpr int lane_count = 128 / suri::max<int>(sizeof(T), 4);
+  if (count >= lane_count) {
+    T lanes[lane_count];
+    lanes[0] = total;
+    for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
+    for (; i + lane_count <= count; i += lane_count) {
+      prefetch(i);
+      prefetch(i + lane_count / 2);
       SURI_INDEPENDENT_LOOP
-      for (int lane = 0; lane < count - i; ++lane)
+      for (int lane = 0; lane < lane_count; ++lane)
         lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
-      return fold_lanes<lane_count>(lanes, op);
     }
+    SURI_INDEPENDENT_LOOP
+    for (int lane = 0; lane < count - i; ++lane) lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
+    return detail::fold_lanes<lane_count>(lanes, op);
   }
   for (; i < count; ++i) total = op(total, static_cast<T>(at(i)));
   return total;

@@ -108,11 +108,15 @@ SURI_DEVICE Loaded<T, Length> load_unaligned(const T* from) {
   return pack;
 }
 
-template <int Length, class T>
+enum class Alignment { unknown, of_packs, of_elements };
+
+template <int Length, Alignment Known = Alignment::unknown, class T>
 SURI_DEVICE Loaded<T, Length> load_pack(const T* from) {
   constexpr std::size_t word = Pack<T, Length>::word_bytes;
-  return word <= alignof(T) || is_aligned(from, word) ? load_aligned<Length>(from)
-                                                      : load_unaligned<Length>(from);
+  const bool has_words =
+      Known == Alignment::unknown ? detail::is_aligned(from, word) : Known == Alignment::of_packs;
+  return word <= alignof(T) || has_words ? detail::load_aligned<Length>(from)
+                                         : detail::load_unaligned<Length>(from);
 }
 
 template <int Length, class T>

@@ -7,57 +7,74 @@ namespace suri::detail {
 template <class Job>
 struct ReduceLoop {
   using T = typename Job::Value;
-  using Carry = typename Job::Carry;
+  using Source = decltype(Job::source);
+  using Op = decltype(Job::op);
 
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Job local = job;
-    if (local.source.size == 0) return local.sink(local.init);
-    if (blocks == 1) return local.sink(static_cast<T>(local.op(Carry(local.init), total_of(local, 0))));
-    for (Index block = begin; block < end; ++block) totals[block] = total_of(local, block);
+    if (local.source.size == 0) return local.sink(local.start.init.value);
+    for (Index block = begin; block < end; ++block) {
+      const T total = total_of(local, block);
+      if (blocks == 1) return local.sink(local.start.before(total, local.op));
+      totals[block].value = total;
+    }
     if (AtomicRef{*ended}.fetch_add(end - begin, acq_rel) + end - begin < blocks) return;
     *ended = 0;
-    const auto total = fold_on_host<Carry, false>(
-        blocks, local.op, [&](Index block) { return totals[block]; }, [](Index /*block*/) {});
-    local.sink(static_cast<T>(local.op(Carry(local.init), total)));
+    const T total =
+        detail::total_in_order<T>(blocks, local.op, [&](Index block) { return totals[block].value; });
+    local.sink(local.start.before(total, local.op));
   }
 
-  [[nodiscard]] Carry total_of(const Job& local, Index block) const {
-    const Index begin = block * block_size;
-    auto total = zeroed_slot<Carry>();
-    bool is_first = true;
-    for_each_row(local.source.shape(), begin, suri::min(begin + block_size, local.source.size),
-                 [&](const auto& first, Index count) {
-                   const auto row = local.source.row(first);
-                   const auto run = static_cast<Carry>(fold_on_host<typename Job::Run, false>(
-                       count, local.op, [&](Index i) { return row.template at<OnHost>(i); },
-                       [&](Index i) { row.template prefetch<16384, Cache::second>(i); }));
-                   total.value = is_first ? run : Carry(local.op(total.value, run));
-                   is_first = false;
-                 });
-    return total.value;
+  [[nodiscard]] T total_of(const Job& local, Index block) const {
+    const auto visit_rows = [&](const auto& add) {
+      const Index begin = block * block_size;
+      detail::for_each_row(local.source.shape(), begin, suri::min(begin + block_size, local.source.size),
+                           [&](const auto& first, Index count) {
+                             const auto row = local.source.row(first);
+                             add(
+                                 count, [&](Index i) { return row.template at<OnHost>(i); },
+                                 [&](Index i) { row.template prefetch<16384, Cache::second>(i); });
+                           });
+    };
+    if constexpr (OrderFree<Op, T>) {
+      T total{};
+      bool is_first = true;
+      visit_rows([&](Index count, const auto& at, const auto& prefetch) {
+        const auto run =
+            static_cast<T>(detail::fold_integers<typename Job::Run>(count, local.op, at, prefetch));
+        total = is_first ? run : local.op(total, run);
+        is_first = false;
+      });
+      return total;
+    } else {
+      GroupedTotal<T, Op> total{local.op};
+      visit_rows([&](Index count, const auto& at, const auto& prefetch) {
+        total.template add<Source::values_in_a_line>(count, at, prefetch);
+      });
+      return total.finish();
+    }
   }
 
   Job job;
   Index block_size;
   Index blocks;
-  Carry* totals = nullptr;
+  Slot<T>* totals = nullptr;
   Index* ended = nullptr;
 };
 
 template <class TApi, class Job>
 void reduce_on_cpu(Operation& operation, const Job& job) {
+  using Total = Slot<typename Job::Value>;
   // A few elements are not worth sharing out, but a function of an index may be heavy.
   constexpr Index least = decltype(job.source)::has_side_effects ? 1 : 2048;
-  const Index block_size = suri::clamp(divide_up(job.source.size, 256), least, max_run);
-  ReduceLoop<Job> loop{job, block_size, suri::max<Index>(1, divide_up(job.source.size, block_size))};
+  const Index block_size = suri::clamp(power_of_two_from(job.source.size / 256), least, max_run);
+  ReduceLoop<Job> loop{job, block_size, suri::max<Index>(1, suri::divide_up(job.source.size, block_size))};
   if (loop.blocks > 1) {
-    using Carry = typename Job::Carry;
-    loop.totals =
-        static_cast<Carry*>(operation.scratch(loop.blocks * sizeof(Carry), Scratch::device, alignof(Carry)));
+    loop.totals = detail::scratch_for<Total>(operation, loop.blocks);
     loop.ended = static_cast<Index*>(operation.scratch(sizeof(Index), Scratch::zeroed));
   }
   operation.begin();
-  enqueue_loop<TApi>(operation, loop.blocks, 1, loop);
+  detail::enqueue_loop<TApi>(operation, loop.blocks, 1, loop);
 }
 
 }  // namespace suri::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <suri/algorithm/detail/fold_on_gpu.hpp>
 #include <suri/algorithm/detail/reduction.hpp>
 #include <suri/kernel/detail/combs.hpp>
 
@@ -9,165 +10,229 @@ namespace suri::detail {
 
 inline constexpr int reduce_threads = 256;
 
-/// How many packs a thread loads at once.
-template <class Source, int Length>
-inline constexpr int reduce_rounds = suri::clamp<int>(64 / (Length * Source::bytes_read), 2, 16);
+/// How many items a thread loads at once: a power of two up to `most`, which takes up to 128 bytes.
+constexpr int rounds_for(std::size_t item_bytes, int most) {
+  int rounds = 1;
+  while (rounds < most && 2 * static_cast<std::size_t>(rounds) * item_bytes <= 128) rounds *= 2;
+  return rounds;
+}
+
+/// Whether a job runs only suri's own cheap code, and may be unrolled freely.
+template <class Job>
+inline constexpr bool is_light =
+    BuiltIn<decltype(std::declval<Job>().source.call.function)> && BuiltIn<decltype(Job::op)>;
+
+// A reader has a number of `items`. `load` gives the values of some, as `total_of_warp` asks for them.
+
+/// For views with no gaps. An item is a pack of elements, and the last may be short.
+template <class Job>
+struct PackReader {
+  using Source = decltype(Job::source);
+  using Run = typename Job::Run;
+  static constexpr int length = pack_length(Source::widest_element);
+  static constexpr int rounds =
+      suri::min(rounds_for(length * Source::bytes_read, is_light<Job> ? 8 : 4), rounds_for(sizeof(Run), 8));
+
+  static constexpr int resident_blocks = 3;
+
+  explicit PackReader(const Source& source)
+      : items{suri::divide_up(source.size, length)}, are_aligned{source.template are_aligned<length>()} {}
+
+  SURI_DEVICE void load(const Job& job, const GpuWarp& warp, Index first, int valid,
+                        Slot<Run>* values) const {
+    const auto rest = static_cast<int>(job.source.size & (length - 1));
+    const bool ends_short = rest > 0 && first + valid == items;
+    // Only the last round's last lane can be short in a whole step, and the compiler should see that.
+    const auto is_whole = [&](int k) {
+      const int number = k * warp.size + warp.lane;
+      return number < valid - 1 || (number < valid && !ends_short);
+    };
+    Slot<typename Source::template Packs<length>> loaded[static_cast<std::size_t>(rounds)];
+    if (are_aligned) {
+      load_packs<Alignment::of_packs>(job, first + warp.lane, warp.size, is_whole, loaded);
+    } else {
+      load_packs<Alignment::of_elements>(job, first + warp.lane, warp.size, is_whole, loaded);
+    }
+    SURI_UNROLL
+    for (int k = 0; k < rounds; ++k) {
+      if (!is_whole(k)) continue;
+      values[k].value = detail::fold_unrolled<length, Run>(
+          job.op, [&](int i) { return job.source.template value<length>(loaded[k].value, i); });
+    }
+    if constexpr (length > 1) {
+      if (!ends_short) return;
+      Slot<Run> elements[1] = {zeroed_slot<Run>()};
+      if (warp.lane < rest) {
+        elements[0].value =
+            static_cast<Run>(job.source.row({}).template at<OnDevice>(job.source.size - rest + warp.lane));
+      }
+      const Run total = detail::fold_rounds<1>(warp, elements, rest, job.op);
+      SURI_UNROLL
+      for (int k = 0; k < rounds; ++k) {
+        if (k * warp.size + warp.lane == valid - 1) values[k].value = total;
+      }
+    }
+  }
+
+  template <Alignment Known, class IsWhole, class Packs>
+  SURI_DEVICE static void load_packs(const Job& job, Index first, int stride, const IsWhole& is_whole,
+                                     Packs* loaded) {
+    SURI_UNROLL
+    for (int k = 0; k < rounds; ++k) {
+      if (is_whole(k))
+        loaded[k].value = job.source.template load<length, Known>((first + k * stride) * length);
+    }
+  }
+
+  Index items;
+  bool are_aligned;
+};
+
+/// For indices, and for views with gaps. An item is one value.
+template <class Job>
+struct IndexReader {
+  using Source = decltype(Job::source);
+  using Run = typename Job::Run;
+  static constexpr int rank = Source::rank;
+  static constexpr int length = 1;
+  static constexpr int resident_blocks = 4;
+  static constexpr int rounds = [] {
+    if constexpr (Source::has_side_effects) {
+      return rounds_for(sizeof(Run), 8);
+    } else {
+      return rounds_for(suri::max(Source::bytes_read, sizeof(Run)), is_light<Job> ? 16 : 8);
+    }
+  }();
+
+  /// A step is shorter than this, so it sees only so much of a longer row.
+  static constexpr Index most_columns = 4096;
+
+  explicit IndexReader(const Source& source)
+      : items{source.size},
+        indices{source.shape(), 1, Combed::read},
+        columns{static_cast<int>(suri::clamp<Index>(indices.width, 1, most_columns))},
+        rows_a_column{static_cast<unsigned>((1 << 30) / columns + 1)} {}
+
+  SURI_DEVICE void load(const Job& job, const GpuWarp& warp, Index first, int valid,
+                        Slot<Run>* values) const {
+    const auto start = indices.start(first);
+    const auto column = static_cast<int>(suri::max<Index>(0, columns - (indices.width - start[rank - 1])));
+    bool is_one_plane = true;
+    if constexpr (rank > 2)
+      is_one_plane = (indices.starts[rank - 2] - start[rank - 2]) * indices.width - start[rank - 1] >= valid;
+    // Finding an index takes longer than loading an element. Within a plane it takes one multiplication.
+    const auto rows_before = [&](int number) {
+      return static_cast<unsigned>(
+          std::uint64_t{4U * static_cast<unsigned>(column + number)} * rows_a_column >> 32);
+    };
+    const auto for_each_round = [&](const auto& visit) __attribute__((always_inline)) {
+      SURI_UNROLL
+      for (int k = 0; k < rounds; ++k) {
+        if (k * warp.size + warp.lane < valid) visit(k, k * warp.size + warp.lane);
+      }
+    };
+    if constexpr (Source::has_side_effects) {
+      for_each_round([&](int k, int number) {
+        auto index = start;
+        index[rank - 1] += number;
+        if constexpr (rank > 1) {
+          index[rank - 2] += rows_before(number);
+          index[rank - 1] -= rows_before(number) * indices.width;
+        }
+        if (!is_one_plane) index = indices.start(first + number);
+        values[k].value = static_cast<Run>(job.source.row(index).template at<OnDevice>(0));
+      });
+    } else {
+      Slot<typename Source::template Packs<1>> loaded[static_cast<std::size_t>(rounds)];
+      if (is_one_plane) {
+        const auto row = job.source.row(start);
+        for_each_round([&](int k, int number) {
+          loaded[k].value = job.source.load(job.source.past_gaps(row, rows_before(number)), number);
+        });
+      } else {
+        for_each_round([&](int k, int number) {
+          loaded[k].value = job.source.load(job.source.row(indices.start(first + number)), 0);
+        });
+      }
+      for_each_round([&](int k, int /*number*/) {
+        values[k].value = static_cast<Run>(job.source.value(loaded[k].value, 0));
+      });
+    }
+  }
+
+  Index items;
+  Combs<rank> indices;
+  int columns;
+  /// With 30 bits of fraction, rounded up, which divides such small numbers exactly.
+  unsigned rows_a_column;
+};
 
 template <class Job>
 concept TakesParts = requires(const Job& job) { job.sink.place->parts; };
 
-template <int Length, bool IsAligned, class Job>
-SURI_DEVICE typename Job::Value total_of_packs(const Job& job, const PackRange& range) {
-  using Source = decltype(job.source);
-  using Run = typename Job::Run;
-  constexpr int rounds = reduce_rounds<Source, Length>;
-  const Index stride = Index{gpu::block_count()} * reduce_threads;
-  const Index thread = Index{gpu::block_index()} * reduce_threads + gpu::thread_index();
-  Accumulator<typename Job::Value, decltype(job.op)> sum{job.op};
-
-  for (Index first = thread; first < range.packs; first += rounds * stride) {
-    Slot<typename Source::template Packs<Length>> loaded[rounds];
-    SURI_UNROLL
-    for (int k = 0; k < rounds; ++k) {
-      if (first + k * stride < range.packs)
-        loaded[k].value =
-            job.source.template load<Length, IsAligned>(range.head + (first + k * stride) * Length);
-    }
-    const auto value = [&](int k, int i) {
-      return static_cast<Run>(job.source.template value<Length>(loaded[k].value, i));
-    };
-    Run total = value(0, 0);
-    SURI_UNROLL
-    for (int k = 0; k < rounds; ++k) {
-      if (first + k * stride >= range.packs) break;
-      SURI_UNROLL
-      for (int i = k == 0 ? 1 : 0; i < Length; ++i) total = job.op(total, value(k, i));
-    }
-    sum.add(static_cast<typename Job::Value>(total));
-  }
-  if (Length > 1 && thread < range.edges) {
-    const Index i = range.edge_element<Length>(static_cast<int>(thread));
-    sum.add(static_cast<typename Job::Value>(job.source.row({}).template at<OnDevice>(i)));
-  }
-  return sum.total.value;
-}
-
-// A share says which values fall to which thread. Each of its first `threads` has one at least.
-
-/// For views with no gaps.
-template <int Length>
-struct PackShare {
-  template <class Job>
-  SURI_DEVICE typename Job::Value total_of_thread(const Job& job) const {
-    return Length == 1 || are_aligned ? total_of_packs<Length, true>(job, range)
-                                      : total_of_packs<Length, false>(job, range);
-  }
-
-  PackRange range;
-  bool are_aligned;
-  Index threads = suri::max<Index>(range.packs, range.edges);
-};
-
-/// For indices, and for views with gaps.
-template <int Rank, int Rounds>
-struct CombShare {
-  template <class Job>
-  SURI_DEVICE typename Job::Value total_of_thread(const Job& job) const {
-    using Source = decltype(job.source);
-    using Run = typename Job::Run;
-    Accumulator<typename Job::Value, decltype(job.op)> sum{job.op};
-    SURI_NO_UNROLL
-    for (Index number = Index{gpu::block_index()} * reduce_threads + gpu::thread_index(); number < threads;
-         number += Index{gpu::block_count()} * reduce_threads) {
-      const auto start = combs.start(number);
-      const auto row = job.source.row(start);
-      Accumulator<Run, decltype(job.op)> run{job.op};
-      if constexpr (Source::has_side_effects) {
-        SURI_UNROLL
-        for (int k = 0; k < Rounds; ++k) {
-          if (k == 0 || combs.has(start, k))
-            run.add(static_cast<Run>(row.template at<OnDevice>(k * combs.step)));
-        }
-      } else {
-        Slot<typename Source::template Packs<1>> loaded[Rounds];
-        SURI_UNROLL
-        for (int k = 0; k < Rounds; ++k) {
-          if (k == 0 || combs.has(start, k)) loaded[k].value = job.source.load(row, k * combs.step);
-        }
-        SURI_UNROLL
-        for (int k = 0; k < Rounds; ++k) {
-          if (k == 0 || combs.has(start, k)) run.add(static_cast<Run>(job.source.value(loaded[k].value, 0)));
-        }
-      }
-      sum.add(static_cast<typename Job::Value>(run.total.value));
-    }
-    return sum.total.value;
-  }
-
-  Combs<Rank> combs;
-  Index threads = combs.count;
-};
-
-/// Of the first `threads_with_one` threads.
-template <class T, class Op>
-SURI_DEVICE T total_of_block(const T& value, const Op& op, Index threads_with_one) {
-  const auto valid = static_cast<int>(suri::min<Index>(threads_with_one, reduce_threads));
-  return scan_threads(Warp<gpu::Lanes>{reduce_threads},
-                      gpu::Lanes::shared<WarpTotals<T, reduce_threads>, Op>(), value, op, valid)
-      .total;
-}
-
-template <class Job>
-using TotalBox = Mailbox<typename Job::Value, Scope::device>;
+template <class T>
+using TotalBox = Mailbox<T, Scope::device>;
 
 /// For the last block. Totals travel by mailbox, which takes one trip to memory where a counter and
 /// fences take four. It leaves the boxes empty again.
-template <class Job>
-SURI_DEVICE typename Job::Carry total_of_grid(const Job& job, const typename Job::Value& own,
-                                              TotalBox<Job>* boxes, int others) {
-  using Carry = typename Job::Carry;
-  Accumulator<Carry, decltype(job.op)> sum{job.op};
-  int block = gpu::Lanes::thread();
-  SURI_NO_UNROLL
-  for (; block < others; block += reduce_threads) {
-    auto letter = boxes[block].read();
-    while (letter.tag == 0) letter = boxes[block].read();
-    boxes[block].clear();
-    sum.add(Carry(letter.content.value));
-  }
-  if (block == others) sum.add(Carry(own));
+template <class T, class Op>
+SURI_DEVICE T total_of_grid(const GpuWarp& warp, const Op& op, const T& own, TotalBox<T>* boxes, int others) {
+  constexpr int rounds = rounds_for(sizeof(TotalBox<T>), 4);
+  const auto load = [&](Index first, int valid, Slot<T>* values) {
+    typename TotalBox<T>::Letter letters[static_cast<std::size_t>(rounds)];
+    const auto block_of = [&](int k) { return static_cast<int>(first) + k * warp.size + warp.lane; };
+    const int end = suri::min(static_cast<int>(first) + valid, others);
+    SURI_UNROLL
+    for (int k = 0; k < rounds; ++k) {
+      if (block_of(k) < end) letters[k] = boxes[block_of(k)].read();
+    }
+    SURI_UNROLL
+    for (int k = 0; k < rounds; ++k) {
+      values[k].value = own;
+      if (block_of(k) >= end) continue;
+      while (letters[k].tag == 0) letters[k] = boxes[block_of(k)].read();
+      boxes[block_of(k)].clear();
+      values[k] = letters[k].content;
+    }
+  };
+  Index span = reduce_threads;
+  while (span <= others) span *= 2;
   gpu::Lanes::barrier();
-  return total_of_block(sum.total.value, job.op, others + 1);
+  return detail::total_of_block<reduce_threads, rounds, false, T, T>(warp, 0, others + 1, span, op, load);
 }
 
-/// `boxes` is null if there is one block, or if the sink takes parts.
-template <class Job, class Share>
-SURI_KERNEL(reduce_threads)
-reduce_kernel(const GridOrigin origin, const Job job, const Share share, TotalBox<Job>* boxes) {
+/// Each block takes `span` items. `boxes` is null if there is one block, or if the sink takes parts.
+template <class Job, class Reader>
+SURI_RESIDENT_KERNEL(reduce_threads,
+                     (is_light<Job> && sizeof(typename Job::Value) <= 32 ? Reader::resident_blocks : 0))
+reduce_kernel(const GridOrigin origin, const Job job, const Reader reader, const Index span,
+              TotalBox<typename Job::Value>* boxes) {
   using T = typename Job::Value;
-  using Carry = typename Job::Carry;
   // The sink's own fence covers only the block that calls it.
   constexpr bool must_fence = decltype(job.sink)::is_polled && decltype(job.source)::has_side_effects;
-  await_predecessor(origin);
-  const int thread = gpu::Lanes::thread();
+  detail::await_predecessor(origin);
+  const GpuWarp warp{reduce_threads};
+  const bool is_first_thread = gpu::Lanes::thread() == 0;
   const auto block = static_cast<int>(gpu::block_index());
   const auto others = static_cast<int>(gpu::block_count()) - 1;
-  if (job.source.size == 0) return thread == 0 ? job.sink(job.init) : void();
+  if (job.source.size == 0) return is_first_thread ? job.sink(job.start.init.value) : void();
 
-  const Index busy_threads = share.threads - Index{block} * reduce_threads;
-  Slot<T> own{};
-  if (thread < busy_threads) own.value = share.total_of_thread(job);
-  own.value = total_of_block(own.value, job.op, busy_threads);
+  T total = detail::total_of_block < reduce_threads, Reader::rounds, is_light<Job> && sizeof(T) <= 8,
+    typename Job::Run,
+    T > (warp, block * span, suri::min((block + 1) * span, reader.items), span, job.op,
+         [&](Index first, int valid, Slot<typename Job::Run>* values) {
+           reader.load(job, warp, first, valid, values);
+         });
   const bool collects = block == others && boxes != nullptr;
-  const Carry total = collects ? total_of_grid(job, own.value, boxes, others) : Carry(own.value);
-  if (thread != 0) return;
+  if (collects) total = detail::total_of_grid(warp, job.op, total, boxes, others);
+  if (!is_first_thread) return;
   if (collects || others == 0) {
-    job.sink(static_cast<T>(job.op(Carry(job.init), total)));
+    job.sink(job.start.before(total, job.op));
   } else if (boxes != nullptr) {
-    if constexpr (must_fence) fence<Scope::system>();
-    boxes[block].post(1, own.value);
+    if constexpr (must_fence) suri::fence<Scope::system>();
+    boxes[block].post(1, total);
   } else if constexpr (TakesParts<Job>) {
-    job.sink.place->parts[block].post(own.value);
+    job.sink.place->parts[block].post(total);
   }
 }
 
@@ -177,55 +242,43 @@ bool expects_parts([[maybe_unused]] const Job& job, [[maybe_unused]] Index count
   if constexpr (TakesParts<Job>) {
     if (count > job.sink.place->most_parts) return false;
     job.sink.place->count = static_cast<int>(count);
-    job.sink.place->init = job.init;
+    job.sink.place->start = job.start;
   }
   return TakesParts<Job>;
 }
 
-/// Few enough that all are resident at once.
-inline Index most_reduce_blocks(const Operation& operation) {
-  return Index{4} * operation.device().compute_units;
-}
-
-template <class TApi, class Job, class Share>
-void enqueue_reduce(Operation& operation, const Job& job, const Share& share, Index threads) {
-  const Index blocks =
-      suri::clamp<Index>(divide_up(threads, reduce_threads), 1, most_reduce_blocks(operation));
-  void* boxes = blocks == 1 || expects_parts(job, blocks)
+template <class TApi, class Reader, class Job>
+void enqueue_reduce(Operation& operation, const Job& job) {
+  using Box = TotalBox<typename Job::Value>;
+  const Reader reader{job.source};
+  // A user's function may be heavy, and is spread over more threads.
+  const Index least_span = reduce_threads * (is_light<Job> ? suri::min(Reader::rounds, 4) : 1);
+  const auto span_for = [&](Index blocks_a_unit) {
+    return power_of_two_from(suri::divide_up(reader.items, blocks_a_unit * operation.device().compute_units));
+  };
+  // Short blocks end close together, but each adds to the work of the last.
+  const Index span = suri::max(
+      suri::clamp<Index>(span_for(8), least_span, 32768 / suri::min(Reader::length, 4)), span_for(48));
+  const Index blocks = suri::max<Index>(1, suri::divide_up(reader.items, span));
+  void* boxes = blocks == 1 || detail::expects_parts(job, blocks)
                     ? nullptr
-                    : operation.scratch(blocks * sizeof(TotalBox<Job>), Scratch::zeroed);
+                    : operation.scratch(static_cast<std::size_t>(blocks) * sizeof(Box), Scratch::zeroed);
   operation.begin();
-  enqueue_kernel<TApi>(operation, reduce_kernel<Job, Share>, {{blocks, 1, 1}, {reduce_threads, 1, 1}},
-                       Overlap::in_graphs, job, share, static_cast<TotalBox<Job>*>(boxes));
-}
-
-template <class TApi, int Rounds, class Job>
-void reduce_by_combs(Operation& operation, const Job& job) {
-  // Combs grow only once all threads have one.
-  const Index length =
-      suri::clamp<Index>(job.source.size / (most_reduce_blocks(operation) * reduce_threads), 1, Rounds);
-  const CombShare<decltype(job.source)::rank, Rounds> share{{job.source.shape(), length, Combed::read}};
-  enqueue_reduce<TApi>(operation, job, share, share.threads);
+  detail::enqueue_kernel<TApi>(operation, reduce_kernel<Job, Reader>,
+                               {{blocks, 1, 1}, {reduce_threads, 1, 1}}, Overlap::in_graphs, job, reader,
+                               span, static_cast<Box*>(boxes));
 }
 
 template <class TApi, class Job>
 void reduce_on_gpu(Operation& operation, const Job& job) {
   using Source = decltype(job.source);
   if constexpr (Source::has_side_effects) {
-    reduce_by_combs<TApi, 4>(operation, job);
+    detail::enqueue_reduce<TApi, IndexReader<Job>>(operation, job);
   } else {
     if constexpr (Source::rank > 1) {
-      if (!job.source.is_flat)
-        return reduce_by_combs<TApi, suri::min(reduce_rounds<Source, 1>, 8)>(operation, job);
+      if (!job.source.is_flat) return detail::enqueue_reduce<TApi, IndexReader<Job>>(operation, job);
     }
-    constexpr int length = pack_length(Source::widest_element);
-    const int head = unaligned_head<length>(job.source.first().data());
-    const PackShare<length> share{{job.source.size, head, length},
-                                  job.source.template are_aligned<length>(head)};
-    // A user's function may be heavy, and is spread over more threads.
-    constexpr bool is_light = BuiltIn<decltype(job.source.call.function)> && BuiltIn<decltype(job.op)>;
-    enqueue_reduce<TApi>(operation, job, share,
-                         divide_up(share.range.packs, is_light ? reduce_rounds<Source, length> : 1));
+    detail::enqueue_reduce<TApi, PackReader<Job>>(operation, job);
   }
 }
 

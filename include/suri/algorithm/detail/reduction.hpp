@@ -1,5 +1,5 @@
-// A reduction is one launch: each block leaves its total, and those are combined in a fixed order. How
-// values fall to blocks depends on their shape and address alone, so the bits never vary.
+// A reduction is one launch: each block leaves the total of its values, and those are combined. All of it
+// follows the order of pairwise.hpp, so the bits depend on the values alone.
 #pragma once
 
 #include <suri/algorithm/detail/source.hpp>
@@ -8,48 +8,63 @@
 
 namespace suri::detail {
 
+template <class T>
+struct Start {
+  SURI_CALLS_ANY
+  template <class Op>
+  SURI_FN SURI_INLINE T before(const T& total, const Op& op) const {
+    return detail::with_one_nan<Op>(is_identity ? total : static_cast<T>(op(init.value, total)));
+  }
+
+  Slot<T> init;
+  /// If so, it only stands for the total of no values.
+  bool is_identity;
+};
+
 template <class Source, class T, class Op, class Sink>
 struct Reduction {
   using Value = T;
-  using Carry = Carried<Op, T>;
   using Run = RunTotal<Op, typename Source::Value, T>;
 
   Source source;
   Op op;
-  T init;
+  Start<T> start;
   Sink sink;
 };
 
 /// For a future of a GPU's few blocks: each posts its total to the host, which saves the trip to the
-/// last block. The host adds them in the order that a warp would.
+/// last block.
 template <class T, class Op>
 struct DeliveryInParts {
-  static constexpr int most_parts = min_warp_size;
+  static constexpr int most_parts = 32;
 
   SURI_FN void post(const T& value) { parts[0].post(value); }
 
   bool read(Slot<T>& value) {
     if (count == 0) return parts[0].read(value);
-    Carried<Op, T> totals[most_parts];
+    PairwiseTotal<T> sum;
     for (int i = 0; i < count; ++i) {
       if (!parts[i].read(value)) return false;
-      totals[i] = value.value;
+      sum.add(value.value, Op{});
     }
-    for (int by = 1; by < count; by *= 2) {
-      for (int i = count - 1; i >= by; i -= 2 * by) totals[i] = Op{}(totals[i - by], totals[i]);
-    }
-    value.value = static_cast<T>(Op{}(Carried<Op, T>(init), totals[count - 1]));
+    value.value = start.before(sum.total(Op{}), Op{});
     return true;
   }
 
   Delivery<T> parts[most_parts];
   /// 0 if the kernel posts the whole result.
   int count;
-  T init;
+  Start<T> start;
 };
 
-template <class TApi, class T, class Op>
-using ReduceDelivery = std::conditional_t<TApi::is_gpu && BuiltIn<Op> && std::is_arithmetic_v<T>,
-                                          DeliveryInParts<T, Op>, Delivery<T>>;
+template <class TApi, class Result, class T, class Op>
+using ReduceDelivery =
+    std::conditional_t<TApi::is_gpu && SuppliedOperator<Op> && std::is_arithmetic_v<T> && Same<Result, T>,
+                       DeliveryInParts<T, Op>, Delivery<Result>>;
+
+/// The least power of two that is `count` or more.
+inline Index power_of_two_from(Index count) {
+  return count <= 1 ? 1 : Index{1} << (64 - suri::countl_zero(static_cast<std::uint64_t>(count - 1)));
+}
 
 }  // namespace suri::detail

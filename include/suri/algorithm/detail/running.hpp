@@ -1,39 +1,110 @@
 // The types that reductions and scans compute in.
 #pragma once
 
+#include <limits>
+#include <suri/detail/operation.hpp>
 #include <suri/kernel/detail/slot.hpp>
 #include <suri/kernel/operators.hpp>
 
-namespace suri::detail {
+namespace suri {
 
-template <class First, class... Others>
-struct CommonOrFirst : std::type_identity<First> {};
+template <int FractionBits>
+class Float16;
 
-template <class First, class... Others>
-  requires requires { typename std::common_type<First, Others...>::type; }
-struct CommonOrFirst<First, Others...> : std::common_type<First, Others...> {};
+namespace detail {
 
-/// The common type, or the first where there is none.
-template <class... T>
-using Running = typename CommonOrFirst<T...>::type;
+template <class T>
+inline constexpr bool is_float16 = false;
+template <int FractionBits>
+inline constexpr bool is_float16<Float16<FractionBits>> = true;
 
-/// Signed if any of the types is, and if it can hold them all.
-template <class... T>
-using WideInteger = std::conditional_t<(std::conjunction_v<std::is_unsigned<T>...> ||
-                                        std::is_unsigned_v<Running<std::int64_t, T...>>),
-                                       std::uint64_t, std::int64_t>;
+template <class T>
+using AtLeastFloat = std::conditional_t<is_float16<T>, float, T>;
 
-/// As Running, but a sum of integers has 64 bits.
-template <class Op, class... T>
-using Total =
-    std::conditional_t<Same<Op, Plus> && (... && std::is_integral_v<T>), WideInteger<T...>, Running<T...>>;
+template <class In, class First, class... Others>
+auto common_of() {
+  if constexpr (Same<In, First> && (... && Same<In, Others>)) {
+    return std::type_identity<In>{};
+  } else if constexpr (requires {
+                         typename std::common_type_t<AtLeastFloat<In>, AtLeastFloat<First>,
+                                                     AtLeastFloat<Others>...>;
+                       }) {
+    using T = std::common_type_t<AtLeastFloat<In>, AtLeastFloat<First>, AtLeastFloat<Others>...>;
+    constexpr bool loses_sign = std::is_signed_v<In> && std::is_unsigned_v<T> && sizeof(T) <= 8;
+    return std::type_identity<std::conditional_t<loses_sign, std::int64_t, T>>{};
+  } else {
+    return std::type_identity<First>{};
+  }
+}
+
+/// The common type of an input and the other types of a call, widened to hold all of the input's values.
+/// Where there is none, it is the first of the others.
+template <class In, class... Others>
+using Common = typename decltype(common_of<In, Others...>())::type;
+
+template <class Op, class In, class... Others>
+auto reduced_of() {
+  using T = Common<In, Others...>;
+  if constexpr (Same<Op, Plus> && std::is_integral_v<T> && sizeof(T) <= 8) {
+    constexpr bool is_unsigned = (std::is_unsigned_v<T> && sizeof(T) == 8) ||
+                                 (std::is_unsigned_v<In> && ... && std::is_unsigned_v<Others>);
+    return std::type_identity<std::conditional_t<is_unsigned, std::uint64_t, std::int64_t>>{};
+  } else {
+    return std::type_identity<T>{};
+  }
+}
+
+/// What a reduction gives: as Common, but a sum of integers has 64 bits.
+template <class Op, class In, class... Others>
+using Reduced = typename decltype(reduced_of<Op, In, Others...>())::type;
+
+template <class Op, class In, class Result>
+auto running_of() {
+  if constexpr (is_float16<Result>) {
+    return std::type_identity<
+        std::conditional_t<std::is_invocable_r_v<float, const Op&, float, float>, float, Result>>{};
+  } else if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
+    return std::type_identity<std::conditional_t<SuppliedOperator<Op>, double, float>>{};
+  } else {
+    return std::type_identity<Result>{};
+  }
+}
+
+/// What the values are combined in, before they are rounded to the result's type.
+template <class Op, class In, class Result>
+using Running = typename decltype(running_of<Op, In, Result>())::type;
+
+/// Converts a start value. One that is out of range stays out of the way of a minimum or maximum, or is
+/// refused if it would be the result.
+template <class T, class Op, class Init>
+Slot<T> start_as(const Init& init) {
+  Slot<T> start;
+  start.value = static_cast<T>(init);
+  if constexpr (Integer<T> && Integer<Init> && std::is_signed_v<T> != std::is_signed_v<Init> &&
+                (Same<Op, Minimum> || Same<Op, Maximum>)) {
+    if ((start.value < T{1}) == (init < Init{1})) return start;
+    if (std::is_signed_v<Init> == Same<Op, Minimum>) {
+      detail::fail(ErrorKind::invalid_argument,
+                   "the start value is outside the range of the input's type, which is %s",
+                   std::is_signed_v<T> ? "signed" : "unsigned");
+    }
+    start.value = Same<Op, Minimum> ? std::numeric_limits<T>::max() : T{0};
+  }
+  return start;
+}
 
 template <class Op, class T>
 concept FloatSum = Same<Op, Plus> && std::is_floating_point_v<T>;
 
-/// For the totals of blocks: in double, rounding does not grow with their number.
+/// Backends make NaNs with different bits, so a sum or product gives the same one for them all.
 template <class Op, class T>
-using Carried = std::conditional_t<Same<Op, Plus> && Same<T, float>, double, T>;
+SURI_FN SURI_INLINE T with_one_nan(const T& value) {
+  if constexpr (std::is_floating_point_v<T> && (Same<Op, Plus> || Same<Op, Multiplies>)) {
+    return detail::is_unordered(value) ? static_cast<T>(__builtin_nanf("")) : value;
+  } else {
+    return value;
+  }
+}
 
 /// For the sum of up to `max_run` values: small integers need no 64 bits there.
 template <class Op, class Value, class T>
@@ -51,21 +122,15 @@ constexpr bool values_fit() {
   return fit;
 }
 
-#if SURI_DEVICE_COMPILER
+template <class T, class Op, class In>
+constexpr bool can_combine() {
+  constexpr bool converts = requires(const In& input) { static_cast<T>(input); };
+  constexpr bool combines = requires(const Op& op, const T& value) { static_cast<T>(op(value, value)); };
+  static_assert(converts, "the input's values must convert to the type of the start value or output");
+  static_assert(!converts || combines,
+                "the operator must take two values of the running type, and return one");
+  return converts && combines && values_fit<T>();
+}
 
-/// A total that starts with no value, since an operator need have no identity.
-template <class T, class Op>
-struct Accumulator {
-  SURI_DEVICE void add(const T& value) {
-    total.value = has_value ? T(op(total.value, value)) : value;
-    has_value = true;
-  }
-
-  const Op& op;
-  Slot<T> total{};
-  bool has_value = false;
-};
-
-#endif
-
-}  // namespace suri::detail
+}  // namespace detail
+}  // namespace suri

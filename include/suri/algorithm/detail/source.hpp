@@ -36,8 +36,13 @@ struct Identity {
 
 /// A function that is cheap, and means the same on the host and on a device.
 template <class F>
-concept BuiltIn =
-    Same<F, Identity> || Same<F, Plus> || Same<F, Multiplies> || Same<F, Minimum> || Same<F, Maximum>;
+concept BuiltIn = Same<F, Identity> || SuppliedOperator<F>;
+
+template <class T>
+T* scratch_for(Operation& operation, Index count) {
+  return static_cast<T*>(
+      operation.scratch(static_cast<std::size_t>(count) * sizeof(T), Scratch::device, alignof(T)));
+}
 
 // The side that calls a user's function, so that a GPU refuses one that only the host has.
 struct OnHost {
@@ -85,6 +90,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
     std::size_t widest = 0;
     return ((widest = suri::max(widest, sizeof(typename Views::Element))), ...);
   }();
+  static constexpr int values_in_a_line = suri::max(static_cast<int>(64 / widest_element), 1);
 
   struct Row : Bound<Position, typename Views::Element*>... {
     SURI_CALLS_ANY
@@ -115,11 +121,11 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
     return shape;
   }
 
-  /// Whether the packs that start at element `head` are aligned in every view.
+  /// Whether the packs are aligned in every view.
   template <int Length>
-  [[nodiscard]] bool are_aligned(int head) const {
-    return (... && is_aligned(bound_at<Position>(call).data() + head,
-                              Pack<typename Views::value_type, Length>::word_bytes));
+  [[nodiscard]] bool are_aligned() const {
+    return (... && detail::is_aligned(detail::bound_at<Position>(call).data(),
+                                      Pack<typename Views::value_type, Length>::word_bytes));
   }
 
   [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<rank>& index) const {
@@ -127,14 +133,20 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
 #if SURI_DEVICE_COMPILER
+  /// The row moved on by the gaps after so many rows, so that counting goes on in a later one.
+  [[nodiscard]] SURI_DEVICE Row past_gaps(const Row& row, unsigned rows) const {
+    const auto gap = [](const auto& view) { return view.stride(rank - 2) - view.extent(rank - 1); };
+    return {{detail::bound_at<Position>(row) + rows * gap(detail::bound_at<Position>(call))}...,
+            call.function};
+  }
+
   template <int Length>
   struct Packs : Bound<Position, Loaded<typename Views::value_type, Length>>... {};
 
   /// For views with no gaps. Loading is apart from calling, so that a kernel can have many loads under way.
-  template <int Length, bool IsAligned = false>
+  template <int Length, Alignment Known = Alignment::unknown>
   [[nodiscard]] SURI_DEVICE Packs<Length> load(Index i) const {
-    if (IsAligned && Length > 1) return {{load_aligned<Length>(bound_at<Position>(call).data() + i)}...};
-    return {{load_pack<Length>(bound_at<Position>(call).data() + i)}...};
+    return {{detail::load_pack<Length, Known>(detail::bound_at<Position>(call).data() + i)}...};
   }
 
   [[nodiscard]] SURI_DEVICE Packs<1> load(const Row& row, Index i) const {
@@ -173,6 +185,7 @@ template <int Rank, class Call>
 struct IndexSource {
   static constexpr bool has_side_effects = true;
   static constexpr int rank = Rank;
+  static constexpr int values_in_a_line = 512;
 
   struct Row {
     SURI_CALLS_ANY
@@ -201,23 +214,6 @@ struct IndexSource {
   Call call;
   Extents<Rank> extents;
   Index size;
-};
-
-/// How a GPU kernel splits a source: whole packs in the middle, and single elements at both edges.
-struct PackRange {
-  PackRange(Index size, int head, int length)
-      : head{static_cast<int>(suri::min<Index>(head, size))},
-        packs{(size - this->head) / length},
-        edges{static_cast<int>(size - packs * length)} {}
-
-  template <int Length>
-  [[nodiscard]] SURI_FN Index edge_element(int edge) const {
-    return edge < head ? edge : edge + packs * Length;
-  }
-
-  int head;
-  Index packs;
-  int edges;
 };
 
 }  // namespace detail

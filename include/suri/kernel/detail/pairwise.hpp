@@ -44,7 +44,7 @@ SURI_INLINE void scan_pairwise(Slot<T>* values, int count, const Op& op) {
   }
 }
 
-/// The total of values that arrive one by one. Zeroed memory is an empty one.
+/// The total of values that arrive one by one.
 template <class T>
 class PairwiseTotal {
  public:
@@ -65,8 +65,6 @@ class PairwiseTotal {
     return sum;
   }
 
-  void clear() { count_ = 0; }
-
  private:
   std::uint64_t count_ = 0;
   /// One for each bit that is set in the count.
@@ -80,13 +78,13 @@ class GroupedTotal {
  public:
   explicit GroupedTotal(const Op& op) : op_{op} {}
 
-  /// Adds `at(0)` to `at(count - 1)`, and tells `prepare(i, length)` of each stretch before it.
-  template <class F, class Prepare>
-  SURI_INLINE void add(Index count, const F& at, const Prepare& prepare) {
+  /// Adds `at(0)` to `at(count - 1)`, and calls `prefetch(i)` for every `Line` values.
+  template <int Line, class F, class Prefetch>
+  SURI_INLINE void add(Index count, const F& at, const Prefetch& prefetch) {
     for (Index done = 0; done < count;) {
       const auto length = static_cast<int>(suri::min<Index>(count - done, group_size - filled_));
       T* const to = values() + filled_;
-      prepare(done, length);
+      for (int i = 0; i < length; i += Line) prefetch(done + i);
       SURI_INDEPENDENT_LOOP
       for (int i = 0; i < length; ++i) to[i] = static_cast<T>(at(done + i));
       done += length;
@@ -139,7 +137,7 @@ SURI_INLINE T total_in_order(Index count, const Op& op, const F& at) {
     return total;
   } else {
     GroupedTotal<T, Op> total{op};
-    total.add(count, at, [](Index /*first*/, int /*length*/) {});
+    total.template add<512>(count, at, [](Index /*i*/) {});
     return total.finish();
   }
 }
