@@ -101,7 +101,8 @@ template <class TApi, class In, class Out, class F, class Result>
 auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const Out& out, const F& keeps,
                  Result result) {
   using T = typename Out::value_type;
-  if constexpr (can_launch<TApi, F>() && values_fit<T>()) {
+  static_assert(Gives<F, bool, const T&>, "copy_if's function must take one element, and return a bool");
+  if constexpr (Gives<F, bool, const T&> && can_launch<TApi, F>() && values_fit<T>()) {
     Operation operation{Access::handle(stream), "copy_if", site};
     if (out.size() < in.size()) {
       fail(ErrorKind::invalid_argument, "an output of %ld elements may not hold what is kept of %ld",

@@ -78,6 +78,18 @@ void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
   detail::run_reduce(stream, site, source, start, op, PlacedResult<Out>{to.out});
 }
 
+template <class TApi, class Init, class Op, class F, class... Inputs>
+auto reduce_elements(const StreamBase<TApi>& stream, Site site, const Init& init, const Op& op,
+                     const F& function, Inputs&... inputs) {
+  constexpr bool takes = CallableWith<F, const ValueOf<Inputs>&...>;
+  static_assert(takes, "transform_reduce's function must take one element of each input");
+  if constexpr (takes) {
+    return detail::reduce_source(stream, site, detail::elements_of(function, inputs...), init, op);
+  } else {
+    return Future<int, TApi>{no_init};
+  }
+}
+
 }  // namespace detail
 
 template <RuntimeApi TApi, detail::HasView In, std::copy_constructible Init,
@@ -93,7 +105,7 @@ template <RuntimeApi TApi, detail::HasView In, std::copy_constructible Init, std
   requires(!detail::HasView<Init>)
 auto transform_reduce(const StreamBase<TApi>& stream, In&& in, const Init& init, const Op& op,
                       const F& function, Site site = Site::here()) {
-  return detail::reduce_source(stream, site, detail::elements_of(function, in), init, op);
+  return detail::reduce_elements(stream, site, init, op, function, in);
 }
 
 /// Reduces `function(element of a, element of b)`.
@@ -101,7 +113,7 @@ template <RuntimeApi TApi, detail::HasView A, detail::HasView B, std::copy_const
           std::copy_constructible Op, std::copy_constructible F>
 auto transform_reduce(const StreamBase<TApi>& stream, A&& a, B&& b, const Init& init, const Op& op,
                       const F& function, Site site = Site::here()) {
-  return detail::reduce_source(stream, site, detail::elements_of(function, a, b), init, op);
+  return detail::reduce_elements(stream, site, init, op, function, a, b);
 }
 
 /// A for_each that also reduces what `function(i..., args...)` returns.
@@ -109,11 +121,15 @@ template <RuntimeApi TApi, int Rank, std::copy_constructible Init, std::copy_con
           std::copy_constructible F, class... Args>
 auto transform_reduce(const StreamBase<TApi>& stream, const Indices<Rank>& indices, const Init& init,
                       const Op& op, const F& function, Args&&... args) {
-  static_assert(detail::can_launch<TApi, F, detail::ArgumentOf<Args>...>());
-  using Source = detail::IndexSource<Rank, detail::Call<F, detail::ArgumentOf<Args>...>>;
-  const Source source{detail::bind(function, args...), indices.extents,
-                      detail::checked_size(&indices.extents[0], Rank)};
-  return detail::reduce_source(stream, indices.site, source, init, op);
+  if constexpr (detail::takes_indices<F, Rank, detail::ArgumentOf<Args>...>() &&
+                detail::can_launch<TApi, F, detail::ArgumentOf<Args>...>()) {
+    using Source = detail::IndexSource<Rank, detail::Call<F, detail::ArgumentOf<Args>...>>;
+    const Source source{detail::bind(function, args...), indices.extents,
+                        detail::checked_size(&indices.extents[0], Rank)};
+    return detail::reduce_source(stream, indices.site, source, init, op);
+  } else {
+    return Future<int, TApi>{no_init};
+  }
 }
 
 /// Reduces the indices themselves.

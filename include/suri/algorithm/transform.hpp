@@ -158,7 +158,10 @@ void transform_on_gpu(const Operation& operation, const Source& source, const Ou
 template <class TApi, class Out, class F, class... Inputs>
 void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, const F& function,
                    Inputs&... inputs) {
-  if constexpr (can_launch<TApi, F>()) {
+  constexpr bool gives = Gives<F, typename Out::Element, const ValueOf<Inputs>&...>;
+  static_assert(gives,
+                "transform's function must take one element of each input, and return one of the output");
+  if constexpr (gives && can_launch<TApi, F>()) {
     Operation operation{Access::handle(stream), "transform", site};
     auto source = elements_of(function, inputs...);
     using Source = decltype(source);

@@ -29,8 +29,10 @@ SURI_FN SURI_INLINE void fence(MemoryOrder order = seq_cst) {
 
 /// std::atomic_ref for kernels. Pass `relaxed` where an operation orders nothing else: on a GPU the
 /// default costs two fences.
-template <AtomicValue T, Scope S = Scope::device>
+template <class T, Scope S = Scope::device>
 class AtomicRef {
+  static_assert(AtomicValue<T>, "an AtomicRef takes a number or pointer of 32 or 64 bits that is not const");
+
   using Atomics = detail::Atomics<S>;
   using Update = detail::Update;
   using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
@@ -192,7 +194,7 @@ class AtomicRef {
 };
 
 /// For memory that only one block uses, such as its shared memory.
-template <AtomicValue T>
+template <class T>
 using BlockAtomicRef = AtomicRef<T, Scope::block>;
 
 }  // namespace suri

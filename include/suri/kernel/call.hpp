@@ -30,10 +30,36 @@ using ArgumentOf = std::decay_t<decltype(to_argument(std::declval<std::remove_re
 #if BOOST_COMP_NVCC && SURI_DEVICE_COMPILER
 template <class T>
 inline constexpr bool is_wrapped_lambda = __nv_is_extended_host_device_lambda_closure_type(T);
+template <class T>
+inline constexpr bool is_device_lambda = __nv_is_extended_device_lambda_closure_type(T);
 #else
+template <class T>
+inline constexpr bool is_device_lambda = false;
 template <class T>
 inline constexpr bool is_wrapped_lambda = false;
 #endif
+
+/// The host cannot see the parameters of a lambda that only the device has.
+template <class F, class... Args>
+concept CallableWith = is_device_lambda<F> || std::is_invocable_v<const F&, Args...>;
+
+template <class F, class Result, class... Args>
+concept Gives = is_device_lambda<F> ||
+                requires(const F& function, Args... args) { static_cast<Result>(function(args...)); };
+
+template <class F, int Rank, class... Args>
+concept TakesIndices = (Rank == 1 && CallableWith<F, Index&, const Args&...>) ||
+                       (Rank == 2 && CallableWith<F, Index&, Index&, const Args&...>) ||
+                       (Rank == 3 && CallableWith<F, Index&, Index&, Index&, const Args&...>);
+
+template <class F, int Rank, class... Args>
+constexpr bool takes_indices() {
+  constexpr bool takes = TakesIndices<F, Rank, Args...>;
+  static_assert(takes,
+                "the function must take one Index for each dimension and then the arguments, with buffers as "
+                "views, and must not be mutable");
+  return takes;
+}
 
 template <class T>
 concept Sendable = DeviceCopyable<T> || is_wrapped_lambda<T>;

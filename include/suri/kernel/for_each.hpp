@@ -24,6 +24,13 @@ struct Domain {
   Site site;
 };
 
+struct TooManyExtents {
+  TooManyExtents(Extents<4> /*extents*/) {}  // NOLINT(*-explicit-*)
+  template <Integer... Sizes>
+    requires(sizeof...(Sizes) > 3)
+  TooManyExtents(Sizes... /*sizes*/) {}  // NOLINT(*-explicit-*)
+};
+
 template <int Rank, class Call>
 struct ForEachLoop {
   /// Where the indices of a row fit 32 bits, a compiler that knows it can vectorise far more.
@@ -232,7 +239,7 @@ void enqueue_for_each(const Operation& operation, const Extents<Rank>& extents, 
 template <class TApi, int Rank, class F, class... Args>
 void run_for_each(const StreamBase<TApi>& stream, const Domain<Rank>& domain, const F& function,
                   Args&... args) {
-  if constexpr (can_launch<TApi, F, ArgumentOf<Args>...>()) {
+  if constexpr (takes_indices<F, Rank, ArgumentOf<Args>...>() && can_launch<TApi, F, ArgumentOf<Args>...>()) {
     Operation operation{Access::handle(stream), "for_each", domain.site};
     auto call = detail::bind(function, args...);
     if (checked_size(&domain.extents[0], Rank) == 0) return;
@@ -259,6 +266,12 @@ void for_each(const StreamBase<TApi>& stream, detail::Domain<2> extents, const F
 template <RuntimeApi TApi, std::copy_constructible F, class... Args>
 void for_each(const StreamBase<TApi>& stream, detail::Domain<3> extents, const F& function, Args&&... args) {
   detail::run_for_each(stream, extents, function, args...);
+}
+
+template <RuntimeApi TApi, class F, class... Args>
+void for_each(const StreamBase<TApi>& /*stream*/, detail::TooManyExtents /*extents*/, const F& /*function*/,
+              Args&&... /*args*/) {
+  static_assert(sizeof(F) == 0, "for_each has 1 to 3 dimensions: loop over the others in the function");
 }
 
 }  // namespace suri

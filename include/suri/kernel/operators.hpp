@@ -8,6 +8,7 @@ namespace suri {
 struct Plus {
   /// A GPU's compiler may not fuse this with a product that comes before, which would round differently.
   template <class T>
+    requires requires(const T& a, const T& b) { a + b; }
   SURI_FN constexpr T operator()(const T& a, const T& b) const {
 #if defined(__clang__)
 #pragma clang fp contract(off)
@@ -23,6 +24,7 @@ struct Plus {
 
 struct Multiplies {
   template <class T>
+    requires requires(const T& a, const T& b) { a* b; }
   SURI_FN constexpr T operator()(const T& a, const T& b) const {
     return static_cast<T>(a * b);
   }
@@ -45,6 +47,7 @@ SURI_FN constexpr bool is_unordered(const T& value) {
 /// These two give a NaN if either operand is one, and the first of equals.
 struct Minimum {
   template <class T>
+    requires requires(const T& a, const T& b) { b < a; }
   SURI_FN constexpr T operator()(const T& a, const T& b) const {
     return b < a || detail::is_unordered(b) ? b : a;
   }
@@ -52,6 +55,7 @@ struct Minimum {
 
 struct Maximum {
   template <class T>
+    requires requires(const T& a, const T& b) { a < b; }
   SURI_FN constexpr T operator()(const T& a, const T& b) const {
     return a < b || detail::is_unordered(b) ? b : a;
   }

@@ -38,8 +38,9 @@ concept WritableElements = Elements<T> && !std::is_const_v<ElementOf<T>> && Devi
 /// Copies between any two kinds of memory, in stream order. When it returns, a source in ordinary
 /// memory may be changed or freed, and a destination in ordinary memory holds its data.
 template <RuntimeApi TApi, detail::Elements From, detail::WritableElements To>
-  requires detail::Same<std::remove_const_t<detail::ElementOf<From>>, detail::ElementOf<To>>
 void copy(const StreamBase<TApi>& stream, From&& from, To&& to, Site site = Site::here()) {
+  static_assert(detail::Same<std::remove_const_t<detail::ElementOf<From>>, detail::ElementOf<To>>,
+                "a copy needs one element type on both sides: convert with suri::transform");
   using detail::Access;
   detail::copy(Access::handle(stream),
                {Access::handle(detail::read_only(detail::view_of(from))), !detail::HasView<From>},

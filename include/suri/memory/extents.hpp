@@ -6,8 +6,9 @@ namespace suri {
 
 /// A size or an offset in each dimension, slowest first: `n` or `{z, y, x}`, of any integer types.
 template <int Rank>
-  requires(Rank >= 1 && Rank <= 4)
 class Extents {
+  static_assert(Rank >= 1 && Rank <= 4, "extents, views and buffers have a rank from 1 to 4");
+
  public:
   constexpr Extents() = default;
 
@@ -33,7 +34,7 @@ class Extents {
   }
 
  private:
-  Index values_[Rank]{};
+  Index values_[static_cast<std::size_t>(Rank)]{};
 };
 
 template <detail::Integer... Sizes>

@@ -128,7 +128,8 @@ constexpr bool can_combine() {
   constexpr bool combines = requires(const Op& op, const T& value) { static_cast<T>(op(value, value)); };
   static_assert(converts, "the input's values must convert to the type of the start value or output");
   static_assert(!converts || combines,
-                "the operator must take two values of the running type, and return one");
+                "the operator must take two values and return one: a type with no operator+ needs an "
+                "operator of its own");
   return converts && combines && values_fit<T>();
 }
 
