@@ -5,6 +5,10 @@
 #include <suri/error.hpp>
 #include <type_traits>
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri {
 
 struct DeviceProperties {
@@ -164,3 +168,5 @@ struct ApiOfStatus;
 }  // namespace detail
 
 }  // namespace suri
+
+#pragma pop_macro("Status")

@@ -16,6 +16,10 @@
 #define SURI_DETAIL_CHECK(throws, text, ...) \
   ::suri::detail::check<throws>(text, __FILE__, __LINE__, __VA_ARGS__)
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri::detail {
 
 struct FailedCall {
@@ -59,9 +63,9 @@ template <bool Throws, BackendStatus Status>
   if (Api::get_device(&device) != Api::success) device = -1;
   Api::clear_last_error();
   if constexpr (Throws) {
-    raise(describe(status, text, site, device));
+    detail::raise(detail::describe(status, text, site, device));
   } else {
-    report(describe(status, text, site, device));
+    detail::report(detail::describe(status, text, site, device));
   }
 }
 
@@ -74,7 +78,7 @@ SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const ch
   if ((false || ... || (status == ignored))) {
     Api::clear_last_error();
   } else {
-    on_failure<Throws>(status, text, {file, line});
+    detail::on_failure<Throws>(status, text, {file, line});
   }
   if constexpr (std::is_reference_v<typename ApiOfStatus<Status>::Yield>) {
     thread_local Status kept;
@@ -85,3 +89,5 @@ SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const ch
 }
 
 }  // namespace suri::detail
+
+#pragma pop_macro("Status")

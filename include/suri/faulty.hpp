@@ -6,6 +6,10 @@
 #include <suri/default_api.hpp>
 #include <suri/intercepted.hpp>
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri {
 
 /// The same backend, with one planned failure. A call that fails is not made. Each Faulty type has one
@@ -87,3 +91,5 @@ struct Faulty : Intercepted<TApi, Faulty<TApi>> {
 };
 
 }  // namespace suri
+
+#pragma pop_macro("Status")

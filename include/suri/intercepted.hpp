@@ -51,6 +51,10 @@
   X(stream_device)               \
   X(capture_keep)
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri {
 
 enum class ApiCall {
@@ -75,5 +79,7 @@ struct Intercepted : TApi {
 };
 
 }  // namespace suri
+
+#pragma pop_macro("Status")
 
 #undef SURI_DETAIL_API_CALLS

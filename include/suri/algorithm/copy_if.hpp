@@ -70,7 +70,7 @@ select_kernel(const GridOrigin origin, const Job job, const GpuChain<Index> chai
   const int own = count - Tile::own_first();
   Tile::load(job.in + tile * Tile::size, count);
   // In registers, since the kept items are gathered where they all were.
-  const auto items = load_aligned<Tile::items>(Tile::inputs() + Tile::own_first());
+  const auto items = detail::load_aligned<Tile::items>(Tile::inputs() + Tile::own_first());
 
   std::uint64_t kept = 0;
   SURI_UNROLL
@@ -105,26 +105,27 @@ auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const 
   if constexpr (Gives<F, bool, const T&> && can_launch<TApi, F>() && values_fit<T>()) {
     Operation operation{Access::handle(stream), "copy_if", site};
     if (out.size() < in.size()) {
-      fail(ErrorKind::invalid_argument, "an output of %ld elements may not hold what is kept of %ld",
-           out.size(), in.size());
+      detail::fail(ErrorKind::invalid_argument, "an output of %ld elements may not hold what is kept of %ld",
+                   out.size(), in.size());
     }
-    require_apart(Access::handle(in), Access::handle(out), false);
+    detail::require_apart(Access::handle(in), Access::handle(out), false);
     using Job = Selection<T, F, typename Result::Sink>;
     const Job job{in.flat().data(), out.flat().data(), in.size(), keeps, result.sink(operation)};
     operation.runs(detail::bind(keeps, in, out).parts().list);
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
       using Tile = SelectTiling<T>;
-      const GpuChain<Index> chain{operation, suri::max<Index>(1, divide_up(job.size, Tile::size))};
+      const GpuChain<Index> chain{operation, suri::max<Index>(1, suri::divide_up(job.size, Tile::size))};
       operation.begin();
       chain.clear<TApi>(operation);
-      enqueue_kernel<TApi>(operation, select_kernel<Job>, {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}},
-                           Overlap::in_graphs, job, chain);
+      detail::enqueue_kernel<TApi>(operation, select_kernel<Job>,
+                                   {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}}, Overlap::in_graphs, job,
+                                   chain);
 #endif
     } else {
       const CpuChain<Index> chain{operation, job.size, cpu_tile_size(sizeof(T))};
       operation.begin();
-      enqueue_loop<TApi>(operation, chain.tiles(), 1, SelectLoop<Job>{job, chain});
+      detail::enqueue_loop<TApi>(operation, chain.tiles(), 1, SelectLoop<Job>{job, chain});
     }
   }
   return result.finish(stream);

@@ -160,11 +160,12 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
     int done = 0;
     SURI_NO_UNROLL
     for (; done + Tile::step <= own; done += Tile::step) {
-      use(Tile::own_first() + done, load_aligned<Tile::step>(Tile::inputs() + Tile::own_first() + done));
+      use(Tile::own_first() + done,
+          detail::load_aligned<Tile::step>(Tile::inputs() + Tile::own_first() + done));
     }
     SURI_NO_UNROLL
     for (; done < own; ++done)
-      use(Tile::own_first() + done, load_aligned<1>(Tile::inputs() + Tile::own_first() + done));
+      use(Tile::own_first() + done, detail::load_aligned<1>(Tile::inputs() + Tile::own_first() + done));
   };
   Accumulator<T, decltype(job.op)> sum{job.op};
   visit([&]<int Length>(int /*at*/, const Loaded<typename Job::Input, Length>& items) {
@@ -172,8 +173,8 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
     for (int i = 0; i < Length; ++i) sum.add(static_cast<T>(items[i]));
   });
   const Warp<gpu::Lanes> warp{Tile::threads};
-  const auto scanned = scan_threads(warp, gpu::Lanes::shared<WarpTotals<T, Tile::threads>, Job>(),
-                                    sum.total.value, job.op, (count + Tile::items - 1) / Tile::items);
+  const auto scanned = detail::scan_threads(warp, gpu::Lanes::shared<WarpTotals<T, Tile::threads>, Job>(),
+                                            sum.total.value, job.op, (count + Tile::items - 1) / Tile::items);
 
   Slot<T> before = job.init;
   if (tile > 0) {
@@ -188,7 +189,7 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
       Pack<typename Job::Result, Length> results;
       SURI_UNROLL
       for (int i = 0; i < Length; ++i) results[i] = scanner.next(items[i]);
-      store_aligned(Tile::outputs() + at, results);
+      detail::store_aligned(Tile::outputs() + at, results);
     });
   }
   Tile::store(job.out + tile * Tile::size, count);
@@ -203,8 +204,8 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>() &&
                 values_fit<typename In::value_type, typename Out::value_type>()) {
     Operation operation{Access::handle(stream), Exclusive ? "exclusive_scan" : "inclusive_scan", site};
-    require_same_shape(Access::handle(in), Access::handle(out));
-    require_apart(Access::handle(in), Access::handle(out), true);
+    detail::require_same_shape(Access::handle(in), Access::handle(out));
+    detail::require_apart(Access::handle(in), Access::handle(out), true);
     const Job job{in.flat().data(), out.flat().data(), in.size(), op, init};
     if (job.size == 0) return;
     operation.runs(detail::bind(op, in, out).parts().list);
@@ -212,16 +213,17 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
       using Tile = typename Job::Tile;
-      const GpuChain<T> chain{operation, divide_up(job.size, Tile::size)};
+      const GpuChain<T> chain{operation, suri::divide_up(job.size, Tile::size)};
       operation.begin();
       chain.template clear<TApi>(operation);
-      enqueue_kernel<TApi>(operation, scan_kernel<Job>, {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}},
-                           Overlap::in_graphs, job, chain);
+      detail::enqueue_kernel<TApi>(operation, scan_kernel<Job>,
+                                   {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}}, Overlap::in_graphs, job,
+                                   chain);
 #endif
     } else {
       const CpuChain<T> chain{operation, job.size, ScanLoop<Job>::tile_size};
       operation.begin();
-      enqueue_loop<TApi>(operation, chain.tiles(), 1, ScanLoop<Job>{job, chain});
+      detail::enqueue_loop<TApi>(operation, chain.tiles(), 1, ScanLoop<Job>{job, chain});
     }
   }
 }

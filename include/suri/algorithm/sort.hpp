@@ -29,7 +29,7 @@ struct Ascending {
   /// Turns sign and magnitude into a signed integer, which makes the zeros equal.
   template <class Bits, class T>
   SURI_FN static Bits rank(const T& value) {
-    const auto bits = bit_cast<Bits>(value);
+    const auto bits = suri::bit_cast<Bits>(value);
     const auto magnitude = static_cast<Bits>(bits & ~(std::uint64_t{1} << (8 * sizeof(Bits) - 1)));
     return bits < 0 ? static_cast<Bits>(-magnitude) : bits;
   }
@@ -38,24 +38,26 @@ struct Ascending {
 template <class TApi, class Key, class Value, class Less>
 void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
   if constexpr (std::is_void_v<Value>) {
-    Key* spare = scratch_for<Key>(operation, size);
+    Key* spare = detail::scratch_for<Key>(operation, size);
     operation.begin();
-    enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) { cpu::stable_sort(keys, spare, size, less); });
+    detail::enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
+      cpu::stable_sort(keys, spare, static_cast<std::size_t>(size), less);
+    });
   } else {
     struct Pair {
       Key key;
       Value value;
     };
-    Pair* pairs = scratch_for<Pair>(operation, 2 * size);
+    Pair* pairs = detail::scratch_for<Pair>(operation, 2 * size);
     operation.begin();
-    enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
+    detail::enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) pairs[i] = {keys[i], values[i]};
     });
-    enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
-      cpu::stable_sort(pairs, pairs + size, size,
+    detail::enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
+      cpu::stable_sort(pairs, pairs + size, static_cast<std::size_t>(size),
                        [&](const Pair& a, const Pair& b) { return less(a.key, b.key); });
     });
-    enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
+    detail::enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         keys[i] = pairs[i].key;
         values[i] = pairs[i].value;
@@ -87,7 +89,7 @@ T* spare_for(Operation& operation, [[maybe_unused]] Index count) {
   if constexpr (std::is_void_v<T>) {
     return nullptr;
   } else {
-    return scratch_for<T>(operation, count);
+    return detail::scratch_for<T>(operation, count);
   }
 }
 
@@ -100,13 +102,14 @@ tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int si
 
 template <class TApi, class Key, class Value, class Less>
 void sort_by_merging(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
-  const SortArrays<Key, Value> spare{spare_for<Key>(operation, size), spare_for<Value>(operation, size)};
+  const SortArrays<Key, Value> spare{detail::spare_for<Key>(operation, size),
+                                     detail::spare_for<Value>(operation, size)};
   const Index tiles = suri::divide_up(size, MergePass<Key, Value, Less>::tile_size);
   const Splits splits{scratch_for<Index>(operation, tiles), scratch_for<bool>(operation, 1),
                       static_cast<unsigned*>(operation.scratch(sizeof(unsigned), Scratch::zeroed))};
   operation.begin();
   detail::merge_sort({keys, values}, spare, splits, size, less, [&](const auto& grid, const auto& pass) {
-    enqueue_blocks<TApi>(operation, grid, detail::bind(pass));
+    detail::enqueue_blocks<TApi>(operation, grid, detail::bind(pass));
   });
 }
 
@@ -118,16 +121,16 @@ void sort_by_radix(Operation& operation, Key* key_data, Value* value_data, Index
       operation.begin();
       const auto kernel =
           size <= tile / 4 ? tile_sort_kernel<tile / 4, Key, Value> : tile_sort_kernel<tile, Key, Value>;
-      return enqueue_kernel<TApi>(operation, kernel, {{1, 1, 1}, {gpu::tile_sort_threads, 1, 1}},
-                                  Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
+      return detail::enqueue_kernel<TApi>(operation, kernel, {{1, 1, 1}, {gpu::tile_sort_threads, 1, 1}},
+                                          Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
     }
   }
   const auto stream = typename TApi::NativeStream(operation.stream().native);
   const auto buffers_of = [&]<class T>(T* data) {
     if constexpr (std::is_void_v<T>) {
-      return gpu::SortBuffers<gpu::NoValue>{};
+      return gpu::SortBuffers<gpu::KeysOnly>{};
     } else {
-      return gpu::SortBuffers<T>{data, scratch_for<T>(operation, size), data};
+      return gpu::SortBuffers<T>{data, detail::scratch_for<T>(operation, size), data};
     }
   };
   auto keys = buffers_of(key_data);
@@ -163,13 +166,13 @@ void run_sort(Operation& operation, Key* keys, Value* values, Index size, const 
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
       if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key> && sizeof(Key) <= 8) {
-        sort_by_radix<TApi>(operation, keys, detail::as_plain(values), size);
+        detail::sort_by_radix<TApi>(operation, keys, detail::as_plain(values), size);
       } else {
-        sort_by_merging<TApi>(operation, keys, values, size, less);
+        detail::sort_by_merging<TApi>(operation, keys, values, size, less);
       }
 #endif
     } else {
-      sort_on_cpu<TApi>(operation, keys, values, size, less);
+      detail::sort_on_cpu<TApi>(operation, keys, values, size, less);
     }
   }
 }

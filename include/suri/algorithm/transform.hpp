@@ -11,9 +11,9 @@ struct TransformLoop {
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Source local = source;
     const Out local_out = out;
-    for_each_row(local.shape(), begin, end, [&](const auto& first, Index count) {
+    detail::for_each_row(local.shape(), begin, end, [&](const auto& first, Index count) {
       const auto row = local.row(first);
-      auto* to = element_at(local_out, first);
+      auto* to = detail::element_at(local_out, first);
       const auto run = [&](Index from, Index length) {
         SURI_INDEPENDENT_LOOP
         for (Index i = from; i < from + length; ++i)
@@ -41,9 +41,9 @@ inline constexpr int transform_threads = 256;
 
 /// How a GPU kernel splits a source: whole packs in the middle, and single elements at both edges.
 struct PackRange {
-  PackRange(Index size, int head, int length)
-      : head{static_cast<int>(suri::min<Index>(head, size))},
-        packs{(size - this->head) / length},
+  PackRange(Index size, int unaligned, int length)
+      : head{static_cast<int>(suri::min<Index>(unaligned, size))},
+        packs{(size - head) / length},
         edges{static_cast<int>(size - packs * length)} {}
 
   template <int Length>
@@ -89,10 +89,10 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
     for (int i = 0; i < Length; ++i)
       results[i] = static_cast<T>(source.template value<Length>(loaded[k].value, i));
     if constexpr (is_staged) {
-      store_aligned(reinterpret_cast<T*>(stage) + (k * transform_threads + gpu::thread_index()) * Length,
-                    results);
+      detail::store_aligned(
+          reinterpret_cast<T*>(stage) + (k * transform_threads + gpu::thread_index()) * Length, results);
     } else {
-      store_pack(out.data() + start_of(k), results);
+      detail::store_pack(out.data() + start_of(k), results);
     }
   }
   if constexpr (is_staged) {
@@ -100,7 +100,7 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
     const auto packs =
         static_cast<int>(suri::min<Index>(range.packs - block_first, rounds * transform_threads));
     gpu::Lanes::barrier();
-    copy_with_block<Towards::global, transform_threads, stage_bytes>(
+    detail::copy_with_block<Towards::global, transform_threads, stage_bytes>(
         stage, out.data() + range.head + block_first * Length, packs * pack_bytes);
   }
   if (Length > 1 && first < range.edges) {
@@ -120,7 +120,7 @@ transform_rows_kernel(const GridOrigin origin, const Source source, const Out ou
   if (number >= combs.count) return;
   const auto start = combs.start(number);
   const auto row = source.row(start);
-  auto* to = element_at(out, start);
+  auto* to = detail::element_at(out, start);
   Slot<typename Source::template Packs<1>> loaded[rounds];
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
@@ -139,18 +139,20 @@ void transform_on_gpu(const Operation& operation, const Source& source, const Ou
   if constexpr (Source::rank > 1) {
     if (!source.is_flat) {
       const Combs combs{source.shape(), transform_rounds<Source, Out, 1>, Combed::written};
-      return enqueue_kernel<TApi>(
+      return detail::enqueue_kernel<TApi>(
           operation, transform_rows_kernel<Source, Out>,
-          {{divide_up(combs.count, transform_threads), 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs,
-          source, out, combs);
+          {{suri::divide_up(combs.count, transform_threads), 1, 1}, {transform_threads, 1, 1}},
+          Overlap::in_graphs, source, out, combs);
     }
   }
-  constexpr int length = pack_length(suri::max(Source::widest_element, sizeof(typename Out::Element)));
-  const PackRange range{source.size, unaligned_head<length>(out.data()), length};
-  const Index blocks =
-      suri::max<Index>(1, divide_up(range.packs, transform_rounds<Source, Out, length> * transform_threads));
-  enqueue_kernel<TApi>(operation, transform_kernel<length, Source, Out>,
-                       {{blocks, 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs, source, out, range);
+  constexpr int length =
+      detail::pack_length(suri::max(Source::widest_element, sizeof(typename Out::Element)));
+  const PackRange range{source.size, detail::unaligned_head<length>(out.data()), length};
+  const Index blocks = suri::max<Index>(
+      1, suri::divide_up(range.packs, transform_rounds<Source, Out, length> * transform_threads));
+  detail::enqueue_kernel<TApi>(operation, transform_kernel<length, Source, Out>,
+                               {{blocks, 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs, source, out,
+                               range);
 }
 
 #endif
@@ -163,11 +165,11 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, co
                 "transform's function must take one element of each input, and return one of the output");
   if constexpr (gives && can_launch<TApi, F>()) {
     Operation operation{Access::handle(stream), "transform", site};
-    auto source = elements_of(function, inputs...);
+    auto source = detail::elements_of(function, inputs...);
     using Source = decltype(source);
     static_assert(Out::rank == Source::rank, "the output must have the inputs' rank: flat() gives rank 1");
-    require_same_shape(Access::handle(source.first()), Access::handle(out));
-    (require_apart(Access::handle(inputs.view()), Access::handle(out), true), ...);
+    detail::require_same_shape(Access::handle(source.first()), Access::handle(out));
+    (detail::require_apart(Access::handle(inputs.view()), Access::handle(out), true), ...);
     if (source.size == 0) return;
     source.is_flat = source.is_flat && out.is_contiguous();
     operation.runs(source.call.parts().list);
@@ -175,11 +177,11 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, co
     operation.begin();
     if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-      transform_on_gpu<TApi>(operation, source, out);
+      detail::transform_on_gpu<TApi>(operation, source, out);
 #endif
     } else {
-      enqueue_loop<TApi>(operation, source.size, grain_for(source.size),
-                         TransformLoop<Source, Out>{source, out});
+      detail::enqueue_loop<TApi>(operation, source.size, detail::grain_for(source.size),
+                                 TransformLoop<Source, Out>{source, out});
     }
   }
 }

@@ -3,6 +3,10 @@
 
 #include <suri/check.hpp>
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri::detail {
 
 /// The calls of a traits struct on untyped handles. Each throws an Error on failure.
@@ -23,7 +27,7 @@ class Driver {
     bool is_checked;
   };
 
-  explicit Driver(Traits traits) : traits{traits} {}
+  explicit Driver(Traits of_backend) : traits{of_backend} {}
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
   virtual ~Driver() = default;
@@ -262,7 +266,7 @@ class DriverFor final : public Driver {
     auto native = Graph(graph);
     const auto status = TApi::capture_end(&native, Stream(stream));
     graph = native;
-    check<true>("TApi::capture_end(&graph, stream)", __FILE__, __LINE__, status);
+    detail::check<true>("TApi::capture_end(&graph, stream)", __FILE__, __LINE__, status);
   }
   void capture_abandon(void* stream) noexcept override {
     if (TApi::capture_end(nullptr, Stream(stream)) != TApi::success) TApi::clear_last_error();
@@ -279,7 +283,7 @@ class DriverFor final : public Driver {
   static void call_back(Stream /*stream*/, typename TApi::Status status, void* data) {
     auto* callback = static_cast<Callback*>(data);
     if (status == TApi::success) return callback->run(callback, nullptr);
-    const FailedCall failure = describe(status, "work before a callback", Site::here(), -1);
+    const FailedCall failure = detail::describe(status, "work before a callback", Site::here(), -1);
     callback->run(callback, &failure);
   }
 };
@@ -295,7 +299,7 @@ template <class TApi>
 Runtime& runtime() {
   static Runtime* slot = nullptr;
   if (Runtime* started = __atomic_load_n(&slot, __ATOMIC_ACQUIRE)) return *started;
-  return start_runtime(slot, []() -> Driver* { return new DriverFor<TApi>; });
+  return detail::start_runtime(slot, []() -> Driver* { return new DriverFor<TApi>; });
 }
 
 extern template Runtime& runtime<CpuApi>();
@@ -307,3 +311,5 @@ extern template Runtime& runtime<DefaultApi>();
 #endif
 
 }  // namespace suri::detail
+
+#pragma pop_macro("Status")

@@ -51,10 +51,10 @@ class AtomicRef {
   [[nodiscard]] SURI_FN constexpr bool is_lock_free() const noexcept { return true; }
 
   [[nodiscard]] SURI_FN T load(MemoryOrder order = seq_cst) const noexcept {
-    return bit_cast<T>(Atomics::load(bits(), order));
+    return suri::bit_cast<T>(Atomics::load(bits(), order));
   }
   SURI_FN void store(T value, MemoryOrder order = seq_cst) const noexcept {
-    Atomics::store(bits(), bit_cast<Bits>(value), order);
+    Atomics::store(bits(), suri::bit_cast<Bits>(value), order);
   }
   SURI_FN T exchange(T value, MemoryOrder order = seq_cst) const noexcept {
     return on_bits<Update::exchange>(value, order);
@@ -64,9 +64,9 @@ class AtomicRef {
 
   /// Compares bits, so a NaN can match and -0 is not +0.
   SURI_FN bool compare_exchange_strong(T& expected, T value, MemoryOrder order = seq_cst) const noexcept {
-    const auto wanted = bit_cast<Bits>(expected);
-    const Bits found = Atomics::compare_exchange(bits(), wanted, bit_cast<Bits>(value), order);
-    if (found != wanted) expected = bit_cast<T>(found);
+    const auto wanted = suri::bit_cast<Bits>(expected);
+    const Bits found = Atomics::compare_exchange(bits(), wanted, suri::bit_cast<Bits>(value), order);
+    if (found != wanted) expected = suri::bit_cast<T>(found);
     return found == wanted;
   }
   SURI_FN bool compare_exchange_strong(T& expected, T value, MemoryOrder success,
@@ -87,7 +87,7 @@ class AtomicRef {
 #endif
       return by_exchange<Update::add>(value, order);
     } else {
-      return bit_cast<T>(Atomics::template update<Update::add>(bits(), step(value), order));
+      return suri::bit_cast<T>(Atomics::template update<Update::add>(bits(), step(value), order));
     }
   }
   SURI_FN T fetch_sub(difference_type value, MemoryOrder order = seq_cst) const noexcept {
@@ -122,7 +122,7 @@ class AtomicRef {
     if constexpr (std::is_floating_point_v<T>) {
       return fetch_add(value) + value;
     } else {
-      return bit_cast<T>(static_cast<Bits>(bit_cast<Bits>(fetch_add(value)) + step(value)));
+      return suri::bit_cast<T>(static_cast<Bits>(suri::bit_cast<Bits>(fetch_add(value)) + step(value)));
     }
   }
   SURI_FN T operator-=(difference_type value) const noexcept { return *this += negated(value); }
@@ -167,14 +167,14 @@ class AtomicRef {
 
   template <Update U>
   SURI_FN T on_bits(T value, MemoryOrder order) const noexcept {
-    return bit_cast<T>(Atomics::template update<U>(bits(), bit_cast<Bits>(value), order));
+    return suri::bit_cast<T>(Atomics::template update<U>(bits(), suri::bit_cast<Bits>(value), order));
   }
 
   template <Update U>
   SURI_FN T by_exchange(T value, MemoryOrder order) const noexcept {
     for (T old = load(relaxed);;) {
       const T result = detail::updated<U>(old, value);
-      if (order.value == relaxed && bit_cast<Bits>(result) == bit_cast<Bits>(old)) return old;
+      if (order.value == relaxed && suri::bit_cast<Bits>(result) == suri::bit_cast<Bits>(old)) return old;
       if (compare_exchange_strong(old, result, order)) return old;
     }
   }

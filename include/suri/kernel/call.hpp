@@ -24,7 +24,7 @@ decltype(auto) to_argument(T& value) {
 }
 
 template <class T>
-using ArgumentOf = std::decay_t<decltype(to_argument(std::declval<std::remove_reference_t<T>&>()))>;
+using ArgumentOf = std::decay_t<decltype(detail::to_argument(std::declval<std::remove_reference_t<T>&>()))>;
 
 // On the host, nvcc stands a wrapper in for a SURI_FN lambda, which hides what it captures.
 #if BOOST_COMP_NVCC && SURI_DEVICE_COMPILER
@@ -157,7 +157,7 @@ using Call = CallOf<F, std::make_integer_sequence<int, sizeof...(Args)>, Args...
 
 template <class F, class... Args>
 auto bind(const F& function, Args&... args) {
-  return Call<F, ArgumentOf<Args>...>{{to_argument(args)}..., function};
+  return Call<F, ArgumentOf<Args>...>{{detail::to_argument(args)}..., function};
 }
 
 }  // namespace detail

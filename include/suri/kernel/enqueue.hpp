@@ -85,7 +85,7 @@ void enqueue_kernel(const Operation& operation, void (*kernel)(GridOrigin, Param
                     const std::type_identity_t<Parameters>&... parameters) {
   GridOrigin origin{};
   void* arguments[] = {&origin, const_cast<void*>(static_cast<const void*>(&parameters))...};
-  enqueue_grid<TApi>(operation, reinterpret_cast<const void*>(kernel), shape, overlap, arguments);
+  detail::enqueue_grid<TApi>(operation, reinterpret_cast<const void*>(kernel), shape, overlap, arguments);
 }
 
 #endif

@@ -8,17 +8,17 @@ namespace detail {
 /// The extents of a for_each, and where it was called: no default argument can follow a pack.
 template <int Rank>
 struct Domain {
-  Domain(Extents<Rank> extents, Site site = Site::here())
-      : extents{extents}, site{site} {}             // NOLINT(*-explicit-*)
-  Domain(Integer auto x, Site site = Site::here())  // NOLINT(*-explicit-*)
+  Domain(Extents<Rank> sizes, Site caller = Site::here())
+      : extents{sizes}, site{caller} {}               // NOLINT(*-explicit-*)
+  Domain(Integer auto x, Site caller = Site::here())  // NOLINT(*-explicit-*)
     requires(Rank == 1)
-      : extents{x}, site{site} {}
-  Domain(Integer auto y, Integer auto x, Site site = Site::here())
+      : extents{x}, site{caller} {}
+  Domain(Integer auto y, Integer auto x, Site caller = Site::here())
     requires(Rank == 2)
-      : extents{y, x}, site{site} {}
-  Domain(Integer auto z, Integer auto y, Integer auto x, Site site = Site::here())
+      : extents{y, x}, site{caller} {}
+  Domain(Integer auto z, Integer auto y, Integer auto x, Site caller = Site::here())
     requires(Rank == 3)
-      : extents{z, y, x}, site{site} {}
+      : extents{z, y, x}, site{caller} {}
 
   Extents<Rank> extents;
   Site site;
@@ -43,7 +43,7 @@ struct ForEachLoop {
     // A copy that no store in the loop can alias, so its members stay in registers.
     const Call local = call;
     const Extents<Rank> size = extents;
-    const Extents<Rank> start = index_at(size, begin);
+    const Extents<Rank> start = detail::index_at(size, begin);
     const Index width = size[Rank - 1];
     const auto visit_row = [&](Index z, Index y, Index first, Index last) {
       SURI_INDEPENDENT_LOOP
@@ -90,8 +90,8 @@ GridShape plan_rows(const Index* extents, int rank, int unroll);
 
 template <int Unroll, int Rank>
 GridShape plan_for_each(const Extents<Rank>& extents) {
-  if (Rank > 1) return plan_rows(&extents[0], Rank, Unroll);
-  return {{divide_up(extents[0], Index{for_each_threads} * Unroll), 1, 1}, {for_each_threads, 1, 1}};
+  if (Rank > 1) return detail::plan_rows(&extents[0], Rank, Unroll);
+  return {{suri::divide_up(extents[0], Index{for_each_threads} * Unroll), 1, 1}, {for_each_threads, 1, 1}};
 }
 
 /// Whether no view argument can be reached through another argument, a capture, or a pointer loaded from
@@ -141,14 +141,15 @@ SURI_DEVICE void visit_numbered(const GridOrigin& origin, const Extents<Rank>& e
     if constexpr (Rank == 2) call.on_device(Index{row}, x);
     if constexpr (Rank == 3) call.on_device(Index{row / height}, Index{row % height}, x);
   };
-  visit_indices<for_each_unroll>(origin, Extents<1>{extents.product()}, detail::Call<decltype(visit)>{visit});
+  detail::visit_indices<for_each_unroll>(origin, Extents<1>{extents.product()},
+                                         detail::Call<decltype(visit)>{visit});
 }
 
 template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
   if (origin.overlaps) gpu::admit_successor();
-  visit_indices<1>(origin, extents, call);
+  detail::visit_indices<1>(origin, extents, call);
 }
 
 /// The pointers of the views among a call's first arguments.
@@ -184,7 +185,7 @@ SURI_DEVICE T with_pointer(const Bound<Position, T>& argument,
 template <class F, int... Position, class... Args>
 SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call,
                                [[maybe_unused]] const ViewPointers& pointers) {
-  return Call<F, Args...>{{with_pointer<Position, Args>(call, pointers)}..., call.function};
+  return Call<F, Args...>{{detail::with_pointer<Position, Args>(call, pointers)}..., call.function};
 }
 
 /// nvcc believes `__restrict__` only of a kernel's own parameters, and not of a pack, so the views'
@@ -195,11 +196,11 @@ unrolled_for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, c
                          void* __restrict__ p0, void* __restrict__ p1, void* __restrict__ p2,
                          void* __restrict__ p3, void* __restrict__ p4, void* __restrict__ p5,
                          void* __restrict__ p6, void* __restrict__ p7) {
-  const auto restricted = with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}});
+  const auto restricted = detail::with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}});
   if constexpr (IsNumbered) {
-    visit_numbered(origin, extents, restricted);
+    detail::visit_numbered(origin, extents, restricted);
   } else {
-    visit_indices<for_each_unroll>(origin, extents, restricted);
+    detail::visit_indices<for_each_unroll>(origin, extents, restricted);
   }
 }
 
@@ -208,17 +209,17 @@ void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, c
   const Index size = extents.product();
   const bool has_few_rows = Rank > 1 && extents[Rank == 3 ? 1 : 0] < for_each_unroll;
   if (size < least_unrolled_size || (has_few_rows && size > INT32_MAX) ||
-      !are_free_of_aliases(operation, call.parts().list)) {
-    return enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>, plan_for_each<1>(extents),
-                                Overlap::in_graphs, extents, call);
+      !detail::are_free_of_aliases(operation, call.parts().list)) {
+    return detail::enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>,
+                                        detail::plan_for_each<1>(extents), Overlap::in_graphs, extents, call);
   }
-  const auto [p] = pointers_of(call);
-  enqueue_kernel<TApi>(operation,
-                       has_few_rows ? unrolled_for_each_kernel<(Rank > 1), Rank, Call>
-                                    : unrolled_for_each_kernel<false, Rank, Call>,
-                       has_few_rows ? plan_for_each<for_each_unroll>(Extents<1>{size})
-                                    : plan_for_each<for_each_unroll>(extents),
-                       Overlap::never, extents, call, p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+  const auto [p] = detail::pointers_of(call);
+  detail::enqueue_kernel<TApi>(operation,
+                               has_few_rows ? unrolled_for_each_kernel<(Rank > 1), Rank, Call>
+                                            : unrolled_for_each_kernel<false, Rank, Call>,
+                               has_few_rows ? plan_for_each<for_each_unroll>(Extents<1>{size})
+                                            : detail::plan_for_each<for_each_unroll>(extents),
+                               Overlap::never, extents, call, p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
 }
 
 #endif
@@ -228,11 +229,11 @@ template <class TApi, int Rank, class Call>
 void enqueue_for_each(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
   if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-    for_each_on_gpu<TApi>(operation, extents, call);
+    detail::for_each_on_gpu<TApi>(operation, extents, call);
 #endif
   } else {
     const Index count = extents.product();
-    enqueue_loop<TApi>(operation, count, grain_for(count), ForEachLoop<Rank, Call>{extents, call});
+    detail::enqueue_loop<TApi>(operation, count, grain_for(count), ForEachLoop<Rank, Call>{extents, call});
   }
 }
 
@@ -242,10 +243,10 @@ void run_for_each(const StreamBase<TApi>& stream, const Domain<Rank>& domain, co
   if constexpr (takes_indices<F, Rank, ArgumentOf<Args>...>() && can_launch<TApi, F, ArgumentOf<Args>...>()) {
     Operation operation{Access::handle(stream), "for_each", domain.site};
     auto call = detail::bind(function, args...);
-    if (checked_size(&domain.extents[0], Rank) == 0) return;
+    if (detail::checked_size(&domain.extents[0], Rank) == 0) return;
     operation.runs(call.launched_parts().list);
     operation.begin();
-    enqueue_for_each<TApi>(operation, domain.extents, call);
+    detail::enqueue_for_each<TApi>(operation, domain.extents, call);
   }
 }
 

@@ -20,8 +20,8 @@ struct NativeGrid {
     Index at[3];
   };
 
-  NativeGrid(Size blocks, Size threads, std::size_t shared_bytes = 0, Site site = Site::here())
-      : blocks{blocks}, threads{threads}, shared_bytes{shared_bytes}, site{site} {}
+  NativeGrid(Size grid, Size block, std::size_t dynamic_bytes = 0, Site caller = Site::here())
+      : blocks{grid}, threads{block}, shared_bytes{dynamic_bytes}, site{caller} {}
 
   Size blocks;
   Size threads;
@@ -57,8 +57,9 @@ void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void 
   if constexpr (can_launch<TApi, decltype(kernel), Parameters...>()) {
     Operation operation{Access::handle(stream), "launch_native", grid.site};
     const auto* address = reinterpret_cast<const void*>(kernel);
-    if (!require_native_grid_fits(grid, kernel_limits(operation, address, prepare_kernel<TApi>),
-                                  gpu::counts_threads_in_32_bits))
+    if (!detail::require_native_grid_fits(grid,
+                                          detail::kernel_limits(operation, address, prepare_kernel<TApi>),
+                                          gpu::counts_threads_in_32_bits))
       return;
     const auto enqueue = [&](const Parameters&... parameters) {
       void* arguments[] = {const_cast<void*>(static_cast<const void*>(&parameters))..., nullptr};
@@ -70,7 +71,9 @@ void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void 
       SURI_CHECK(TApi::launch_kernel(typename TApi::NativeStream(operation.stream().native), launch));
     };
     const auto call = detail::bind(
-        [&](const ArgumentOf<Args>&... arguments) { enqueue(to_parameter<Parameters>(arguments)...); },
+        [&](const ArgumentOf<Args>&... arguments) {
+          enqueue(detail::to_parameter<Parameters>(arguments)...);
+        },
         args...);
     const auto parts = call.parts();
     operation.runs({parts.list + 1, sizeof...(Args)});

@@ -40,8 +40,11 @@ template <class T>
 concept DeviceCopyable = is_device_copyable<std::remove_cv_t<T>>;
 
 /// What all buffers can do. The elements are dense and start with no value.
-template <DeviceCopyable T, int Rank>
+template <class T, int Rank>
 class BufferBase {
+  static_assert(DeviceCopyable<T>,
+                "a buffer's elements must be trivially copyable, or opt in with suri::is_device_copyable");
+
  public:
   using Element = T;
   using value_type = T;
@@ -99,7 +102,7 @@ class BufferBase {
 
 /// Memory on the stream's device. It may be dropped while work on that stream, or work that was given
 /// an address in it, is pending.
-template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
+template <class T, int Rank = 1, RuntimeApi TApi = DefaultApi>
 class Buffer : public BufferBase<T, Rank> {
  public:
   Buffer(const StreamBase<TApi>& stream, Extents<Rank> extents, Site site = Site::here())
@@ -110,7 +113,7 @@ class Buffer : public BufferBase<T, Rank> {
 };
 
 /// Memory that both the host and kernels can use.
-template <DeviceCopyable T, int Rank, RuntimeApi TApi, MemoryKind Kind>
+template <class T, int Rank, RuntimeApi TApi, MemoryKind Kind>
 class HostAccessibleBuffer : public BufferBase<T, Rank> {
  public:
   explicit HostAccessibleBuffer(Extents<Rank> extents, Site site = Site::here())
@@ -160,11 +163,11 @@ class HostAccessibleBuffer : public BufferBase<T, Rank> {
 };
 
 /// Pinned host memory, mapped into every device.
-template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
+template <class T, int Rank = 1, RuntimeApi TApi = DefaultApi>
 using HostBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::pinned>;
 
 /// Memory that the driver moves to whoever touches it.
-template <DeviceCopyable T, int Rank = 1, RuntimeApi TApi = DefaultApi>
+template <class T, int Rank = 1, RuntimeApi TApi = DefaultApi>
 using ManagedBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::managed>;
 
 /// Declares that the work just enqueued on the stream uses a buffer in a way that suri cannot see:

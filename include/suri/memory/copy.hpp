@@ -28,7 +28,7 @@ auto view_of(T& elements) {
 }
 
 template <Elements T>
-using ElementOf = typename decltype(view_of(std::declval<T&>()))::Element;
+using ElementOf = typename decltype(detail::view_of(std::declval<T&>()))::Element;
 
 template <class T>
 concept WritableElements = Elements<T> && !std::is_const_v<ElementOf<T>> && DeviceCopyable<ElementOf<T>>;

@@ -47,7 +47,7 @@ MemoryPool device_pool(Device<TApi> device = Device<TApi>::current()) {
 
 template <RuntimeApi TApi = DefaultApi>
 MemoryPool device_pool(int device) {
-  return device_pool(Device<TApi>{device});
+  return suri::device_pool(Device<TApi>{device});
 }
 
 template <RuntimeApi TApi = DefaultApi>

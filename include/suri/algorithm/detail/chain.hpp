@@ -94,13 +94,15 @@ struct Tiling {
   SURI_DEVICE static int own_first() { return static_cast<int>(gpu::thread_index()) * items; }
 
   SURI_DEVICE static void load(const In* from, int count) {
-    copy_with_block<Towards::shared, threads, size * sizeof(In)>(from, inputs(), count * sizeof(In));
+    detail::copy_with_block<Towards::shared, threads, size * sizeof(In)>(from, inputs(),
+                                                                         count * int{sizeof(In)});
     gpu::Lanes::barrier();
   }
 
   SURI_DEVICE static void store(Out* to, int count) {
     gpu::Lanes::barrier();
-    copy_with_block<Towards::global, threads, size * sizeof(Out)>(outputs(), to, count * sizeof(Out));
+    detail::copy_with_block<Towards::global, threads, size * sizeof(Out)>(outputs(), to,
+                                                                          count * int{sizeof(Out)});
   }
 
  private:

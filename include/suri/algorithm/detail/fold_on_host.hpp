@@ -53,7 +53,7 @@ SURI_INLINE T fold_lanes(T* lanes, const Op& op) {
     return lanes[0];
   } else {
     for (int lane = 0; lane < Count / 2; ++lane) lanes[lane] = op(lanes[lane], lanes[lane + Count / 2]);
-    return fold_lanes<Count / 2>(lanes, op);
+    return detail::fold_lanes<Count / 2>(lanes, op);
   }
 }
 

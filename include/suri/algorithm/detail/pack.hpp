@@ -38,7 +38,9 @@ SURI_FN inline bool is_aligned(const void* pointer, std::size_t bytes) {
 template <int Length, class T>
 int unaligned_head(const T* data) {
   for (int head = 0; head < Length; ++head) {
-    if ((reinterpret_cast<std::uintptr_t>(data) + head * sizeof(T)) % Pack<T, Length>::word_bytes == 0)
+    if ((reinterpret_cast<std::uintptr_t>(data) + static_cast<std::size_t>(head) * sizeof(T)) %
+            Pack<T, Length>::word_bytes ==
+        0)
       return head;
   }
   return 0;
@@ -53,7 +55,7 @@ struct Loaded {
 
   SURI_DEVICE T operator[](int i) const {
     if constexpr (is_words) {
-      const std::uint32_t bits = content[i * sizeof(T) / 4] >> i * sizeof(T) % 4 * 8;
+      const std::uint32_t bits = content[i * int{sizeof(T)} / 4] >> i * int{sizeof(T)} % 4 * 8;
       Slot<T> element;
       __builtin_memcpy(static_cast<void*>(&element), &bits, sizeof(T));
       return element.value;
@@ -122,8 +124,8 @@ SURI_DEVICE Loaded<T, Length> load_pack(const T* from) {
 template <int Length, class T>
 SURI_DEVICE void store_pack(T* to, const Pack<T, Length>& pack) {
   constexpr std::size_t word = Pack<T, Length>::word_bytes;
-  if (word <= alignof(T) || is_aligned(to, word)) {
-    store_aligned(to, pack);
+  if (word <= alignof(T) || detail::is_aligned(to, word)) {
+    detail::store_aligned(to, pack);
   } else {
     SURI_UNROLL
     for (int i = 0; i < Length; ++i) to[i] = pack[i];

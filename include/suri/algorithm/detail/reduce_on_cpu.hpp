@@ -67,7 +67,7 @@ void reduce_on_cpu(Operation& operation, const Job& job) {
   using Total = Slot<typename Job::Value>;
   // A few elements are not worth sharing out, but a function of an index may be heavy.
   constexpr Index least = decltype(job.source)::has_side_effects ? 1 : 2048;
-  const Index block_size = suri::clamp(power_of_two_from(job.source.size / 256), least, max_run);
+  const Index block_size = suri::clamp(detail::power_of_two_from(job.source.size / 256), least, max_run);
   ReduceLoop<Job> loop{job, block_size, suri::max<Index>(1, suri::divide_up(job.source.size, block_size))};
   if (loop.blocks > 1) {
     loop.totals = detail::scratch_for<Total>(operation, loop.blocks);

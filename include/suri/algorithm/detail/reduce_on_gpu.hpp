@@ -29,9 +29,9 @@ template <class Job>
 struct PackReader {
   using Source = decltype(Job::source);
   using Run = typename Job::Run;
-  static constexpr int length = pack_length(Source::widest_element);
-  static constexpr int rounds =
-      suri::min(rounds_for(length * Source::bytes_read, is_light<Job> ? 8 : 4), rounds_for(sizeof(Run), 8));
+  static constexpr int length = detail::pack_length(Source::widest_element);
+  static constexpr int rounds = suri::min(
+      detail::rounds_for(length * Source::bytes_read, is_light<Job> ? 8 : 4), rounds_for(sizeof(Run), 8));
 
   static constexpr int resident_blocks = 3;
 
@@ -100,7 +100,7 @@ struct IndexReader {
     if constexpr (Source::has_side_effects) {
       return rounds_for(sizeof(Run), 8);
     } else {
-      return rounds_for(suri::max(Source::bytes_read, sizeof(Run)), is_light<Job> ? 16 : 8);
+      return detail::rounds_for(suri::max(Source::bytes_read, sizeof(Run)), is_light<Job> ? 16 : 8);
     }
   }();
 
@@ -254,7 +254,8 @@ void enqueue_reduce(Operation& operation, const Job& job) {
   // A user's function may be heavy, and is spread over more threads.
   const Index least_span = reduce_threads * (is_light<Job> ? suri::min(Reader::rounds, 4) : 1);
   const auto span_for = [&](Index blocks_a_unit) {
-    return power_of_two_from(suri::divide_up(reader.items, blocks_a_unit * operation.device().compute_units));
+    return detail::power_of_two_from(
+        suri::divide_up(reader.items, blocks_a_unit * operation.device().compute_units));
   };
   // Short blocks end close together, but each adds to the work of the last.
   const Index span = suri::max(

@@ -101,7 +101,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
 
     template <int Bytes, Cache Into>
     SURI_INLINE void prefetch(Index i) const {
-      (prefetch_ahead<Bytes, Into>(this->Bound<Position, typename Views::Element*>::value + i), ...);
+      (detail::prefetch_ahead<Bytes, Into>(this->Bound<Position, typename Views::Element*>::value + i), ...);
     }
 
     const F& function;
@@ -109,10 +109,11 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
 
   ElementSourceOf(const F& function, const Views&... views)
       : call{{views}..., function}, is_flat{(... && views.is_contiguous())}, size{first().size()} {
-    ((Position > 0 ? require_same_shape(Access::handle(first()), Access::handle(views)) : void()), ...);
+    ((Position > 0 ? detail::require_same_shape(Access::handle(first()), Access::handle(views)) : void()),
+     ...);
   }
 
-  [[nodiscard]] SURI_FN const auto& first() const { return bound_at<0>(call); }
+  [[nodiscard]] SURI_FN const auto& first() const { return detail::bound_at<0>(call); }
 
   /// Views with no gaps count as one row.
   [[nodiscard]] Extents<rank> shape() const {
@@ -129,7 +130,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
   [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<rank>& index) const {
-    return {{element_at(bound_at<Position>(call), index)}..., call.function};
+    return {{detail::element_at(detail::bound_at<Position>(call), index)}..., call.function};
   }
 
 #if SURI_DEVICE_COMPILER
@@ -150,12 +151,12 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
   [[nodiscard]] SURI_DEVICE Packs<1> load(const Row& row, Index i) const {
-    return {{load_pack<1>(bound_at<Position>(row) + i)}...};
+    return {{detail::load_pack<1>(detail::bound_at<Position>(row) + i)}...};
   }
 
   template <int Length>
   [[nodiscard]] SURI_DEVICE Value value(const Packs<Length>& packs, int i) const {
-    return call.function(bound_at<Position>(packs)[i]...);
+    return call.function(detail::bound_at<Position>(packs)[i]...);
   }
 #endif
 

@@ -3,6 +3,10 @@
 
 #include <suri/api.hpp>
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri {
 namespace cpu {
 
@@ -28,7 +32,7 @@ struct Graph;
 /// A kernel: `count` independent items, handed out in ranges that start at multiples of `grain`.
 class Loop {
  public:
-  Loop(Index count, Index grain) : count{count}, grain{grain} {}
+  Loop(Index items, Index items_a_grain) : count{items}, grain{items_a_grain} {}
   Loop(const Loop&) = default;
   Loop& operator=(const Loop&) = delete;
   virtual ~Loop() = default;
@@ -44,7 +48,7 @@ class Loop {
 template <class Body>
 class LoopOf final : public Loop {
  public:
-  LoopOf(Index count, Index grain, const Body& body) : Loop{count, grain}, body_{body} {}
+  LoopOf(Index items, Index items_a_grain, const Body& body) : Loop{items, items_a_grain}, body_{body} {}
 
   [[nodiscard]] Loop* clone() const override { return new LoopOf{*this}; }
   void run(Index begin, Index end) const override { body_(begin, end); }
@@ -140,3 +144,5 @@ struct detail::ApiOfStatus<cpu::Status> {
 };
 
 }  // namespace suri
+
+#pragma pop_macro("Status")

@@ -73,7 +73,7 @@ void stable_sort(T* data, T* spare, std::size_t size, const Less& less) {
   auto sort = [&] {
     tbb::this_task_arena::isolate([&] { cpu::merge_sort<T>({data, size}, {spare, size}, false, less); });
   };
-  run_with_workers([](void* function) { (*static_cast<decltype(sort)*>(function))(); }, &sort);
+  cpu::run_with_workers([](void* function) { (*static_cast<decltype(sort)*>(function))(); }, &sort);
 }
 
 }  // namespace suri::cpu

@@ -89,4 +89,4 @@ using GpuVendor = CudaVendor;
 
 }  // namespace suri
 
-#include <suri/backends/gpu/api.hpp>
+#include <suri/backends/gpu/api.inc>

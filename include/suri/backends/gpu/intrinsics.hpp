@@ -135,7 +135,9 @@ struct Lanes {
 #if defined(__HIP__)
   SURI_DEVICE static int warp_size() { return warpSize; }
   SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int /*lanes*/) { return __shfl(word, lane); }
-  SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int /*lanes*/) { return __shfl_up(word, by); }
+  SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int /*lanes*/) {
+    return __shfl_up(word, static_cast<unsigned>(by));
+  }
   SURI_DEVICE static std::uint64_t ballot(bool vote, int /*lanes*/) { return __ballot(vote); }
 #else
   SURI_DEVICE static int warp_size() { return 32; }
@@ -143,7 +145,7 @@ struct Lanes {
     return __shfl_sync(mask(lanes), word, lane);
   }
   SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int lanes) {
-    return __shfl_up_sync(mask(lanes), word, by);
+    return __shfl_up_sync(mask(lanes), word, static_cast<unsigned>(by));
   }
   SURI_DEVICE static std::uint64_t ballot(bool vote, int lanes) { return __ballot_sync(mask(lanes), vote); }
 

@@ -15,6 +15,10 @@
 #include <cuda/std/limits>
 #endif
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri::gpu {
 
 /// Elements, and as much room again. A sort may leave the result in either, and says so in `sorted`.
@@ -26,7 +30,7 @@ struct SortBuffers {
 };
 
 /// In place of values, where there are only keys.
-struct NoValue {};
+struct KeysOnly {};
 
 inline constexpr int tile_sort_threads = 256;
 
@@ -44,7 +48,7 @@ GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
   rocprim::double_buffer<Key> key_buffers{keys.data, keys.spare};
   rocprim::double_buffer<Value> value_buffers{values.data, values.spare};
   GpuApi::Status status{};
-  if constexpr (std::is_same_v<Value, NoValue>) {
+  if constexpr (std::is_same_v<Value, KeysOnly>) {
     status = rocprim::radix_sort_keys(scratch, bytes, key_buffers, static_cast<std::size_t>(size), 0,
                                       8 * sizeof(Key), stream);
   } else {
@@ -107,7 +111,7 @@ GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
   cub::DoubleBuffer<Key> key_buffers{keys.data, keys.spare};
   cub::DoubleBuffer<Value> value_buffers{values.data, values.spare};
   const auto sort = [&](auto count) {
-    if constexpr (std::is_same_v<Value, NoValue>) {
+    if constexpr (std::is_same_v<Value, KeysOnly>) {
       return cub::DeviceRadixSort::SortKeys(scratch, bytes, key_buffers, count, 0, 8 * sizeof(Key), stream);
     } else {
       return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, count, 0,
@@ -124,5 +128,7 @@ GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
 #endif
 
 }  // namespace suri::gpu
+
+#pragma pop_macro("Status")
 
 #endif

@@ -83,4 +83,4 @@ using GpuVendor = HipVendor;
 
 }  // namespace suri
 
-#include <suri/backends/gpu/api.hpp>
+#include <suri/backends/gpu/api.inc>

@@ -47,7 +47,7 @@ struct Combs {
 
   /// The first index of a comb.
   [[nodiscard]] SURI_FN SURI_INLINE Extents<Rank> start(Index number) const {
-    if (Rank == 1 || count > UINT32_MAX) return index_at(starts, number);
+    if (Rank == 1 || count > UINT32_MAX) return detail::index_at(starts, number);
     Extents<Rank> index;
     auto left = static_cast<std::uint32_t>(number);
     SURI_UNROLL

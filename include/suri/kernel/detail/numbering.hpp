@@ -21,7 +21,7 @@ SURI_FN SURI_INLINE Extents<Rank> index_at(const Extents<Rank>& extents, Index n
 /// Calls `visit(first index, count)` for each part of a row among the numbers from `begin` to `end`.
 template <int Rank, class F>
 SURI_INLINE void for_each_row(const Extents<Rank>& extents, Index begin, Index end, const F& visit) {
-  for (Extents<Rank> at = index_at(extents, begin); begin < end; at[Rank - 1] = 0) {
+  for (Extents<Rank> at = detail::index_at(extents, begin); begin < end; at[Rank - 1] = 0) {
     const Index count = suri::min(extents[Rank - 1] - at[Rank - 1], end - begin);
     visit(at, count);
     begin += count;

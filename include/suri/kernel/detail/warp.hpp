@@ -15,8 +15,8 @@ struct Warp {
   SURI_CALLS_ANY
   SURI_FN SURI_INLINE explicit Warp(int threads)
       : size{Lanes::warp_size()},
-        index{static_cast<int>(static_cast<unsigned>(Lanes::thread()) / size)},
-        lane{static_cast<int>(static_cast<unsigned>(Lanes::thread()) % size)},
+        index{static_cast<int>(static_cast<unsigned>(Lanes::thread()) / static_cast<unsigned>(size))},
+        lane{static_cast<int>(static_cast<unsigned>(Lanes::thread()) % static_cast<unsigned>(size))},
         lanes{threads % size == 0 ? size : suri::min(size, threads - index * size)},
         count{(threads + size - 1) / size} {}
 

@@ -4,6 +4,10 @@
 
 #include <suri/api.hpp>
 
+// Xlib defines this name as a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace suri {
 
 struct KernelLaunch {
@@ -136,3 +140,5 @@ struct detail::ApiOfStatus<GpuApi::Status> {
 };
 
 }  // namespace suri
+
+#pragma pop_macro("Status")

@@ -1,0 +1,39 @@
+// The tests compile this once for each mistake, and read the compiler's message.
+#include <string>
+#include <suri/algorithm/sort.hpp>
+#include <suri/suri.hpp>
+
+using suri::Index;
+using suri::View;
+
+struct Point {
+  int x;
+};
+
+void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts, View<Point> points) {
+#if defined(LOOP_ARITY)
+  suri::for_each(stream, shorts.extents(), [](Index, View<short, 2>) {}, shorts);
+#elif defined(LOOP_RANK)
+  suri::for_each(stream, {1, 2, 3, 4}, [](Index, Index, Index, Index) {});
+#elif defined(TRANSFORM_ARITY)
+  suri::transform(stream, floats, floats, [](float a, float b) { return a + b; });
+#elif defined(REDUCE_ARITY)
+  suri::transform_reduce(stream, floats, floats, 0.F, suri::plus, [](float a) { return a; }).get();
+#elif defined(NO_PLUS)
+  suri::inclusive_scan(stream, points, points);
+#elif defined(PREDICATE)
+  suri::copy_if(stream, points, points, [](float a) { return a > 0; }).get();
+#elif defined(KEY)
+  suri::sort(stream, points);
+#elif defined(ATOMIC)
+  suri::AtomicRef{shorts(0, 0)}.fetch_add(1);
+#elif defined(BUFFER_RANK)
+  const suri::Buffer<float, 5> cells{stream, {1, 2, 3, 4, 5}};
+#elif defined(ELEMENT)
+  const suri::Buffer<std::string> names{stream, 1};
+#elif defined(COPY_TYPES)
+  suri::copy(stream, floats, points);
+#elif defined(INDEX_COUNT)
+  shorts(0) = 1;
+#endif
+}

@@ -1,0 +1,96 @@
+// Uses each template as a project with strict warnings would, after the macros of common headers.
+#include <complex.h>
+#include <sys/param.h>
+#include <sys/sysmacros.h>
+#include <termios.h>
+
+// From <X11/Xlib.h>.
+#define Bool int
+#define None 0L
+#define NoValue 0
+#define Status int
+#define Success 0
+
+#include <suri/algorithm/sort.hpp>
+#include <suri/faulty.hpp>
+#include <suri/kernel/complex.hpp>
+#include <suri/kernel/half.hpp>
+#include <suri/kernel/random.hpp>
+#include <suri/suri.hpp>
+#include <vector>
+
+using suri::Index;
+using suri::View;
+
+struct Greater {
+  template <class T>
+  SURI_FN bool operator()(const T& a, const T& b) const {
+    return b < a;
+  }
+};
+
+struct IsPositive {
+  template <class T>
+  SURI_FN bool operator()(const T& value) const {
+    return T(0) < value;
+  }
+};
+
+struct Values {
+  SURI_FN float operator()(Index y, Index x, View<float, 2> cells) const {
+    suri::Philox random{1, static_cast<std::uint64_t>(x)};
+    const suri::Complex<float> z{random.uniform<float>(), random.normal<float>()};
+    suri::AtomicRef{cells(y, x)}.fetch_add(suri::abs(suri::sqrt(z) / z), suri::relaxed);
+    SURI_ASSERT(y >= 0);
+    return suri::Half{cells[y][x]} * suri::Half{2};
+  }
+};
+
+struct Phases {
+  template <int Threads>
+  SURI_FN void operator()(suri::Block<1, Threads>& block, View<int> out) const {
+    auto values = block.per_thread(1);
+    block.template shared<int[64]>([&](int(&tile)[64]) {
+      block.each(64, [&](int i) { tile[i] = i; });
+      block.each({2, 3}, [&](Index y, Index x, int& value) { value += tile[3 * y + x]; }, values);
+    });
+    block.exclusive_scan(values, 0);
+    block.inclusive_scan(out);
+    const int total = block.reduce(block.warp_reduce(values)) + block.broadcast(values, 0);
+    static_cast<void>(block.warp_ballot(block.per_thread(true)));
+    if (block.count(out.size(), [&](Index i) { return out[i] > total; }) > 0)
+      block.once([&] { suri::AtomicRef{out[0]}.fetch_max(block.template dynamic_shared<int>()[0]); });
+  }
+};
+
+template <class T>
+void use_algorithms(suri::StreamRef<> stream, View<T> in, View<T> out, View<T, 3> cells) {
+  suri::fill(stream, in, T(1));
+  suri::transform(stream, cells, cells, cells, suri::plus);
+  suri::reduce(stream, cells, suri::into(out), suri::maximum);
+  suri::exclusive_scan(stream, in, out, suri::reduce(stream, in, T(0)).get());
+  static_cast<void>(suri::copy_if(stream, in, out, IsPositive{}).get());
+  suri::sort_by_key(stream, in, out, Greater{});
+}
+
+template void use_algorithms(suri::StreamRef<>, View<short>, View<short>, View<short, 3>);
+template void use_algorithms(suri::StreamRef<>, View<float>, View<float>, View<float, 3>);
+
+float use_the_rest(std::vector<int>& host) {
+  const suri::Stream stream;
+  suri::Stopwatch watch{suri::autostart, stream};
+  suri::Buffer<int> numbers{stream, host.size()};
+  suri::HostBuffer<float, 2> cells{{3, 4}};
+  const std::vector<int, suri::PinnedAllocator<int>> pinned(3);
+  suri::copy(stream, host, numbers);
+  suri::capture(stream, [&] { suri::for_each(stream, cells.extents(), Values{}, cells); }).launch(stream);
+  suri::launch(stream, suri::Grid{2}.with_shared<int>(1), Phases{}, numbers);
+  suri::launch(stream, suri::Grid{2, 96}, Phases{}, numbers);
+  stream.enqueue([] {});
+  stream.on_completion([](const std::exception_ptr& /*error*/) {});
+  stream.wait_event(stream.record_event());
+  SURI_CHECK(suri::Faulty<>::set_device(0));
+  cells(0, 0) = static_cast<float>(watch.bandwidth<int>(numbers.size()));
+  return suri::transform_reduce(stream, suri::indices(cells.extents()), 0.F, suri::plus, Values{}, cells)
+      .get();
+}
