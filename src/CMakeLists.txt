@@ -15,6 +15,7 @@ add_library(suri
   checked/history.cpp
   checked/reach.cpp
   checked/report.cpp
+  checked/type_map.cpp
   core/borrowed_stream.cpp
   core/capture.cpp
   core/device.cpp
@@ -61,7 +62,8 @@ target_link_libraries(suri PUBLIC Boost::headers TBB::tbb Threads::Threads PRIVA
 
 if(SURI_CHECKED)
   target_compile_definitions(suri PUBLIC SURI_CHECKED)
-  target_sources(suri PRIVATE checked/block_memory.cpp checked/fibers.cpp)
+  target_sources(suri PRIVATE checked/block_memory.cpp checked/fibers.cpp checked/loop_origin.cpp
+    checked/poison.cpp checked/snapshots.cpp)
   target_link_libraries(suri PRIVATE Boost::context)
 endif()
 if(NOT SURI_BACKEND STREQUAL "cpu")

@@ -69,7 +69,7 @@ struct Site {
   const char* file;
   int line;
 
-  static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  SURI_FN static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
     return {file, line};
   }
 };

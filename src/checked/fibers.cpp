@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <boost/context/fiber.hpp>
+#include <cstring>
 #include <numeric>
 #include <random>
 #include <span>
-#include <suri/kernel/detail/checked_team.hpp>
+#include <suri/kernel/launch.hpp>
 
 #include "checked/block_memory.hpp"
 
@@ -94,7 +95,7 @@ using Bytes = std::span<const std::byte>;
 
 class BlockRun {
  public:
-  enum class State { ready, at_barrier, at_warp_call, ended };
+  enum class State { ready, at_barrier, at_leading_barrier, at_scope_end, at_warp_call, ended };
 
   struct Thread {
     /// Suspended: the thread itself. Running: the scheduler.
@@ -107,11 +108,15 @@ class BlockRun {
     /// What it offered at its warp's last call.
     unsigned exchanged = 0;
     const std::byte* stack_top = nullptr;
+    checked::Place place;
+    Site next_phase{};
   };
 
-  BlockRun(const CheckedLaunch& launch, Index number, bool is_watched)
+  BlockRun(const CheckedLaunch& launch, Index number, bool is_watched, checked::LaunchWatch& watch)
       : launch{launch},
         is_watched{is_watched},
+        memory{watch, launch.threads},
+        shared{static_cast<int>(max_shared_stack_bytes) + launch.shared_bytes},
         number_{number},
         threads_(launch.threads),
         order_(launch.threads),
@@ -129,14 +134,15 @@ class BlockRun {
   void run(void (*body)(const void*, std::byte*), const void* kernel) {
     thread_local Stacks stacks;
     stacks.reserve(launch.threads);
-    std::byte* shared =
-        memory.shared(nullptr, {static_cast<std::size_t>(launch.shared_bytes), 1, 0}, is_watched);
+    std::byte* dynamic = shared.data + max_shared_stack_bytes;
+    if (launch.shared_bytes > 0)
+      open_shared({dynamic, static_cast<std::size_t>(launch.shared_bytes)}, layout_of<std::byte>);
     for (int number = 0; number < launch.threads; ++number) {
       threads_[number].other_stack = stacks[number].bounds();
       threads_[number].other = {std::allocator_arg, stacks[number], [=, this](fiber&& scheduler) {
                                   self().other_stack.leave(nullptr);
                                   self().other = std::move(scheduler);
-                                  run_thread(body, kernel, shared);
+                                  run_thread(body, kernel, dynamic);
                                   self().other_stack.enter(nullptr);
                                   return std::move(self().other);
                                 }};
@@ -156,7 +162,7 @@ class BlockRun {
 
   /// Returns once the block, or the warp, has met.
   void meet(State where, unsigned offered) noexcept {
-    if (is_in_phase)
+    if (is_in_phase())
       stop("a phase waits for other threads\n  mend:   call sync and collectives between phases");
     end_uniform_code();
     self().offered = offered;
@@ -164,52 +170,102 @@ class BlockRun {
     yield();
   }
 
+  [[nodiscard]] bool is_in_phase() noexcept { return self().place.is_in_phase; }
+
+  /// Runs `function()`, which may return a finding, on the scheduler's stack. Poison that it left on the
+  /// thread's own could turn up in the padding of a struct, and be taken for a result.
+  template <class F>
+  void check(const F& function) noexcept {
+    request_ = &function;
+    serve_ = [](const void* held) -> Finding {
+      if constexpr (std::is_void_v<std::invoke_result_t<F>>) {
+        return (*static_cast<const F*>(held))(), Finding{};
+      } else {
+        return (*static_cast<const F*>(held))();
+      }
+    };
+    yield();
+  }
+
+  void begin_scope(std::span<std::byte> scope, const TypeLayout& layout) noexcept {
+    if (is_in_phase()) stop("a phase opens shared memory\n  mend:   call block.shared between phases");
+    if (std::ranges::find(scopes_, scope.data(), &std::span<std::byte>::data) != scopes_.end()) return;
+    check([&] {
+      scopes_.push_back(scope);
+      open_shared(scope, layout);
+    });
+  }
+
+  void end_scope() noexcept {
+    // A thread that throws ends the kernel.
+    if (std::uncaught_exceptions() == exceptions_) meet(State::at_scope_end, 0);
+  }
+
+  /// What code between phases has read goes to a phase in the variables that it captures.
+  Finding judge_captures(Bytes callable, const std::byte* callers_frames) {
+    for (std::size_t at = 0; at + sizeof(void*) <= callable.size(); at += sizeof(void*)) {
+      const std::byte* variable = nullptr;
+      std::memcpy(static_cast<void*>(&variable), &callable[at], sizeof variable);
+      if (variable < callers_frames || variable >= self().stack_top) continue;
+      std::uint32_t word = 0;
+      read_stack({variable, sizeof word}, stack_after_);
+      std::memcpy(&word, stack_after_.data(), sizeof word);
+      if (Finding finding = memory.judge_captured(word)) return finding;
+    }
+    return std::nullopt;
+  }
+
   void run_phase(void (*run)(const void*), const void* phase, const std::byte* callers_frames) {
-    if (is_in_phase) stop("a phase starts another\n  mend:   call each and once between phases");
+    if (is_in_phase()) stop("a phase starts another\n  mend:   call each and once between phases");
     end_uniform_code();
+    self().place = {self().next_phase, true};
     const Bytes stack{callers_frames, self().stack_top};
-    if (is_watched) read_stack(stack, stack_before_);
-    is_in_phase = true;
+    if (is_watched) {
+      memory.move_to(self().place);
+      read_stack(stack, stack_before_);
+    }
     run(phase);
-    is_in_phase = false;
     if (is_watched) {
       require_unchanged(stack);
-      stop_if(memory.after_phase(running));
+      check([&] { return memory.after_phase(); });
     }
+    self().place.is_in_phase = false;
+    if (is_watched) memory.move_to(self().place);
     lent.clear();
   }
 
   /// Ends the kernel from one of its threads, which is never resumed and so must own nothing.
-  void stop(std::string&& finding) noexcept {
-    failure_ = hazard(std::string{std::move(finding)});
-    yield();
-  }
-  void stop_if(Finding&& finding) noexcept {
-    if (finding) stop(std::move(*finding));
+  void stop(const char* finding) noexcept {
+    check([&] { return Finding{finding}; });
   }
 
   const CheckedLaunch& launch;
   const bool is_watched;
   checked::BlockMemory memory;
+  /// The shared stack, and then the dynamic shared memory.
+  const CpuSharedMemory shared;
   int running = 0;
-  bool is_in_phase = false;
+  std::optional<Index> bad_index;
   bool any_vote = false;
   /// What the running thread's next phase may change on its stack.
   std::vector<Bytes> lent;
 
  private:
   [[gnu::noinline]] void run_thread(void (*body)(const void*, std::byte*), const void* kernel,
-                                    std::byte* shared) noexcept {
+                                    std::byte* dynamic) noexcept {
     self().stack_top = static_cast<const std::byte*>(__builtin_frame_address(0));
     try {
-      body(kernel, shared);
+      body(kernel, dynamic);
       end_uniform_code();
-    } catch (const Error& error) {
-      failure_ = std::make_exception_ptr(Error{error.kind(), (error.what() + place()).c_str()});
     } catch (...) {
       failure_ = std::current_exception();
     }
     self().state = State::ended;
+  }
+
+  void open_shared(std::span<std::byte> bytes, const TypeLayout& layout) {
+    fill_with_poison(bytes.data(), bytes.size());
+    if (is_watched) memory.open_shared(bytes.data(), bytes.size(), layout);
   }
 
   void yield() noexcept {
@@ -224,10 +280,26 @@ class BlockRun {
     for (const int number : order_) {
       running = number;
       if (self().state != State::ready) continue;
-      if (is_watched) memory.show_stores_of(number);
-      yield();
-      if (failure_) std::rethrow_exception(failure_);
-      if (is_watched) memory.hide_stores_of(number);
+      if (is_watched) memory.begin_turn(number, self().place);
+      for (yield(); serve_ != nullptr; yield()) {
+        if (const Finding finding = std::exchange(serve_, nullptr)(request_)) throw hazard(*finding);
+      }
+      if (failure_) rethrow_failure();
+      if (is_watched) memory.end_turn();
+    }
+  }
+
+  /// A thread that has read poison may fail in any way, but the race is the cause.
+  [[noreturn]] void rethrow_failure() {
+    try {
+      std::rethrow_exception(failure_);
+    } catch (const Error& error) {
+      Finding cause;
+      if (bad_index && memory.judge_number(*bad_index, "")) {
+        if (is_watched && is_in_phase()) cause = memory.after_phase();
+        if (!cause) cause = memory.judge_number(*bad_index, "an index");
+      }
+      throw cause ? hazard(*cause) : Error{error.kind(), (error.what() + place()).c_str()};
     }
   }
 
@@ -252,21 +324,30 @@ class BlockRun {
       return thread.state != first.state || thread.path != first.path;
     });
     if (stray != threads_.end()) {
-      std::rethrow_exception(hazard(
+      running = 0;
+      throw hazard(
           "threads 0 and " + std::to_string(stray - threads_.begin()) +
           " take different ways between phases, which hangs a GPU or skips work"
-          "\n  mend:   branch only on what all threads share, such as the value of once, any or reduce"));
+          "\n  mend:   branch only on what all threads share, such as the value of once, any or reduce");
     }
-    if (first.state == State::ended) return false;
+    const State state = first.state;
+    if (is_watched && (state == State::at_barrier || state == State::ended)) {
+      memory.note_barrier();
+    } else if (is_watched) {
+      memory.note_leading_barrier();
+    }
+    if (state == State::at_scope_end) {
+      if (is_watched) memory.close_shared(scopes_.back().data(), scopes_.back().size());
+      scopes_.pop_back();
+    }
     any_vote = std::ranges::any_of(threads_, &Thread::offered);
     for (Thread& thread : threads_) thread.state = State::ready;
-    if (is_watched) memory.note_barrier();
-    return true;
+    return state != State::ended;
   }
 
   void end_uniform_code() noexcept {
     // All threads run the same code, so what one does to shared memory tells of all.
-    if (is_watched) stop_if(memory.after_uniform_code(running, running == order_[0]));
+    if (is_watched) check([&] { return memory.after_uniform_code(running == order_[0]); });
   }
 
   void require_unchanged(Bytes stack) {
@@ -283,12 +364,11 @@ class BlockRun {
   }
 
   [[nodiscard]] std::string place() const {
-    return "\n  in block " + std::to_string(number_) + " of the launch at " + launch.site.file + ":" +
-           std::to_string(launch.site.line);
+    return "\n  " + threads_[running].place.text() + ", in block " + std::to_string(number_);
   }
 
-  [[nodiscard]] std::exception_ptr hazard(const std::string& finding) const {
-    return std::make_exception_ptr(Error{ErrorKind::hazard, ("hazard: " + finding + place()).c_str()});
+  [[nodiscard]] Error hazard(const std::string& finding) const {
+    return {ErrorKind::hazard, ("hazard: " + finding + place()).c_str()};
   }
 
   const Index number_;
@@ -298,6 +378,10 @@ class BlockRun {
   std::minstd_rand random_;
   std::vector<std::byte> stack_before_;
   std::vector<std::byte> stack_after_;
+  std::vector<std::span<std::byte>> scopes_;
+  const void* request_ = nullptr;
+  Finding (*serve_)(const void*) = nullptr;
+  const int exceptions_ = std::uncaught_exceptions();
   std::exception_ptr failure_;
 };
 
@@ -307,7 +391,10 @@ thread_local BlockRun* block = nullptr;
 
 void run_checked_block(const CheckedLaunch& launch, Index number, bool is_watched,
                        void (*body)(const void*, std::byte*), const void* kernel) {
-  BlockRun run{launch, number, is_watched};
+  // One CPU thread runs a launch's watched blocks, in order. Other blocks leave this alone.
+  thread_local checked::LaunchWatch watch;
+  if (number == 0) watch = {};
+  BlockRun run{launch, number, is_watched, watch};
   const auto leave = [](BlockRun* /*run*/) {
     block = nullptr;
     is_in_watched_block = false;
@@ -317,19 +404,32 @@ void run_checked_block(const CheckedLaunch& launch, Index number, bool is_watche
   run.run(body, kernel);
 }
 
-void note_element_use(ElementUse use) { block->memory.note_element(use, block->running, block->is_in_phase); }
+void note_bad_index(Index index) noexcept {
+  if (block != nullptr) block->bad_index = index;
+}
+
+void note_element_use(const ElementUse& use) {
+  block->check([&] { block->memory.note_element(use); });
+}
+
+void note_address_taken(const void* at) noexcept {
+  block->check([&] { block->memory.note_address_taken(at); });
+}
 
 void note_atomic_use(const void* at, std::size_t bytes, AtomicUse use) noexcept {
-  if (use != AtomicUse::load && !block->is_in_phase) {
+  if (use != AtomicUse::load && !block->is_in_phase()) {
     block->stop(
         "code between phases makes an atomic update, and on a GPU every thread does\n  mend:   move it into "
         "block.once");
   }
-  block->stop_if(block->memory.note_atomic(at, bytes, use != AtomicUse::store, block->running));
+  block->check([&] { return block->memory.note_atomic(at, bytes, use); });
 }
 
 int FiberLanes::thread() noexcept { return block->running; }
 int FiberLanes::warp_size() noexcept { return block->launch.warp_size; }
+
+void FiberLanes::leading_barrier() noexcept { block->meet(BlockRun::State::at_leading_barrier, 0); }
+void FiberLanes::end_scope() noexcept { block->end_scope(); }
 
 bool FiberLanes::barrier_any(bool vote) noexcept {
   block->meet(BlockRun::State::at_barrier, vote ? 1 : 0);
@@ -354,7 +454,20 @@ std::uint64_t FiberLanes::ballot(bool vote, int lanes) noexcept {
   return mask;
 }
 
+void FiberLanes::announce(Site site, const void* callable, std::size_t bytes) noexcept {
+  block->self().next_phase = site;
+  if (!block->is_watched || block->is_in_phase()) return;
+  const auto* callers_frames = static_cast<const std::byte*>(__builtin_frame_address(0));
+  block->check([&] {
+    return block->judge_captures({static_cast<const std::byte*>(callable), bytes}, callers_frames);
+  });
+}
+
 void FiberLanes::step(const void* tag, Index shape) noexcept {
+  // Nobody runs a checked phase over so many indices.
+  constexpr Index implausible = Index{1} << 28;
+  if (shape >= implausible || shape <= -implausible)
+    block->check([&] { return block->memory.judge_number(shape, "a phase's shape"); });
   constexpr std::uint64_t odd = 0x9e37'79b9'7f4a'7c15;
   std::uint64_t& path = block->self().path;
   path = (path * odd + reinterpret_cast<std::uintptr_t>(tag)) * odd + static_cast<std::uint64_t>(shape);
@@ -364,8 +477,10 @@ void FiberLanes::lend(void* object, std::size_t bytes) {
   if (block->is_watched) block->lent.emplace_back(static_cast<const std::byte*>(object), bytes);
 }
 
-void* FiberLanes::shared_bytes(const void* tag, const SharedLayout& layout, bool is_watched) {
-  return block->memory.shared(tag, layout, is_watched && block->is_watched);
+std::byte* FiberLanes::shared_stack() noexcept { return block->shared.data; }
+
+void FiberLanes::begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept {
+  block->begin_scope({static_cast<std::byte*>(start), bytes}, layout);
 }
 
 // Out of line, so that the caller's frames change only by what the phase stores in them.

@@ -8,7 +8,7 @@ namespace suri::detail::checked {
 /// Where a view of a raw pointer lies, for a kernel on the stream.
 MemoryLocation locate(const ViewHeader& view, const StreamHandle& stream);
 
-/// Throws if the callable points into the calling thread's stack.
-void require_no_locals(const KernelPart& callable);
+/// Throws if a kernel's callable or argument holds a pointer to ordinary memory.
+void require_reachable_pointers(const KernelPart& part, const StreamHandle& stream);
 
 }  // namespace suri::detail::checked

@@ -158,7 +158,7 @@ void Operation::runs(std::span<const KernelPart> parts) {
       require_reachable(view, stream());
       continue;
     }
-    if (checked_ != nullptr && part.may_hold_references) checked::require_no_locals(part);
+    if (checked_ != nullptr && part.layout != nullptr) checked::require_reachable_pointers(part, stream());
     const auto on_view = [&](const ViewHeader& view) {
       if (checked_ != nullptr) check_inner_view(view, part);
       keeps_memory_at(address_of(view));

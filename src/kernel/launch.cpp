@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
@@ -36,6 +37,16 @@ bool require_native_grid_fits(const NativeGrid& grid, BlockLimits limits, bool c
     }
   }
   return checked_size(grid.blocks.at, 3) > 0;
+}
+
+BlockLimits with_shared_stack(BlockLimits limits, const DeviceProperties& device) {
+  const auto free_bytes = static_cast<std::size_t>(limits.shared_bytes);
+  const std::size_t marked = (device.shared_bytes - free_bytes) * shared_bytes_per_marker_byte;
+  // The grid's own dynamic shared memory follows, and is aligned.
+  const std::size_t stack_bytes =
+      std::min({marked + shared_base_alignment - 1, max_shared_stack_bytes, free_bytes}) /
+      shared_base_alignment * shared_base_alignment;
+  return {limits.threads, static_cast<int>(free_bytes - stack_bytes), static_cast<int>(stack_bytes)};
 }
 
 BlockLimits kernel_limits(const Operation& operation, const void* kernel,

@@ -135,16 +135,6 @@ BoxCopy join_rows(const Region& from, const Region& to) noexcept {
   return copy;
 }
 
-bool holds_address_in(const void* object, std::size_t bytes, std::uintptr_t least,
-                      std::uintptr_t most) noexcept {
-  for (std::size_t at = 0; at + sizeof(void*) <= bytes; at += sizeof(void*)) {
-    std::uintptr_t word = 0;
-    std::memcpy(&word, static_cast<const std::byte*>(object) + at, sizeof word);
-    if (word >= least && word <= most) return true;
-  }
-  return false;
-}
-
 std::string shape_text(const Index* extents, int rank) {
   std::string text = "{";
   for (int d = 0; d < rank; ++d) text.append(d > 0 ? ", " : "").append(std::to_string(extents[d]));
@@ -176,8 +166,11 @@ void fail_subview(const Index* offsets, const Index* extents, const Index* whole
 }
 
 void fail_index(const Index* at, const Index* extents, int rank) {
-  fail(ErrorKind::hazard, "hazard: the index %s is out of bounds in a view of %s",
-       shape_text(at, rank).c_str(), shape_text(extents, rank).c_str());
+  // Not by `fail`, which would name the wait of a thread that helps to run the kernel.
+  const std::string index = shape_text(at, rank);
+  throw Error{
+      ErrorKind::hazard,
+      ("hazard: the index " + index + " is out of bounds in a view of " + shape_text(extents, rank)).c_str()};
 }
 
 void require_valid_view(const ViewHeader& view, std::size_t alignment) {

@@ -65,10 +65,6 @@ BoxCopy join_rows(const Region& from, const Region& to) noexcept;
 /// Such as "{3, 4}".
 std::string shape_text(const Index* extents, int rank);
 
-/// Whether any word of the object lies from `least` to `most`.
-bool holds_address_in(const void* object, std::size_t bytes, std::uintptr_t least,
-                      std::uintptr_t most) noexcept;
-
 /// The view that seems to start at that offset of an object, or null. It may be stale bytes or chance, so
 /// its `allocation` must not be followed unchecked.
 inline const ViewHeader* view_at(const void* object, std::size_t bytes, std::size_t offset) noexcept {

@@ -396,6 +396,53 @@ TEST_CASE("a kernel that captures a local by reference is a hazard", "[checked]"
 }
 #endif
 
+#if defined(SURI_CHECKED) && !SURI_DEVICE_COMPILER
+namespace {
+
+struct Scaler {
+  void by_this(StreamRef stream, View<int> values) const {
+    suri::for_each(stream, 1, [this, values](Index i) { values[i] = factor; });
+  }
+  void by_copy(StreamRef stream, View<int> values) const {
+    suri::for_each(stream, 1, [*this, values](Index i) { values[i] = factor; });
+  }
+  int factor = 3;
+};
+
+template <class T>
+struct Carrier {
+  void operator()(Index /*i*/, const auto&... /*arguments*/) const {}
+  bool is_set;
+  View<int> view;
+  T carried[2];
+};
+
+}  // namespace
+
+DEVICE_TEST("a kernel that holds a pointer to ordinary memory is a hazard", "[checked]") {
+  const Stream stream;
+  HostBuffer<int> values{1};
+  static const Scaler global;
+  const auto on_heap = std::make_unique<const Scaler>();
+  for (const Scaler* scaler : {&global, on_heap.get()}) {
+    CHECK_ERROR(hazard, "ordinary host memory", scaler->by_this(stream, values));
+    CHECK_ERROR(hazard, "ordinary host memory", suri::for_each(stream, 1, Carrier<int>{}, scaler));
+    CHECK_ERROR(hazard, "ordinary host memory",
+                suri::for_each(stream, 1, Carrier<const Scaler*>{true, values, {nullptr, scaler}}));
+    scaler->by_copy(stream, values);
+  }
+  const auto address = reinterpret_cast<std::uintptr_t>(on_heap.get());
+  check_no_error([&] {
+    suri::for_each(
+        stream, 1, [address](Index /*i*/, auto... /*numbers*/) { static_cast<void>(address); }, address,
+        suri::bit_cast<double>(address));
+    suri::for_each(stream, 1, Carrier<std::uintptr_t>{true, values, {address, address}});
+    suri::for_each(stream, 1, Carrier<int*>{true, {}, {values.data(), values.data() + 1}});
+    stream.synchronize();
+  });
+}
+#endif
+
 DEVICE_TEST("a refused operation is not enqueued, and the program can go on", "[checked]") {
   Scene s;
   suri::fill(s.a, s.x, 1);

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <bit>
 #include <catch2/generators/catch_generators.hpp>
+#include <cstring>
 #include <future>
 #include <numeric>
+#include <suri/kernel/random.hpp>
 
 #include "support/affine.hpp"
 #include "support/gate.hpp"
@@ -141,6 +144,153 @@ struct SumInLastBlock {
   }
 };
 
+SURI_FN int count_to(AnyBlock& block, int n) {
+  return block.shared<int>([&](int& count) {
+    block.once([&] { count = 0; });
+    block.each(n, [&](int /*i*/) { suri::BlockAtomicRef<int>{count}.fetch_add(1, suri::relaxed); });
+    return count;
+  });
+}
+
+/// Each kind of phase changes what has just been read between phases.
+struct ReadThenChange {
+  SURI_FN void operator()(AnyBlock& block, View<int, 2> cells, View<int, 2> out) const {
+    const View<int> own = cells[block.index()];
+    const auto bump = [&](int /*i*/) { return ++own[0] < 0; };
+    int sum = count_to(block, 100) + count_to(block, 20) + own[0];
+    block.once([&] { own[0] += 1; });
+    sum += own[0];
+    block.each(1, bump);
+    sum += own[0];
+    block.any(1, bump);
+    sum += own[0];
+    block.all(1, bump);
+    sum += own[0];
+    block.count(1, bump);
+    sum += own[2];
+    block.inclusive_scan(own);
+    block.each_thread([&](int t) { out(block.index(), t) = sum; });
+  }
+};
+
+/// Whether `Bytes` of shared memory keep their contents while `inner()` runs.
+template <int Bytes, class T = int, class F>
+SURI_FN bool keeps(suri::Block<>& block, F inner) {
+  constexpr int count = Bytes / 4;
+  return block.shared<T[Bytes / sizeof(T)]>([&](T* elements) {
+    int* words = reinterpret_cast<int*>(elements);
+    block.each_unsynced(count, [&](int i) { words[i] = Bytes + i; });
+    block.sync();
+    const bool is_right = inner() && reinterpret_cast<std::uintptr_t>(elements) % alignof(T) == 0;
+    return block.count(count, [&](int i) { return words[count - 1 - i] == Bytes + count - 1 - i; }) ==
+               count &&
+           is_right;
+  });
+}
+
+struct alignas(512) Aligned {
+  int words[128];
+};
+
+struct Scopes {
+  SURI_FN void operator()(suri::Block<>& block, View<int> out) const {
+    const View<int> dynamic = block.dynamic_shared<int>();
+    block.each(dynamic.size(), [&](Index i) { dynamic[i] = 5; });
+    const auto none = [] { return true; };
+    const bool is_right =
+        keeps<30 << 10>(block, none) && keeps<48 << 10>(block, none) &&
+        keeps<16 << 10>(block,
+                        [&] { return keeps<16 << 10>(block, none) && keeps<32 << 10>(block, none); }) &&
+        keeps<4>(block, [&] { return keeps<1024, Aligned>(block, none); }) &&
+        block.all(dynamic.size(), [&](Index i) { return dynamic[i] == 5; });
+    block.once([&] { out[block.index()] = is_right ? 1 : 0; });
+  }
+};
+
+struct SmallScopes {
+  SURI_FN void operator()(suri::Block<>& block) const {
+    block.shared<int[1024]>([](int* /*words*/) {});
+    block.shared<float[2048]>([](float* /*words*/) {});
+    block.shared<double[1024]>([](double* /*words*/) {});
+  }
+};
+
+/// 16 MiB for a CPU block, which is more than a thread's stack.
+struct LargePerThread {
+  using State = int[2048];
+
+  SURI_FN void operator()(AnyBlock& block, View<int> out) const {
+    auto first = block.per_thread<State>();
+    block.each_thread(
+        [](int t, State& state) {
+          for (int i = 0; i < 2048; ++i) state[i] = t + i;
+        },
+        first);
+    auto second = first;
+    block.each_thread([](int t, State& state) { state[31 * t] = 0; }, first);
+    block.each_thread([&](int t, State& a, State& b) { out[t] = a[31 * t] + b[31 * t]; }, first, second);
+  }
+};
+
+template <int Width>
+struct Floats {
+  SURI_FN friend Floats operator+(Floats a, const Floats& b) {
+    for (int i = 0; i < Width; ++i) a.at[i] += b.at[i];
+    return a;
+  }
+  float at[Width];
+};
+
+template <class T>
+struct FloatCollectives {
+  /// Rows: reduce, the inclusive scan, and the exclusive scan from the first value.
+  template <int Threads>
+  SURI_FN void operator()(suri::Block<1, Threads>& block, View<const T> in, View<T, 2> out) const {
+    auto inclusive = block.template per_thread<T>();
+    block.each_thread([&](int t, T& value) { value = in[t]; }, inclusive);
+    auto exclusive = inclusive;
+    const T total = block.reduce(inclusive);
+    block.inclusive_scan(inclusive);
+    block.exclusive_scan(exclusive, in[0]);
+    block.each_thread(
+        [&](int t, const T& through, const T& before) {
+          out(0, t) = total;
+          out(1, t) = through;
+          out(2, t) = before;
+        },
+        inclusive, exclusive);
+  }
+};
+
+/// Of the first `count`. A scan puts the whole subtrees before the last value, the nearest first.
+template <class T>
+T pairwise_total(const T* values, unsigned count) {
+  if (count == 1) return values[0];
+  const unsigned left = std::bit_floor(count - 1);
+  return pairwise_total(values, left) + pairwise_total(values + left, count - left);
+}
+
+template <class T, int Threads>
+void check_pairwise_order(const suri::Grid<1, Threads>& grid) {
+  const auto threads = static_cast<unsigned>(grid.threads());
+  CAPTURE(threads, sizeof(T));
+  std::vector<T> in(threads);
+  suri::Philox random{threads};
+  for (T& value : in) {
+    for (float& part : value.at) part = std::ldexp(random.uniform() - 0.5F, static_cast<int>(random() % 12));
+  }
+  std::vector<T> expected(std::size_t{3} * threads, pairwise_total(in.data(), threads));
+  for (unsigned t = 0; t < threads; ++t) {
+    expected[threads + t] = pairwise_total(in.data(), t + 1);
+    expected[2 * threads + t] = t == 0 ? in[0] : in[0] + pairwise_total(in.data(), t);
+  }
+  const Stream stream;
+  Buffer<T, 2> out{stream, {3, threads}};
+  suri::launch(stream, grid, FloatCollectives<T>{}, upload(stream, in), out);
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+  CHECK(std::memcmp(download(stream, out).data(), expected.data(), expected.size() * sizeof(T)) == 0);
+}
+
 struct Heavy {
   SURI_FN void operator()(Index i, View<double> out) const {
     double state[100];
@@ -235,6 +385,43 @@ DEVICE_TEST("shared memory nests, and per-thread arrays outlast phases", "[block
   std::vector<int> expected(300);
   for (int i = 0; i < 300; ++i) expected[i] = 299 * 150 + 299 - i + i % 256;
   CHECK(download(stream, out) == expected);
+}
+
+DEVICE_TEST("a phase may change what was read before it between phases", "[block]") {
+  const Index blocks = Api::is_gpu ? scaled(2000, 2) : 2;
+  const Stream stream;
+  Buffer<int, 2> cells{stream, {blocks, 3}};
+  Buffer<int, 2> out{stream, {blocks, largest_block}};
+  suri::fill(stream, cells, 1);
+  suri::launch(stream, suri::Grid{blocks, largest_block}, ReadThenChange{}, cells, out);
+  CHECK(all_equal(download(stream, out), 120 + 1 + 2 + 3 + 4 + 5 + 1));
+}
+
+DEVICE_TEST("shared scopes that follow one another reuse their memory", "[block]") {
+  const Stream stream;
+  Buffer<int> out{stream, 2};
+  suri::launch(stream, suri::Grid{2}.with_shared<int>(1000), Scopes{}, out);
+  CHECK(all_equal(download(stream, out), 1));
+  const auto whole = static_cast<Index>(stream.device().properties().shared_bytes);
+  CHECK(whole - suri::max_shared_bytes(stream, suri::Grid{1}, SmallScopes{}) < 12 << 10);
+}
+
+DEVICE_TEST("per-thread values may be large", "[block]") {
+  const Stream stream;
+  Buffer<int> out{stream, 64};
+  suri::launch(stream, suri::Grid{1, 64}, LargePerThread{}, out);
+  std::vector<int> expected(64);
+  for (int t = 0; t < 64; ++t) expected[t] = 32 * t;
+  CHECK(download(stream, out) == expected);
+}
+
+DEVICE_TEST("a block adds floats in the pairwise order", "[block]") {
+  for (const int threads : {1, 33, 100, std::min(1000, largest_block), largest_block})
+    check_pairwise_order<Floats<1>>(suri::Grid{1, threads});
+  for (const int threads : {1, 33, 100}) check_pairwise_order<Floats<5>>(suri::Grid{1, threads});
+  check_pairwise_order<Floats<5>>(suri::Grid<1, 1000>{1});
+  // Small blocks of small values have a path of their own.
+  check_pairwise_order<Floats<1>>(suri::Grid<1, 200>{1});
 }
 
 DEVICE_TEST("dynamic shared memory goes up to the device's limit and no further", "[block]") {

@@ -16,12 +16,21 @@ struct TrapsAtSeven {
   }
 };
 
+struct NestsTooMuch {
+  SURI_FN void operator()(suri::Block<1, 1>& block) const {
+    block.shared<char[30 << 10]>(
+        [&](char* /*outer*/) { block.shared<char[20 << 10]>([](char* /*inner*/) {}); });
+  }
+};
+
 void fault(const suri::Stream<>& stream, std::string_view scenario) {
   suri::Buffer<int> values{stream, 1 << 20};
   suri::fill(stream, values, 0);
   suri::fill(stream, values.subview(40'000, 1), 7);
   if (scenario == "assert") {
     suri::for_each(stream.labelled("100%s doomed"), 8, [] SURI_FN(Index i) { SURI_ASSERT(i != 5); });
+  } else if (scenario == "nested_shared") {
+    suri::launch(stream, suri::Grid<1, 1>{1}, NestsTooMuch{});
   } else if (scenario == "faulted_future") {
     std::printf("got %d\n", suri::reduce(stream, values, 0, TrapsAtSeven{}).get());
     return;

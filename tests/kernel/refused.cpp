@@ -22,6 +22,12 @@ struct TakesFixedBlock {
   SURI_FN void operator()(suri::Block<>& /*block*/) const {}
 };
 
+#if defined(HUGE_PER_THREAD)
+struct KeepsMuch {
+  SURI_FN void operator()(suri::Block<>& block) const { static_cast<void>(block.per_thread<int[30'000]>()); }
+};
+#endif
+
 struct First {
   SURI_FN int operator()(int a, int /*b*/) const { return a; }
 };
@@ -35,6 +41,8 @@ void misuse(suri::StreamRef<> stream, [[maybe_unused]] suri::View<int> values) {
   suri::for_each(stream, 1, CallsHost{}, values);
 #elif defined(WRONG_BLOCK)
   suri::launch(stream, suri::Grid{4, 128}, TakesFixedBlock{});
+#elif defined(HUGE_PER_THREAD)
+  suri::launch(stream, suri::Grid{1}, KeepsMuch{});
 #elif defined(NO_IDENTITY)
   suri::reduce(stream, values, suri::into(values), First{});
 #else

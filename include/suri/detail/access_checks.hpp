@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/backends/trap.hpp>
+#include <suri/detail/type_layout.hpp>
 #include <suri/memory/extents.hpp>
 
 namespace suri::detail {
@@ -15,46 +16,63 @@ extern __thread bool is_host_code;
 enum class AtomicUse { load, store, update };
 
 #if defined(SURI_CHECKED)
+/// Lets a checked block tell an index that is its own poison.
+void note_bad_index(Index index) noexcept;
+
 template <int Rank>
 [[gnu::cold, gnu::noinline]] SURI_FN void fail_index(Extents<Rank> at, Extents<Rank> extents) {
-#if SURI_DEVICE_PASS
   for (int d = 0; d < Rank; ++d) {
     if (at[d] >= 0 && at[d] < extents[d]) continue;
+#if SURI_DEVICE_PASS
     printf("suri: hazard: the index %lld is out of bounds in dimension %d of a view, whose extent is %lld\n",
            static_cast<long long>(at[d]), d, static_cast<long long>(extents[d]));
-  }
+#else
+    note_bad_index(at[d]);
 #endif
+  }
   SURI_THROW_OR_TRAP(fail_index(&at[0], &extents[0], Rank));
 }
 
 struct ElementUse {
   const void* at;
-  std::uint8_t bytes;
+  const TypeLayout* layout;
+  std::uint32_t bytes;
   bool is_const;
-  bool is_floating;
+  /// If not, threads may share out its members, so handing it out is no access.
+  bool is_scalar;
 };
 
 /// Set while a CPU thread runs a block whose accesses are watched.
 extern __thread bool is_in_watched_block;
 /// Marks memory as unwritten.
 void fill_with_poison(void* start, std::size_t bytes) noexcept;
-void note_element_use(ElementUse use);
+void note_element_use(const ElementUse& use);
+void note_address_taken(const void* at) noexcept;
 void note_atomic_use(const void* at, std::size_t bytes, AtomicUse use) noexcept;
 
-/// Threads may share out the members of a struct, so only scalars are watched.
 template <class T>
 SURI_INLINE void watch_element([[maybe_unused]] T* element) {
-  if constexpr (std::is_scalar_v<T> && !std::is_volatile_v<T> && sizeof(T) <= 8) {
+  constexpr bool is_scalar = std::is_scalar_v<T> && sizeof(T) <= 8;  // NOLINT(bugprone-sizeof-expression)
+  constexpr std::size_t bytes = sizeof(T);                           // NOLINT(bugprone-sizeof-expression)
+  if constexpr (!std::is_volatile_v<T> &&
+                (is_scalar || (!std::is_const_v<T> && bytes <= max_watched_bytes))) {
     if (is_in_watched_block)
-      note_element_use({element, sizeof(T), std::is_const_v<T>, std::is_floating_point_v<T>});
+      detail::note_element_use({element, &layout_of<T>, bytes, std::is_const_v<T>, is_scalar});
   }
 }
 #endif
 
+/// The element that a view has just handed out is not read: only its address is used.
+SURI_FN SURI_INLINE void watch_address([[maybe_unused]] const volatile void* at) noexcept {
+#if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
+  if (is_in_watched_block) note_address_taken(const_cast<const void*>(at));
+#endif
+}
+
 template <class T>
 SURI_INLINE void watch_atomic([[maybe_unused]] const T* at, [[maybe_unused]] AtomicUse use) noexcept {
 #if defined(SURI_CHECKED)
-  if (is_in_watched_block) note_atomic_use(at, sizeof(T), use);
+  if (is_in_watched_block) detail::note_atomic_use(at, sizeof(T), use);
 #endif
 }
 

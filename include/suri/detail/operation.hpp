@@ -25,8 +25,8 @@ struct KernelPart {
   bool is_view;
   /// The callable takes this view as a const one.
   bool only_reads = false;
-  /// As a lambda with captures may.
-  bool may_hold_references = false;
+  /// Tells a checked runtime where its pointers are.
+  const TypeLayout* layout = nullptr;
   /// The kernel gets this very object, and a checked build may change it.
   bool is_launched = false;
 };

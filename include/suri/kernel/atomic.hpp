@@ -44,7 +44,7 @@ class AtomicRef {
   static constexpr bool is_always_lock_free = true;
   static constexpr std::size_t required_alignment = sizeof(T);
 
-  SURI_FN explicit AtomicRef(T& object) noexcept : object_{&object} {}
+  SURI_FN explicit AtomicRef(T& object) noexcept : object_{&object} { detail::watch_address(object_); }
   AtomicRef(const AtomicRef&) = default;
   AtomicRef& operator=(const AtomicRef&) = delete;
 

@@ -1,11 +1,14 @@
 // What a block kernel works with. The kernel is a series of phases. Code between phases runs in
-// every thread of a GPU but once on a CPU, so it must be uniform and have no side effects.
+// every thread of a GPU but once on a CPU, so it must be uniform and only read. The barrier before
+// a phase keeps the phase from changing what a slower thread has yet to read.
 #pragma once
 
 #include <suri/kernel/assert.hpp>
 #include <suri/kernel/atomic.hpp>
+#include <suri/kernel/detail/gpu_team.hpp>
 #include <suri/kernel/detail/loop_team.hpp>
-#include <suri/kernel/detail/thread_team.hpp>
+#include <suri/kernel/detail/phases.hpp>
+#include <suri/kernel/detail/thread_slots.hpp>
 #include <suri/memory/view.hpp>
 
 #if defined(SURI_CHECKED)
@@ -17,7 +20,6 @@ namespace suri {
 inline constexpr int default_threads = 256;
 /// In place of a thread count: the grid gives it at run time.
 inline constexpr int dynamic_threads = 0;
-inline constexpr std::size_t max_static_shared_bytes = std::size_t{48} << 10;
 
 namespace detail {
 
@@ -26,7 +28,7 @@ inline constexpr int most_threads = Threads == dynamic_threads ? max_block_threa
 
 #if SURI_DEVICE_PASS
 template <int Threads>
-using Team = ThreadTeam<gpu::Lanes, most_threads<Threads>>;
+using Team = ThreadTeam<GpuLanes, most_threads<Threads>>;
 #elif defined(SURI_CHECKED)
 template <int Threads>
 using Team = CheckedTeam<most_threads<Threads>>;
@@ -39,13 +41,21 @@ using Team = LoopTeam<most_threads<Threads>>;
 template <class... T>
 SURI_FN SURI_INLINE void lend_to_phase([[maybe_unused]] T&... objects) {
 #if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
-  (FiberLanes::lend(&objects, sizeof objects), ...);
+  (FiberLanes::lend(__builtin_addressof(objects), sizeof objects), ...);
 #endif
 }
 
-/// A count of any integer type, or `{y, x}`, or `{z, y, x}`.
-template <class T>
-concept PhaseShape = Integer<T> || Same<T, Extents<2>> || Same<T, Extents<3>>;
+/// Tells a checked block where the next phase is written, and what it has captured.
+template <class F>
+SURI_FN SURI_INLINE void announce_phase([[maybe_unused]] Site site, [[maybe_unused]] const F& phase) {
+#if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
+  if constexpr (std::is_class_v<F>) {
+    FiberLanes::announce(site, __builtin_addressof(phase), sizeof phase);
+  } else {
+    FiberLanes::announce(site, nullptr, 0);
+  }
+#endif
+}
 
 /// What a launch tells each block.
 template <int Rank>
@@ -54,6 +64,8 @@ struct BlockSetup {
   int threads;
   int warp_size;
   int shared_bytes;
+  /// What a GPU has reserved for the shared stack.
+  int stack_bytes;
 };
 
 }  // namespace detail
@@ -62,20 +74,23 @@ struct BlockSetup {
 /// the calling thread's own.
 template <class T, int Threads = default_threads>
 class PerThread {
+  static_assert(sizeof(T) <= detail::max_per_thread_bytes,
+                "a per-thread value holds up to 96 KiB: keep more in a buffer");
+
   template <int, int>
   friend class Block;
-  detail::Slot<T> slots_[detail::Team<Threads>::slots];
+  detail::ThreadSlots<T, detail::Team<Threads>::slots> slots_;
 };
 
 template <int Rank = 1, int Threads = default_threads>
-class Block {
+class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Extents<2>, Extents<3>> {
   template <class T>
   using Values = PerThread<T, Threads>;
 
  public:
   SURI_CALLS_ANY
   SURI_FN Block(const detail::BlockSetup<Rank>& setup, Extents<Rank> index, std::byte* shared)
-      : setup_{setup}, index_{index}, shared_{shared}, team_{threads(), setup.warp_size} {}
+      : setup_{setup}, index_{index}, shared_{shared}, team_{threads(), setup.warp_size, setup.stack_bytes} {}
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
@@ -86,63 +101,52 @@ class Block {
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN int warp_size() const { return team_.warp_size(); }
 
-  // Phases. Each calls `phase(i..., values...)` for every index of a shape of any size. Counted with
-  // the last index fastest, index number n falls to thread `n % threads()`.
+  // Phases. `each`, `each_unsynced`, `any`, `all` and `count` are in detail/phases.hpp.
 
-  /// A phase with no barrier after it.
+  /// A phase with one index for each thread. The overloads let a checked build name the caller's line.
   SURI_CALLS_ANY
-  template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
-  SURI_FN SURI_INLINE void each_unsynced(Shape shape, F&& phase, Values<T>&... values) const {
-    detail::lend_to_phase(values...);
-    team_.template each<(sizeof...(T) > 0)>(widened(shape), [&]([[maybe_unused]] int slot, auto... index) {
-      phase(index..., values.slots_[slot].value...);
-    });
+  template <class F>
+  SURI_FN SURI_INLINE void each_thread(F&& phase, Site site = Site::here()) const {
+    run_synced(threads(), site, phase);
   }
 
   SURI_CALLS_ANY
-  template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
-  SURI_FN SURI_INLINE void each(Shape shape, F&& phase, Values<T>&... values) const {
-    each_unsynced(shape, phase, values...);
-    sync();
+  template <class F, class A>
+  SURI_FN SURI_INLINE void each_thread(F&& phase, Values<A>& a, Site site = Site::here()) const {
+    run_synced(threads(), site, phase, a);
   }
 
-  /// A phase with one index for each thread.
+  SURI_CALLS_ANY
+  template <class F, class A, class B>
+  SURI_FN SURI_INLINE void each_thread(F&& phase, Values<A>& a, Values<B>& b,
+                                       Site site = Site::here()) const {
+    run_synced(threads(), site, phase, a, b);
+  }
+
+  SURI_CALLS_ANY
+  template <class F, class A, class B, class C>
+  SURI_FN SURI_INLINE void each_thread(F&& phase, Values<A>& a, Values<B>& b, Values<C>& c,
+                                       Site site = Site::here()) const {
+    run_synced(threads(), site, phase, a, b, c);
+  }
+
   SURI_CALLS_ANY
   template <class F, class... T>
+    requires(sizeof...(T) > 3)
   SURI_FN SURI_INLINE void each_thread(F&& phase, Values<T>&... values) const {
-    each(threads(), phase, values...);
+    run_synced(threads(), Site{}, phase, values...);
   }
 
   SURI_CALLS_ANY
   SURI_FN SURI_INLINE void sync() const { team_.barrier(); }
 
-  /// Runs `function()` in one thread, and returns its value to all.
+  /// Runs `function()` in one thread, between barriers, and returns its value to all.
   SURI_CALLS_ANY
   template <class F>
-  SURI_FN SURI_INLINE auto once(F&& function) const {
+  SURI_FN SURI_INLINE auto once(F&& function, Site site = Site::here()) const {
+    detail::announce_phase(site, function);
+    team_.leading_barrier();
     return team_.once(function);
-  }
-
-  /// A phase that returns a bool. It runs for every index, whatever the others return.
-  SURI_CALLS_ANY
-  template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
-  SURI_FN SURI_INLINE bool any(Shape shape, F&& phase, Values<T>&... values) const {
-    return team_.any(any_own<true>(shape, phase, values...));
-  }
-
-  SURI_CALLS_ANY
-  template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
-  SURI_FN SURI_INLINE bool all(Shape shape, F&& phase, Values<T>&... values) const {
-    return !team_.any(any_own<false>(shape, phase, values...));
-  }
-
-  SURI_CALLS_ANY
-  template <detail::PhaseShape Shape = Extents<2>, class F, class... T>
-  SURI_FN SURI_INLINE Index count(Shape shape, F&& phase, Values<T>&... values) const {
-    Index own = 0;
-    detail::lend_to_phase(own);
-    each_unsynced(shape, [&](auto&&... arguments) { own += phase(arguments...) ? 1 : 0; }, values...);
-    return team_.total(own);
   }
 
   // Memory.
@@ -152,20 +156,21 @@ class Block {
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> per_thread() const {
     Values<T> values;
 #if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
-    detail::fill_with_poison(&values, sizeof values);
+    detail::fill_with_poison(values.slots_.at, sizeof(T));
 #endif
     return values;
   }
 
   SURI_CALLS_ANY
   template <class T>
-  [[nodiscard]] SURI_FN SURI_INLINE Values<T> per_thread(T initial) const {
+  [[nodiscard]] SURI_FN SURI_INLINE Values<T> per_thread(T initial, Site site = Site::here()) const {
     Values<T> values;
-    each_unsynced(threads(), [&](int /*thread*/, T& value) { value = initial; }, values);
+    run_unsynced(threads(), site, [&](int /*thread*/, T& value) { value = initial; }, values);
     return values;
   }
 
-  /// Calls `use(T&)` with uninitialised shared memory, and returns its value. Calls may nest.
+  /// Calls `use(T&)` with uninitialised shared memory, and returns its value. Calls may nest. Each
+  /// ends with a barrier, and the next reuses its memory.
   SURI_CALLS_ANY
   template <class T, class F>
     requires std::is_trivially_destructible_v<T>
@@ -192,34 +197,35 @@ class Block {
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   [[nodiscard]] SURI_FN SURI_INLINE T reduce(const Values<T>& values, Op op = {}) const {
-    return team_.reduce(values.slots_, op);
+    return team_.reduce(values.slots_.at, op);
   }
 
   /// Scans in place, and returns the total.
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   SURI_FN SURI_INLINE T inclusive_scan(Values<T>& values, Op op = {}) const {
-    return team_.inclusive_scan(values.slots_, threads(), op);
+    return team_.inclusive_scan(values.slots_.at, threads(), op);
   }
 
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   SURI_FN SURI_INLINE T exclusive_scan(Values<T>& values, std::type_identity_t<T> init, Op op = {}) const {
-    return op(init, team_.exclusive_scan(values.slots_, init, op));
+    return op(init, team_.exclusive_scan(values.slots_.at, init, op));
   }
 
   /// Scans elements in shared or global memory in place, however many they are.
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
-  SURI_FN void inclusive_scan(View<T> elements, Op op = {}) const {
+  SURI_FN void inclusive_scan(View<T> elements, Op op = {}, Site site = Site::here()) const {
     if (elements.empty()) return;
+    team_.leading_barrier();
     T carried = elements[0];
-    Values<T> values = per_thread(carried);
+    Values<T> values = per_thread(carried, site);
     for (Index first = 1; first < elements.size(); first += threads()) {
       const int valid = static_cast<int>(suri::min<Index>(threads(), elements.size() - first));
-      each_unsynced(valid, [&](int i, T& value) { value = elements[first + i]; }, values);
-      const T total = team_.inclusive_scan(values.slots_, valid, op);
-      each_unsynced(valid, [&](int i, T& value) { elements[first + i] = op(carried, value); }, values);
+      run_unsynced(valid, site, [&](int i, T& value) { value = elements[first + i]; }, values);
+      const T total = team_.inclusive_scan(values.slots_.at, valid, op);
+      run_unsynced(valid, site, [&](int i, T& value) { elements[first + i] = op(carried, value); }, values);
       carried = op(carried, total);
     }
     sync();
@@ -229,20 +235,22 @@ class Block {
   template <class T>
   [[nodiscard]] SURI_FN SURI_INLINE T broadcast(const Values<T>& values, int thread) const {
     SURI_ASSERT(thread >= 0 && thread < threads());
-    return team_.broadcast(values.slots_, thread);
+    return team_.broadcast(values.slots_.at, thread);
   }
 
   /// True in the block that calls it last, which then sees all that the others wrote before their
   /// call. Every block calls it once. The counter must be 0, and is 0 again afterwards.
   SURI_CALLS_ANY
-  [[nodiscard]] SURI_FN bool is_last(unsigned& counter) const {
+  [[nodiscard]] SURI_FN bool is_last(unsigned& counter, Site site = Site::here()) const {
     sync();
-    return once([&] {
-      const AtomicRef arrived{counter};
-      const bool is_last = arrived.fetch_add(1, acq_rel) + Index{1} == setup_.blocks.product();
-      if (is_last) arrived.store(0, relaxed);
-      return is_last;
-    });
+    return once(
+        [&] {
+          const AtomicRef arrived{counter};
+          const bool ends = arrived.fetch_add(1, acq_rel) + Index{1} == setup_.blocks.product();
+          if (ends) arrived.store(0, relaxed);
+          return ends;
+        },
+        site);
   }
 
   // Warp collectives. Thread t is lane `t % warp_size()`. The last warp may have fewer lanes. These
@@ -251,7 +259,7 @@ class Block {
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> warp_inclusive_scan(Values<T> values, Op op = {}) const {
-    team_.warp_inclusive_scan(values.slots_, op);
+    team_.warp_inclusive_scan(values.slots_.at, op);
     return values;
   }
 
@@ -268,9 +276,9 @@ class Block {
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> warp_shuffle(const Values<T>& values,
                                                            const Values<int>& lanes) const {
     Values<T> results;
-    team_.warp_shuffle(values.slots_, results.slots_, [&](int slot, int count) {
-      const int lane = lanes.slots_[slot].value % count;
-      return lane < 0 ? lane + count : lane;
+    team_.warp_shuffle(values.slots_.at, results.slots_.at, [&](int slot, int width) {
+      const int lane = lanes.slots_.at[slot].value % width;
+      return lane < 0 ? lane + width : lane;
     });
     return results;
   }
@@ -284,33 +292,63 @@ class Block {
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE Values<std::uint64_t> warp_ballot(const Values<bool>& votes) const {
     Values<std::uint64_t> masks;
-    team_.warp_ballot(votes.slots_, masks.slots_);
+    team_.warp_ballot(votes.slots_.at, masks.slots_.at);
     return masks;
   }
 
  private:
-  /// Indices are `int` if the count is an `int` or narrower, and Index otherwise.
-  template <class Shape>
-  SURI_FN static auto widened(Shape shape) {
-    if constexpr (detail::Integer<Shape>) {
-      return static_cast<std::conditional_t<(sizeof(Shape) < 4 || detail::Same<Shape, int>), int, Index>>(
-          shape);
-    } else {
-      return shape;
-    }
+  template <class, class>
+  friend class detail::Phases;
+
+  SURI_CALLS_ANY
+  template <class Shape, class F, class... T>
+  SURI_FN SURI_INLINE void run_unsynced(Shape shape, Site site, F&& phase, Values<T>&... values) const {
+    detail::announce_phase(site, phase);
+    visit(shape, phase, values...);
   }
 
-  /// Whether any of this thread's calls of the phase returns `Wanted`.
+  SURI_CALLS_ANY
+  template <class Shape, class F, class... T>
+  SURI_FN SURI_INLINE void run_synced(Shape shape, Site site, F& phase, Values<T>&... values) const {
+    detail::announce_phase(site, phase);
+    team_.leading_barrier();
+    visit(shape, phase, values...);
+    sync();
+  }
+
   SURI_CALLS_ANY
   template <bool Wanted, class Shape, class F, class... T>
-  SURI_FN SURI_INLINE bool any_own(Shape shape, F& phase, Values<T>&... values) const {
+  SURI_FN SURI_INLINE bool any_returns(Shape shape, Site site, F& phase, Values<T>&... values) const {
     // A CPU's compiler vectorises this for a narrow integer, and not for a bool.
-    std::conditional_t<SURI_DEVICE_PASS, bool, std::uint16_t> found = 0;
+    using Flag = std::conditional_t<SURI_DEVICE_PASS, bool, std::uint16_t>;
+    Flag found = 0;
+    detail::announce_phase(site, phase);
+    team_.leading_barrier();
     detail::lend_to_phase(found);
-    each_unsynced(
-        shape, [&](auto&&... arguments) { found |= static_cast<bool>(phase(arguments...)) == Wanted; },
+    visit(
+        shape, [&](auto&&... arguments) { found |= Flag{static_cast<bool>(phase(arguments...)) == Wanted}; },
         values...);
-    return found;
+    return team_.any(found != 0);
+  }
+
+  SURI_CALLS_ANY
+  template <class Shape, class F, class... T>
+  SURI_FN SURI_INLINE Index count_true(Shape shape, Site site, F& phase, Values<T>&... values) const {
+    Index own = 0;
+    detail::announce_phase(site, phase);
+    team_.leading_barrier();
+    detail::lend_to_phase(own);
+    visit(shape, [&](auto&&... arguments) { own += phase(arguments...) ? 1 : 0; }, values...);
+    return team_.total(own);
+  }
+
+  SURI_CALLS_ANY
+  template <class Shape, class F, class... T>
+  SURI_FN SURI_INLINE void visit(Shape shape, F&& phase, Values<T>&... values) const {
+    detail::lend_to_phase(values...);
+    team_.template each<(sizeof...(T) > 0)>(shape, [&]([[maybe_unused]] int slot, auto... place) {
+      phase(place..., values.slots_.at[slot].value...);
+    });
   }
 
   detail::BlockSetup<Rank> setup_;

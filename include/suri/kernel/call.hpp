@@ -130,9 +130,9 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
   };
 
   [[nodiscard]] Parts parts(bool is_launched = false) const {
-    return {{{&function, sizeof function, false, false, !std::is_copy_assignable_v<F>, is_launched},
+    return {{{&function, sizeof function, false, false, &layout_of<F>, is_launched},
              {static_cast<const void*>(&this->Bound<Position, Args>::value), sizeof(Args), is_view<Args>,
-              only_reads<F, sizeof...(Args) - Position>(), false, is_launched}...}};
+              only_reads<F, sizeof...(Args) - Position>(), &layout_of<Args>, is_launched}...}};
   }
 
   /// For the object that the kernel will get a copy of.

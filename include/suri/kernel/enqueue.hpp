@@ -9,11 +9,44 @@ namespace suri::detail {
 /// Threads part at cache lines, unless the items are so few that each may be heavy.
 inline Index grain_for(Index count) { return count >= 4096 ? 64 : 1; }
 
+#if defined(SURI_CHECKED)
+
+/// The call that enqueued a loop.
+struct LoopOrigin {
+  explicit LoopOrigin(const Context& context) noexcept;
+  /// Throws the error with this call's name added.
+  [[noreturn]] void rethrow(const Error& error) const;
+
+  const char* name;
+  Site site;
+  char label[64];
+};
+
+template <class Body>
+struct NamedLoop {
+  void operator()(Index begin, Index end) const {
+    try {
+      body(begin, end);
+    } catch (const Error& error) {
+      origin.rethrow(error);
+    }
+  }
+
+  LoopOrigin origin;
+  Body body;
+};
+
+#endif
+
 /// Enqueues `body(begin, end)` over `count` items.
 template <class TApi, class Body>
 void enqueue_loop(const Operation& operation, Index count, Index grain, const Body& body) {
-  SURI_CHECK(TApi::launch_loop(typename TApi::NativeStream(operation.stream().native),
-                               cpu::LoopOf{count, grain, body}));
+#if defined(SURI_CHECKED)
+  const cpu::LoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{operation.context()}, body}};
+#else
+  const cpu::LoopOf loop{count, grain, body};
+#endif
+  SURI_CHECK(TApi::launch_loop(typename TApi::NativeStream(operation.stream().native), loop));
 }
 
 /// Axis 0 is the fastest.

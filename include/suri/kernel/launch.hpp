@@ -53,6 +53,8 @@ namespace detail {
 struct BlockLimits {
   int threads;
   int shared_bytes;
+  /// What its shared scopes and collectives take ahead of that.
+  int stack_bytes = 0;
 };
 
 /// Throws an Error that names the limit.
@@ -61,6 +63,9 @@ void require_block_fits(Index threads, Index shared_bytes, BlockLimits limits);
 inline BlockLimits limits_of(const DeviceProperties& device) {
   return {device.max_block_threads, static_cast<int>(device.shared_bytes)};
 }
+
+/// Sets the shared stack aside, by the size of the kernel's markers.
+BlockLimits with_shared_stack(BlockLimits limits, const DeviceProperties& device);
 
 /// Calls `prepare` the first time that it sees the kernel on the operation's device.
 BlockLimits kernel_limits(const Operation& operation, const void* kernel,
@@ -115,14 +120,13 @@ struct CheckedBlockLoop {
     };
     for (Index number = begin; number < end; ++number) {
       const Place place{this, index_at(setup.blocks, number)};
-      run_checked_block({setup.threads, setup.warp_size, setup.shared_bytes, site}, number, is_watched,
-                        run_thread, &place);
+      run_checked_block({setup.threads, setup.warp_size, setup.shared_bytes}, number, is_watched, run_thread,
+                        &place);
     }
   }
 
   BlockSetup<Rank> setup;
   Call call;
-  Site site;
   /// How many blocks at each end of the grid are watched. One item runs them all.
   Index ends;
   bool is_watched;
@@ -137,12 +141,11 @@ void enqueue_cpu_blocks(const Operation& operation, const BlockSetup<Rank>& setu
   // No other block runs beside a watched one, so whatever changes is its own doing.
   using Loop = CheckedBlockLoop<Rank, Threads, Call>;
   const Index ends = suri::min(blocks, watched_blocks_at_each_end);
-  const Site site = operation.context().site;
-  enqueue_loop<TApi>(operation, 1, 1, Loop{setup, call, site, ends, true});
+  detail::enqueue_loop<TApi>(operation, 1, 1, Loop{setup, call, ends, true});
   if (blocks > 2 * ends)
-    enqueue_loop<TApi>(operation, blocks - 2 * ends, 1, Loop{setup, call, site, ends, false});
+    detail::enqueue_loop<TApi>(operation, blocks - 2 * ends, 1, Loop{setup, call, ends, false});
 #else
-  enqueue_loop<TApi>(operation, blocks, 1, BlockLoop<Rank, Threads, Call>{setup, call});
+  detail::enqueue_loop<TApi>(operation, blocks, 1, BlockLoop<Rank, Threads, Call>{setup, call});
 #endif
 }
 
@@ -155,7 +158,7 @@ block_kernel(const GridOrigin origin, const BlockSetup<Rank> setup, const Call c
   Extents<Rank> index;
   SURI_UNROLL
   for (int d = 0; d < Rank; ++d) index[d] = block_index(origin, Rank - 1 - d);
-  Block<Rank, Threads> block{setup, index, gpu::dynamic_shared()};
+  Block<Rank, Threads> block{setup, index, gpu::dynamic_shared() + setup.stack_bytes};
   call.on_device(block);
 }
 
@@ -170,6 +173,11 @@ BlockLimits prepare_kernel(const void* kernel, const DeviceProperties& device) {
   return {native.max_block_threads, static_cast<int>(shared_bytes)};
 }
 
+template <class TApi>
+BlockLimits prepare_block_kernel(const void* kernel, const DeviceProperties& device) {
+  return detail::with_shared_stack(detail::prepare_kernel<TApi>(kernel, device), device);
+}
+
 #endif
 
 template <class TApi, int Rank, int Threads, class Call>
@@ -177,7 +185,7 @@ BlockLimits block_limits(const Operation& operation) {
 #if SURI_DEVICE_COMPILER
   if constexpr (TApi::is_gpu) {
     const auto kernel = block_kernel<Rank, Threads, Call>;
-    return kernel_limits(operation, reinterpret_cast<const void*>(kernel), prepare_kernel<TApi>);
+    return kernel_limits(operation, reinterpret_cast<const void*>(kernel), prepare_block_kernel<TApi>);
   }
 #endif
   return limits_of(operation.device());
@@ -195,15 +203,18 @@ GridShape shape_of(const Grid<Rank, Threads>& grid) {
 /// Enqueues `call` for each block, as part of an operation that has begun.
 template <class TApi, int Rank, int Threads, class Call>
 void enqueue_blocks(const Operation& operation, const Grid<Rank, Threads>& grid, const Call& call) {
-  const BlockSetup<Rank> setup{grid.blocks(), static_cast<int>(grid.threads()), operation.device().warp_size,
-                               static_cast<int>(grid.shared_bytes())};
+  BlockSetup<Rank> setup{grid.blocks(), static_cast<int>(grid.threads()), operation.device().warp_size,
+                         static_cast<int>(grid.shared_bytes()), 0};
   if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-    enqueue_kernel<TApi>(operation, block_kernel<Rank, Threads, Call>, shape_of(grid), Overlap::in_graphs,
-                         setup, call);
+    setup.stack_bytes = detail::block_limits<TApi, Rank, Threads, Call>(operation).stack_bytes;
+    GridShape shape = detail::shape_of(grid);
+    shape.shared_bytes += static_cast<std::size_t>(setup.stack_bytes);
+    detail::enqueue_kernel<TApi>(operation, block_kernel<Rank, Threads, Call>, shape, Overlap::in_graphs,
+                                 setup, call);
 #endif
   } else {
-    enqueue_cpu_blocks<TApi, Threads>(operation, setup, call);
+    detail::enqueue_cpu_blocks<TApi, Threads>(operation, setup, call);
   }
 }
 
@@ -234,7 +245,7 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
     if (blocks == 0) return;
     operation.runs(call.launched_parts().list);
     operation.begin();
-    enqueue_blocks<TApi>(operation, grid, call);
+    detail::enqueue_blocks<TApi>(operation, grid, call);
   }
 }
 

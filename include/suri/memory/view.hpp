@@ -253,6 +253,7 @@ class View {
   SURI_FN void validate() const {
 #if !SURI_DEVICE_PASS
     detail::require_valid_view(handle_, alignof(T));
+    detail::watch_address(data_);
 #endif
   }
 

@@ -1,6 +1,7 @@
 // A CPU block in a SURI_CHECKED build: each thread is a fiber that runs the whole kernel, as on a GPU.
 #pragma once
 
+#include <suri/detail/type_layout.hpp>
 #include <suri/kernel/detail/thread_team.hpp>
 
 namespace suri::detail {
@@ -9,31 +10,29 @@ namespace suri::detail {
 template <class...>
 inline char tag_of = 0;
 
-struct SharedLayout {
-  std::size_t bytes;
-  std::size_t alignment;
-  /// The size of each element, if it is a scalar or an array of them, and otherwise 0.
-  std::size_t scalar_bytes;
-};
-
-/// gpu::Lanes for the calling fiber. A hazard ends the kernel, without unwinding.
+/// GpuLanes for the calling fiber. A hazard ends the kernel, without unwinding.
 struct FiberLanes {
   static int thread() noexcept;
   static int warp_size() noexcept;
   static void barrier() noexcept { barrier_any(false); }
+  static void leading_barrier() noexcept;
+  static void end_scope() noexcept;
   static bool barrier_any(bool vote) noexcept;
   static unsigned shuffle(unsigned word, int lane, int lanes) noexcept;
   static unsigned shuffle_up(unsigned word, int by, int lanes) noexcept;
   static std::uint64_t ballot(bool vote, int lanes) noexcept;
 
   /// Only the kernel's own shared memory is watched: the collectives use theirs between phases.
-  template <class T, class Tag, bool IsWatched = false>
-  static T& shared() {
-    using Element = std::remove_all_extents_t<T>;
-    const SharedLayout layout{sizeof(T), alignof(T), std::is_scalar_v<Element> ? sizeof(Element) : 0};
-    return *static_cast<T*>(shared_bytes(&tag_of<T, Tag>, layout, IsWatched));
+  template <class Tag, class T, SharedUse Use>
+  static T& place(const SharedFrame<T, Use>& frame, unsigned /*reserved*/) {
+    T& object = frame.in(shared_stack());
+    if constexpr (Use == SharedUse::scope)
+      begin_scope(const_cast<std::remove_cv_t<T>*>(__builtin_addressof(object)), sizeof(T), layout_of<T>);
+    return object;
   }
 
+  /// Notes where the next phase is written, and its callable.
+  static void announce(Site site, const void* callable, std::size_t bytes) noexcept;
   /// Notes a step that all threads must take alike.
   static void step(const void* tag, Index shape) noexcept;
   /// Lets the next phase change an object outside it.
@@ -45,7 +44,8 @@ struct FiberLanes {
   }
 
  private:
-  static void* shared_bytes(const void* tag, const SharedLayout& layout, bool is_watched);
+  static std::byte* shared_stack() noexcept;
+  static void begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept;
   static void run_phase(void (*run)(const void*), const void* phase);
 };
 
@@ -54,7 +54,7 @@ class CheckedTeam : public ThreadTeam<FiberLanes, MaxThreads> {
   using Base = ThreadTeam<FiberLanes, MaxThreads>;
 
  public:
-  CheckedTeam(int threads, int warp_size) : Base{threads, warp_size} {}
+  using Base::Base;
 
   template <bool UsesSlot, class Shape, class F>
   void each(const Shape& shape, const F& visit) const {
@@ -66,13 +66,8 @@ class CheckedTeam : public ThreadTeam<FiberLanes, MaxThreads> {
     FiberLanes::run_phase([&] { Base::template each<UsesSlot>(shape, visit); });
   }
 
-  template <class T, class F>
-  static decltype(auto) shared(F& use) {
-    return use(FiberLanes::shared<T, F, true>());
-  }
-
   template <class F>
-  static auto once(F& function) {
+  auto once(F& function) const {
     using Result = std::decay_t<decltype(function())>;
     FiberLanes::step(&tag_of<F>, 1);
     auto as_phase = [&] {
@@ -94,7 +89,6 @@ struct CheckedLaunch {
   int threads;
   int warp_size;
   int shared_bytes;
-  Site site;
 };
 
 /// A launch's first and last so many blocks run alone, and have their memory accesses watched.

@@ -1,7 +1,8 @@
 // A block that one CPU thread runs: a phase is a plain loop. ThreadTeam says what the members do.
 #pragma once
 
-#include <suri/kernel/detail/pairwise.hpp>
+#include <suri/kernel/detail/shared_stack.hpp>
+#include <suri/kernel/detail/warp.hpp>
 #include <suri/memory/extents.hpp>
 
 namespace suri::detail {
@@ -11,15 +12,16 @@ class LoopTeam {
  public:
   static constexpr int slots = MaxThreads;
 
-  LoopTeam(int threads, int warp_size) : threads_{threads}, warp_size_{warp_size} {}
+  LoopTeam(int threads, int warp_size, int /*stack_bytes*/) : threads_{threads}, warp_size_{warp_size} {}
 
   [[nodiscard]] int warp_size() const { return warp_size_; }
   static void barrier() {}
+  static void leading_barrier() {}
   static bool any(bool vote) { return vote; }
   static Index total(Index count) { return count; }
 
-  template <bool UsesSlot, Integer I, class F>
-  SURI_INLINE void each(I count, const F& visit) const {
+  template <bool UsesSlot, Integer Count, class F>
+  SURI_INLINE void each(Count count, const F& visit) const {
     int slot = 0;
     row<UsesSlot>(count, slot, visit);
   }
@@ -38,28 +40,34 @@ class LoopTeam {
   }
 
   template <class T, class F>
-  SURI_INLINE static decltype(auto) shared(F& use) {
+  SURI_INLINE decltype(auto) shared(F& use) const {
+    const SharedFrame<T, SharedUse::scope> frame{stack_top_};
     alignas(alignof(T) < 64 ? 64 : alignof(T)) Slot<T> storage;
     return use(storage.value);
   }
 
   template <class F>
-  SURI_INLINE static auto once(F& function) {
+  SURI_INLINE auto once(F& function) const {
+    using Result = std::decay_t<decltype(function())>;
+    if constexpr (!std::is_void_v<Result>) require_scratch<Slot<Result>>();
     return function();
   }
 
   template <class T>
-  static T broadcast(const Slot<T>* values, int thread) {
+  T broadcast(const Slot<T>* values, int thread) const {
+    require_scratch<Slot<T>>();
     return values[thread].value;
   }
 
   template <class T, class Op>
   SURI_INLINE T reduce(const Slot<T>* values, const Op& op) const {
+    require_scratch<WarpTotals<T, MaxThreads>>();
     return detail::total_in_order<T>(threads_, op, [&](Index thread) { return values[thread].value; });
   }
 
   template <class T, class Op>
-  SURI_INLINE static T inclusive_scan(Slot<T>* values, int valid, const Op& op) {
+  SURI_INLINE T inclusive_scan(Slot<T>* values, int valid, const Op& op) const {
+    require_scratch<WarpTotals<T, MaxThreads>>();
     detail::scan_pairwise(values, valid, op);
     return values[valid - 1].value;
   }
@@ -98,29 +106,36 @@ class LoopTeam {
   }
 
  private:
+  /// Refuses what a GPU has no room for.
+  template <class T>
+  SURI_INLINE void require_scratch() const {
+    const SharedFrame<T, SharedUse::scratch> frame{stack_top_};
+  }
+
   [[nodiscard]] int lane_of(int thread) const { return thread & (warp_size_ - 1); }
 
   /// With per-thread values the row is cut where the thread number wraps, so that no loop meets one
   /// value twice.
-  template <bool UsesSlot, class I, class F>
-  SURI_INLINE void row(I count, int& slot, const F& visit) const {
+  template <bool UsesSlot, class Count, class F>
+  SURI_INLINE void row(Count count, int& slot, const F& visit) const {
     if constexpr (UsesSlot) {
-      for (I done = 0; done < count;) {
-        const int run = static_cast<int>(suri::min<I>(count - done, threads_ - slot));
+      for (Count done = 0; done < count;) {
+        const int run = static_cast<int>(suri::min<Count>(count - done, threads_ - slot));
         const int first = slot;
         SURI_INDEPENDENT_LOOP
-        for (int i = 0; i < run; ++i) visit(first + i, static_cast<I>(done + i));
+        for (int i = 0; i < run; ++i) visit(first + i, static_cast<Count>(done + i));
         done += run;
         slot = first + run == threads_ ? 0 : first + run;
       }
     } else {
       SURI_INDEPENDENT_LOOP
-      for (I i = 0; i < count; ++i) visit(0, i);
+      for (Count i = 0; i < count; ++i) visit(0, i);
     }
   }
 
   int threads_;
   int warp_size_;
+  mutable unsigned stack_top_ = 0;
 };
 
 }  // namespace suri::detail

@@ -1,6 +1,7 @@
 // A block whose threads each run the whole kernel, as on a GPU. LoopTeam has the same members.
 #pragma once
 
+#include <suri/kernel/detail/shared_stack.hpp>
 #include <suri/kernel/detail/warp.hpp>
 #include <suri/memory/extents.hpp>
 
@@ -12,31 +13,36 @@ class ThreadTeam {
   /// A thread keeps only its own of a per-thread value.
   static constexpr int slots = 1;
 
-  SURI_FN ThreadTeam(int threads, int /*warp_size*/) : threads_{threads} {}
+  SURI_FN ThreadTeam(int threads, int /*warp_size*/, int stack_bytes)
+      : threads_{threads}, stack_bytes_{static_cast<unsigned>(stack_bytes)} {}
 
   SURI_CALLS_ANY
   SURI_FN static int warp_size() { return Lanes::warp_size(); }
   SURI_CALLS_ANY
   SURI_FN static void barrier() { Lanes::barrier(); }
+  /// Puts the code between phases before what follows. A checked block lets it order nothing else.
+  SURI_CALLS_ANY
+  SURI_FN static void leading_barrier() { Lanes::leading_barrier(); }
   SURI_CALLS_ANY
   SURI_FN static bool any(bool vote) { return Lanes::barrier_any(vote); }
 
   /// Calls `visit(slot, i)` in thread `i % threads`.
   SURI_CALLS_ANY
-  template <bool UsesSlot, Integer I, class F>
-  SURI_FN SURI_INLINE void each(I count, const F& visit) const {
+  template <bool UsesSlot, Integer Count, class F>
+  SURI_FN SURI_INLINE void each(Count count, const F& visit) const {
     const int thread = this_thread();
     if (count <= 0) return;
     // Whole rounds need no guard, so their loads can be under way together.
     constexpr int batch = 4;
-    const auto batches = static_cast<I>(static_cast<std::make_unsigned_t<I>>(count) / (batch * threads_));
-    for (I done = 0; done < batches; ++done) {
+    const auto batches = static_cast<Count>(static_cast<std::make_unsigned_t<Count>>(count) /
+                                            static_cast<unsigned>(batch * threads_));
+    for (Count done = 0; done < batches; ++done) {
       SURI_UNROLL
-      for (int k = 0; k < batch; ++k) visit(0, static_cast<I>((done * batch + k) * threads_ + thread));
+      for (int k = 0; k < batch; ++k) visit(0, static_cast<Count>((done * batch + k) * threads_ + thread));
     }
     SURI_NO_UNROLL
-    for (I left = count - batches * batch * threads_; left > 0; left -= threads_) {
-      if (thread < left) visit(0, static_cast<I>(count - left + thread));
+    for (Count left = count - batches * batch * threads_; left > 0; left -= threads_) {
+      if (thread < left) visit(0, static_cast<Count>(count - left + thread));
     }
   }
 
@@ -48,8 +54,8 @@ class ThreadTeam {
     for (int d = 0; d < Rank; ++d) {
       if (shape[d] <= 0) return;
     }
-    Extents<Rank> at = digits(shape, this_thread());
-    const Extents<Rank> step = digits(shape, threads_);
+    Extents<Rank> at = digits(shape, static_cast<unsigned>(this_thread()));
+    const Extents<Rank> step = digits(shape, static_cast<unsigned>(threads_));
     each<false>(shape.product(), [&](int /*slot*/, Index /*flat*/) {
       if constexpr (Rank == 2) visit(0, at[0], at[1]);
       if constexpr (Rank == 3) visit(0, at[0], at[1], at[2]);
@@ -66,13 +72,15 @@ class ThreadTeam {
 
   SURI_CALLS_ANY
   template <class T, class F>
-  SURI_FN SURI_INLINE static decltype(auto) shared(F& use) {
-    return use(Lanes::template shared<T, F>());
+  SURI_FN SURI_INLINE decltype(auto) shared(F& use) const {
+    const SharedFrame<T, SharedUse::scope> frame{stack_top_};
+    const ScopeEnd end;
+    return use(Lanes::template place<F>(frame, stack_bytes_));
   }
 
   SURI_CALLS_ANY
   template <class F>
-  SURI_FN SURI_INLINE static auto once(F& function) {
+  SURI_FN SURI_INLINE auto once(F& function) const {
     using Result = std::decay_t<decltype(function())>;
     if constexpr (std::is_void_v<Result>) {
       if (Lanes::thread() == 0) function();
@@ -84,7 +92,7 @@ class ThreadTeam {
 
   SURI_CALLS_ANY
   template <class T>
-  SURI_FN SURI_INLINE static T broadcast(const Slot<T>* values, int thread) {
+  SURI_FN SURI_INLINE T broadcast(const Slot<T>* values, int thread) const {
     return from_thread<T>(thread, [&] { return values->value; });
   }
 
@@ -134,6 +142,12 @@ class ThreadTeam {
   }
 
  private:
+  /// The next scope may write the memory at once.
+  struct ScopeEnd {
+    SURI_CALLS_ANY
+    SURI_FN SURI_INLINE ~ScopeEnd() { Lanes::end_scope(); }
+  };
+
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE int this_thread() const {
     const int thread = Lanes::thread();
@@ -144,21 +158,22 @@ class ThreadTeam {
   /// `number` is at most 1024, so each division can be a 32-bit one.
   template <int Rank>
   SURI_FN SURI_INLINE static Extents<Rank> digits(const Extents<Rank>& shape, unsigned number) {
-    Extents<Rank> digits;
+    Extents<Rank> index;
     SURI_UNROLL
     for (int d = Rank - 1; d > 0; --d) {
       const auto base = static_cast<unsigned>(suri::min<Index>(shape[d], 2 * max_block_threads));
-      digits[d] = number % base;
+      index[d] = number % base;
       number /= base;
     }
-    digits[0] = number;
-    return digits;
+    index[0] = number;
+    return index;
   }
 
   SURI_CALLS_ANY
   template <class T, class F>
-  SURI_FN SURI_INLINE static T from_thread(int thread, F&& make) {
-    Slot<T>& passed = Lanes::template shared<Slot<T>, Slot<T>>();
+  SURI_FN SURI_INLINE T from_thread(int thread, F&& make) const {
+    const SharedFrame<Slot<T>, SharedUse::scratch> frame{stack_top_};
+    Slot<T>& passed = Lanes::template place<void>(frame, stack_bytes_);
     if (Lanes::thread() == thread) passed.value = make();
     barrier();
     const T value = passed.value;
@@ -169,7 +184,8 @@ class ThreadTeam {
   SURI_CALLS_ANY
   template <class T, class Op>
   SURI_FN SURI_INLINE Scanned<T> scan(const T& value, const Op& op, int valid = max_block_threads) const {
-    auto& totals = Lanes::template shared<WarpTotals<T, MaxThreads>, Scanned<T>>();
+    const SharedFrame<WarpTotals<T, MaxThreads>, SharedUse::scratch> frame{stack_top_};
+    auto& totals = Lanes::template place<void>(frame, stack_bytes_);
     const auto scanned =
         detail::scan_threads(Warp<Lanes>{threads_}, totals, value, op, suri::min(valid, threads_));
     barrier();
@@ -177,6 +193,8 @@ class ThreadTeam {
   }
 
   int threads_;
+  unsigned stack_bytes_;
+  mutable unsigned stack_top_ = 0;
 };
 
 }  // namespace suri::detail

@@ -1,0 +1,60 @@
+// A GPU's block, with its shared stack at the start of dynamic shared memory.
+//
+// The launch must know how high the stack gets, which no type tells. But a kernel's static shared size
+// is the sum of the arrays that its code can reach. So each frame names a marker array of 1/32 of its
+// size, and the launch reserves 32 times the static size.
+#pragma once
+
+#include <suri/backends/gpu/intrinsics.hpp>
+#include <suri/kernel/detail/thread_team.hpp>
+
+namespace suri::detail {
+
+inline constexpr std::size_t shared_bytes_per_marker_byte = 32;
+
+#if SURI_DEVICE_COMPILER
+
+struct GpuLanes : gpu::Lanes {
+  SURI_DEVICE static void leading_barrier() { barrier(); }
+  SURI_DEVICE static void end_scope() { barrier(); }
+
+  /// `Tag` tells the scopes apart.
+  template <class Tag, class T, SharedUse Use>
+  SURI_DEVICE static T& place(const SharedFrame<T, Use>& frame, unsigned reserved) {
+    // Only a scope that recurses gets here. But no compiler can know that, so the markers stay.
+    if (__builtin_expect(frame.end() > reserved, 0)) {
+      constexpr std::size_t bytes = SharedFrame<T, Use>::most_bytes;
+      if (Use == SharedUse::scratch || frame.is_outermost()) {
+        mark_steps<Use, (bytes + step_bytes - 1) / step_bytes>();
+      } else {
+        mark<bytes, T, Tag>();
+      }
+      suri::trap();
+    }
+    return frame.in(gpu::dynamic_shared());
+  }
+
+ private:
+  static constexpr std::size_t step_bytes = 1024;
+  template <SharedUse, std::size_t>
+  struct Step;
+
+  template <std::size_t Bytes, class... Tags>
+  SURI_DEVICE static void mark() {
+    __shared__ char marker[(Bytes + shared_bytes_per_marker_byte - 1) / shared_bytes_per_marker_byte];
+    // At an unknown index, or the array could be cut down to one element.
+    volatile char& touched = marker[static_cast<unsigned>(thread()) % sizeof marker];
+    touched = touched;
+  }
+
+  /// Frames that never live together share their markers, and so count as the largest and not as a sum.
+  template <SharedUse Use, std::size_t Steps>
+  SURI_DEVICE static void mark_steps() {
+    mark<step_bytes, Step<Use, Steps>>();
+    if constexpr (Steps > 1) mark_steps<Use, Steps - 1>();
+  }
+};
+
+#endif
+
+}  // namespace suri::detail
