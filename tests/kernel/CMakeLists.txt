@@ -1,6 +1,17 @@
-suri_suite(kernel KERNELS blocks.cpp values.cpp half.cpp graphs.cpp graph_order.cpp guest.cpp)
+suri_suite(kernel KERNELS blocks.cpp values.cpp graphs.cpp graph_order.cpp guest.cpp)
 if(SURI_BACKEND STREQUAL "cpu")
   suri_run_suite(kernel.warp64 test_kernel ARGS [block] ENVIRONMENT SURI_CPU_WARP_SIZE=64)
+endif()
+
+# These are slow to compile, and neither a checker nor a second runtime on the same GPU has anything to add.
+if(NOT SURI_CHECKED AND NOT SURI_HIP_PLATFORM STREQUAL "nvidia" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  suri_suite(numbers HOST complex_expressions.cpp KERNELS complex.cpp half.cpp math.cpp)
+  # half.cpp has vectors of long double, on the host alone.
+  set_property(SOURCE half.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-diag-suppress=20208>)
+  if(SURI_BACKEND STREQUAL "cpu" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+    suri_suite(fast_math KERNELS half.cpp)
+    target_compile_options(test_fast_math PRIVATE -ffast-math)
+  endif()
 endif()
 
 # What can happen only once in a process.

@@ -1,10 +1,8 @@
-// Atomics, math, complex and 16-bit numbers, and random numbers, as kernels see them.
+// Atomics and random numbers, as kernels see them.
 #include <algorithm>
 #include <atomic>
-#include <complex>
 #include <limits>
 #include <numeric>
-#include <suri/kernel/complex.hpp>
 #include <suri/kernel/random.hpp>
 
 #include "on_device.hpp"
@@ -73,34 +71,6 @@ void check_contention() {
   CHECK(download(stream, cells) == expected);
 }
 
-struct RealFunctions {
-  SURI_FN double operator()(Index i) const {
-    const auto [sin, cos] = suri::sincos(0.7);
-    const double values[] = {suri::rsqrt(4.0),
-                             suri::rsqrt(0.25F),
-                             sin,
-                             cos,
-                             suri::erf(0.5),
-                             suri::pow(2.0, 0.5),
-                             suri::hypot(3.F, 4.F),
-                             suri::clamp(7.0, 1.0, 3.0),
-                             1.0 * suri::popcount(0xf0f0U),
-                             1.0 * suri::countl_zero(std::uint16_t{1}),
-                             1.0 * suri::countr_zero(std::uint64_t{0}),
-                             1.0 * suri::countr_zero(8U),
-                             suri::isnan(suri::log(-1.0 - static_cast<double>(i))) ? 1.0 : 0.0};
-    return values[i];
-  }
-};
-
-template <class Z>
-SURI_FN Z complex_function(Index i, Z z, Z w) {
-  const Z values[] = {
-      z + w,   z - w,    z * w,     z / w,  -z * 2.0, conj(z),           exp(z),     log(z),
-      sqrt(z), sqrt(-z), pow(z, w), sin(z), cos(z),   Z{abs(z), arg(z)}, Z{norm(z)}, z * 1e200 / (w * 1e200)};
-  return values[i];
-}
-
 }  // namespace
 
 DEVICE_TEST("atomics give the same results for every type and scope") {
@@ -144,31 +114,6 @@ DEVICE_TEST("atomics move pointers, keep subnormals and leave NaNs alone") {
   CHECK(download(stream, floats) == std::vector{100 * tiny, 1.F});
   CHECK(download(stream, slots) == std::vector<double>(100, 1));
   CHECK(download(stream, cursor)[0] == slots.data() + 100);
-}
-
-DEVICE_TEST("math functions agree with the host's") {
-  const std::vector<double> expected{
-      0.5, 2, std::sin(0.7), std::cos(0.7), std::erf(0.5), std::sqrt(2.0), 5, 3, 8, 15, 64, 3, 1};
-  const std::vector<double> values = on_device(std::ssize(expected), RealFunctions{});
-  for (std::size_t i = 0; i < expected.size(); ++i) CHECK(std::abs(values[i] - expected[i]) < 1e-6);
-}
-
-DEVICE_TEST("complex numbers agree with std::complex") {
-  using Z = suri::Complex<double>;
-  const auto values =
-      on_device(16, [] SURI_FN(Index i) { return complex_function(i, Z{0.6, -1.3}, Z{-2, 0.4}); });
-  const auto expected = [](Index i) {
-    const std::complex z{0.6, -1.3};
-    const std::complex w{-2.0, 0.4};
-    return std::vector<std::complex<double>>{
-        z + w,   z - w,    z * w,     z / w,  -z * 2.0, conj(z),          exp(z),  log(z),
-        sqrt(z), sqrt(-z), pow(z, w), sin(z), cos(z),   {abs(z), arg(z)}, norm(z), z / w}[i];
-  };
-  for (Index i = 0; i < 16; ++i) {
-    const std::complex<double> value = values[i];
-    CHECK(std::abs(value - expected(i)) < 1e-13);
-  }
-  CHECK(Z{std::complex{1.0, 2.0}} == Z{1, 2});
 }
 
 DEVICE_TEST("Philox gives the known answers published with Random123") {

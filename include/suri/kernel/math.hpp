@@ -1,32 +1,12 @@
 // Math that kernels can call on every backend.
 #pragma once
 
-#include <cmath>
 #include <concepts>
 #include <suri/backends/gpu/math.hpp>
+#include <suri/kernel/cmath.hpp>
 #include <type_traits>
 
 namespace suri {
-
-// The vendors' compilers give device code the standard functions.
-// clang-format off
-using std::abs, std::fabs, std::fmin, std::fmax, std::fma, std::fmod, std::remainder, std::copysign,
-      std::floor, std::ceil, std::trunc, std::round, std::rint, std::lround, std::llround,
-      std::sqrt, std::cbrt, std::hypot, std::pow, std::exp, std::exp2, std::expm1,
-      std::log, std::log2, std::log10, std::log1p, std::frexp, std::ldexp, std::modf, std::nextafter,
-      std::sin, std::cos, std::tan, std::asin, std::acos, std::atan, std::atan2,
-      std::sinh, std::cosh, std::tanh, std::asinh, std::acosh, std::atanh,
-      std::erf, std::erfc, std::tgamma, std::lgamma, std::isnan, std::isinf, std::isfinite, std::signbit;
-// clang-format on
-
-namespace detail {
-
-/// A function that std has too ends in an empty parameter pack. That makes it the less specialised, so a call
-/// that finds both takes the standard's and is not ambiguous.
-template <class... Pack>
-concept EmptyPack = sizeof...(Pack) == 0;
-
-}  // namespace detail
 
 template <class To, class From, class... None>
   requires(sizeof(To) == sizeof(From) && std::is_trivially_copyable_v<From> && detail::EmptyPack<None...>)

@@ -22,7 +22,7 @@ template <class T>
 using FormatOf = FloatFormat<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>,
                              std::numeric_limits<T>::digits - 1>;
 
-/// Such as long double, which device code lacks. nvcc warns of a SURI_FN function that names it.
+/// Such as long double, which device code lacks.
 template <class T>
 concept ExtendedFloat =
     std::is_same_v<T, long double> || (std::is_floating_point_v<T> && sizeof(T) > sizeof(double));
@@ -92,11 +92,16 @@ SURI_FN constexpr double round_to_odd(T value) noexcept {
 
 template <ExtendedFloat T>
 constexpr double round_to_odd(T value) noexcept {
-  const auto nearby = static_cast<double>(value);
-  const T size = value < 0 ? -value : value;
-  const T nearby_size = value < 0 ? -nearby : nearby;
-  const std::uint64_t truncated = suri::bit_cast<std::uint64_t>(nearby) - (nearby_size > size ? 1 : 0);
-  return suri::bit_cast<double>(truncated | (nearby_size != size ? 1 : 0));
+#if SURI_DEVICE_PASS
+  // Here it is a double.
+  return static_cast<double>(value);
+#else
+  // Fast math would take the cast's own result for exact, so the comparisons are with an even neighbour.
+  const auto bits = suri::bit_cast<std::uint64_t>(static_cast<double>(value)) & ~std::uint64_t{1};
+  const auto even = suri::bit_cast<double>(bits);
+  if (value == even) return even;
+  return suri::bit_cast<double>((value < 0 ? even < value : even > value) ? bits - 1 : bits + 1);
+#endif
 }
 
 }  // namespace suri::detail
