@@ -18,8 +18,9 @@ install(TARGETS suri EXPORT suri)
 install(TARGETS suri-info)
 install(DIRECTORY include/suri TYPE INCLUDE)
 install(EXPORT suri NAMESPACE suri:: FILE suriTargets.cmake DESTINATION ${config_folder})
-install(DIRECTORY cmake/nvcc DESTINATION ${config_folder})
-install(FILES cmake/SuriArchitectures.cmake cmake/SuriDependencies.cmake cmake/SuriKernelSources.cmake
+install(DIRECTORY cmake/launcher cmake/nvcc DESTINATION ${config_folder})
+install(FILES cmake/SuriArchitectures.cmake cmake/SuriDependencies.cmake cmake/SuriHostFlags.cmake
+              cmake/SuriKernelSources.cmake
               "${PROJECT_BINARY_DIR}/package/suriConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/suriConfigVersion.cmake"
         DESTINATION ${config_folder})

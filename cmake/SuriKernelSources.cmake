@@ -1,4 +1,5 @@
 include("${CMAKE_CURRENT_LIST_DIR}/SuriArchitectures.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/SuriHostFlags.cmake")
 
 # suri_kernel_sources(target file...)
 #
@@ -55,6 +56,10 @@ function(_suri_enable_kernel_language)
     endif()
   endforeach()
   set(_SURI_LANGUAGE_VARIABLES "${names}" CACHE INTERNAL "")
+  if(language STREQUAL "HIP")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL
+                              _suri_complete_hip_architectures [[${CMAKE_SOURCE_DIR}]] [[${CMAKE_HIP_ARCHITECTURES}]])")
+  endif()
 endfunction()
 
 function(_suri_add_kernel_sources target)
@@ -73,6 +78,7 @@ function(_suri_add_kernel_sources target)
       target_compile_features(${target} PRIVATE ${standard})
     endif()
     _suri_set_architectures(${target} ${language})
+    _suri_use_launcher(${target} ${language} ${ARGN})
     if(language STREQUAL "CUDA")
       set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
     endif()

@@ -94,3 +94,17 @@ else()
   suri_refused(HOST_FUNCTION KERNELS "error[^\n]*on_host_only")
   suri_refused(HOST_COMPILER HOST "suri_kernel_sources")
 endif()
+
+if(suri_kernel_language STREQUAL "CUDA" AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+  set(SURI_CHECK_HOST_REFERENCES ON)
+  suri_refused(STD_COMPLEX_SUM KERNELS "complex:[0-9]+: error: device code calls a host function")
+  add_library(refused_host_references OBJECT EXCLUDE_FROM_ALL)
+  suri_kernel_sources(refused_host_references host_references.cpp)
+  target_link_libraries(refused_host_references PRIVATE suri::suri)
+  # libstdc++'s assertions call the host too, and must not count.
+  target_compile_definitions(refused_host_references PRIVATE _GLIBCXX_ASSERTIONS)
+  add_test(NAME kernel.refused.host_references
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_refused_lines ${CMAKE_CURRENT_SOURCE_DIR}/host_references.cpp
+                   ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target refused_host_references)
+  set_tests_properties(kernel.refused.host_references PROPERTIES LABELS build RUN_SERIAL ON)
+endif()

@@ -1,4 +1,5 @@
 // The tests build this once for each misuse, and read the compiler's message.
+#include <complex>
 #include <string>
 #include <suri/suri.hpp>
 
@@ -39,6 +40,8 @@ void misuse(suri::StreamRef<> stream, [[maybe_unused]] suri::View<int> values) {
   suri::for_each(stream, 1, Huge{});
 #elif defined(HOST_FUNCTION)
   suri::for_each(stream, 1, CallsHost{}, values);
+#elif defined(STD_COMPLEX_SUM)
+  suri::reduce(stream, suri::View<std::complex<double> >{}, std::complex<double>{});
 #elif defined(WRONG_BLOCK)
   suri::launch(stream, suri::Grid{4, 128}, TakesFixedBlock{});
 #elif defined(HUGE_PER_THREAD)

@@ -39,6 +39,7 @@ suri_packaging_route(git_url)
 suri_packaging_route(subdirectory git_url)
 suri_packaging_route(moved_prefix subdirectory)
 suri_packaging_route(cpack)
+suri_packaging_route(flags cpack)
 suri_packaging_step(missing_dependency cpack)
 
 add_test(NAME packaging.first_steps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/first_steps ${CMAKE_COMMAND})

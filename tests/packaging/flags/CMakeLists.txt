@@ -1,0 +1,35 @@
+# A kernel file must see the flags that a C++ file of its target sees, however and whenever they are set.
+cmake_minimum_required(VERSION 3.25)
+project(flags LANGUAGES CXX)
+find_package(suri 0.1 REQUIRED)
+
+add_executable(extended main.cpp)
+add_executable(strict main.cpp)
+add_library(kernels STATIC)
+suri_kernel_sources(extended kernel.cpp)
+suri_kernel_sources(kernels kernel.cpp)
+target_link_libraries(extended PRIVATE suri::suri)
+target_link_libraries(kernels PUBLIC suri::suri)
+target_link_libraries(strict PRIVATE kernels)
+install(TARGETS extended strict)
+
+find_package(OpenMP REQUIRED)
+add_library(threading INTERFACE)
+target_link_libraries(threading INTERFACE OpenMP::OpenMP_CXX)
+target_link_libraries(extended PRIVATE threading)
+target_link_libraries(kernels PUBLIC OpenMP::OpenMP_CXX)
+
+string(APPEND CMAKE_CXX_FLAGS [[ -DFROM_FLAGS="\"a, b>c\"" -funsigned-char -fsanitize=shift,bounds]])
+set(CMAKE_BUILD_TYPE Release)
+set(CMAKE_CXX_FLAGS_RELEASE "-Os -DFROM_CONFIGURATION=1")
+target_compile_options(extended PRIVATE -Wall -Wextra -Wpedantic -Werror "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-D FROM_OPTIONS=2>")
+target_compile_definitions(extended PRIVATE $<$<COMPILE_LANGUAGE:CXX>:FROM_DEFINITIONS=3>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(extended PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-march=x86-64-v2>)
+endif()
+
+set_target_properties(strict kernels PROPERTIES CXX_EXTENSIONS OFF)
+# nvcc stops at C++20.
+if(NOT CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND NOT CMAKE_CUDA_COMPILER MATCHES "nvcc")
+  target_compile_features(threading INTERFACE cxx_std_23)
+endif()
