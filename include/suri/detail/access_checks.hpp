@@ -27,10 +27,10 @@ template <int Rank>
     printf("suri: hazard: the index %lld is out of bounds in dimension %d of a view, whose extent is %lld\n",
            static_cast<long long>(at[d]), d, static_cast<long long>(extents[d]));
 #else
-    note_bad_index(at[d]);
+    detail::note_bad_index(at[d]);
 #endif
   }
-  SURI_THROW_OR_TRAP(fail_index(&at[0], &extents[0], Rank));
+  SURI_THROW_OR_TRAP(detail::fail_index(&at[0], &extents[0], Rank));
 }
 
 struct ElementUse {

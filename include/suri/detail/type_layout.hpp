@@ -60,8 +60,8 @@ concept FreeOfPointers = std::is_trivially_copyable_v<Boxed<T>> &&
                          requires { typename std::bool_constant<detail::cast_from_zeros<T>()>; };
 
 template <class T>
-concept ComplexLike = std::is_floating_point_v<typename T::value_type> &&
-                      sizeof(T) == 2 * sizeof(typename T::value_type) && requires(T z) { z.imag(); };
+concept PairOfFloats = std::is_floating_point_v<typename T::value_type> &&
+                       sizeof(T) == 2 * sizeof(typename T::value_type) && requires(T z) { z.imag(); };
 
 template <class T>
 constexpr TypeLayout describe_type();
@@ -122,7 +122,7 @@ constexpr TypeLayout describe_class() {
 
 template <class T>
 constexpr TypeLayout describe_type() {
-  if constexpr (ComplexLike<T>) {
+  if constexpr (PairOfFloats<T>) {
     return layout_of<typename T::value_type>;
   } else if constexpr (std::is_class_v<T>) {
     return detail::describe_class<T>();

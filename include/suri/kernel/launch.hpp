@@ -86,7 +86,7 @@ struct BlockLoop {
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Call local = call;
     const CpuSharedMemory shared{setup.shared_bytes};
-    Extents<Rank> index = index_at(setup.blocks, begin);
+    Extents<Rank> index = detail::index_at(setup.blocks, begin);
     for (; begin < end; ++begin) {
       Block<Rank, Threads> block{setup, index, shared.data};
       local.on_host(block);
@@ -119,9 +119,9 @@ struct CheckedBlockLoop {
       place.loop->call.on_host(block);
     };
     for (Index number = begin; number < end; ++number) {
-      const Place place{this, index_at(setup.blocks, number)};
-      run_checked_block({setup.threads, setup.warp_size, setup.shared_bytes}, number, is_watched, run_thread,
-                        &place);
+      const Place place{this, detail::index_at(setup.blocks, number)};
+      detail::run_checked_block({setup.threads, setup.warp_size, setup.shared_bytes}, number, is_watched,
+                                run_thread, &place);
     }
   }
 
@@ -154,10 +154,10 @@ void enqueue_cpu_blocks(const Operation& operation, const BlockSetup<Rank>& setu
 template <int Rank, int Threads, class Call>
 SURI_KERNEL(Threads == dynamic_threads ? gpu::no_launch_bound : Threads)
 block_kernel(const GridOrigin origin, const BlockSetup<Rank> setup, const Call call) {
-  await_predecessor(origin);
+  detail::await_predecessor(origin);
   Extents<Rank> index;
   SURI_UNROLL
-  for (int d = 0; d < Rank; ++d) index[d] = block_index(origin, Rank - 1 - d);
+  for (int d = 0; d < Rank; ++d) index[d] = detail::block_index(origin, Rank - 1 - d);
   Block<Rank, Threads> block{setup, index, gpu::dynamic_shared() + setup.stack_bytes};
   call.on_device(block);
 }
@@ -185,7 +185,8 @@ BlockLimits block_limits(const Operation& operation) {
 #if SURI_DEVICE_COMPILER
   if constexpr (TApi::is_gpu) {
     const auto kernel = block_kernel<Rank, Threads, Call>;
-    return kernel_limits(operation, reinterpret_cast<const void*>(kernel), prepare_block_kernel<TApi>);
+    return detail::kernel_limits(operation, reinterpret_cast<const void*>(kernel),
+                                 prepare_block_kernel<TApi>);
   }
 #endif
   return limits_of(operation.device());
@@ -236,11 +237,11 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
     Operation operation{Access::handle(stream), "launch", grid.site()};
     auto call = detail::bind(kernel, args...);
     using Whole = decltype(call);
-    const Index blocks = checked_size(&grid.blocks()[0], Rank);
+    const Index blocks = detail::checked_size(&grid.blocks()[0], Rank);
     // The launch bounds make sure that a block of a fixed size fits.
     if (Threads == dynamic_threads || grid.shared_bytes() != 0) {
-      require_block_fits(grid.threads(), grid.shared_bytes(),
-                         block_limits<TApi, Rank, Threads, Whole>(operation));
+      detail::require_block_fits(grid.threads(), grid.shared_bytes(),
+                                 detail::block_limits<TApi, Rank, Threads, Whole>(operation));
     }
     if (blocks == 0) return;
     operation.runs(call.launched_parts().list);
@@ -256,7 +257,7 @@ Index max_shared_bytes(const StreamBase<TApi>& stream, const Grid<Rank, Threads>
   using namespace detail;
   static_assert(can_launch<TApi, F, ArgumentOf<Args>...>());
   const Operation operation{Access::handle(stream), "max_shared_bytes", grid.site()};
-  return block_limits<TApi, Rank, Threads, Call<F, ArgumentOf<Args>...>>(operation).shared_bytes;
+  return detail::block_limits<TApi, Rank, Threads, Call<F, ArgumentOf<Args>...>>(operation).shared_bytes;
 }
 
 }  // namespace suri
