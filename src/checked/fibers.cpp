@@ -409,6 +409,8 @@ void note_bad_index(Index index) noexcept {
 }
 
 void note_element_use(const ElementUse& use) {
+  // A view of a thread's own locals is no other's concern, and they may be gone when the phase is judged.
+  if (use.at >= __builtin_frame_address(0) && use.at < block->self().stack_top) return;
   block->check([&] { block->memory.note_element(use); });
 }
 

@@ -118,10 +118,10 @@ struct CheckedBlockLoop {
       Block<Rank, Threads> block{place.loop->setup, place.index, shared};
       place.loop->call.on_host(block);
     };
+    const CheckedLaunch sizes{setup.threads, setup.warp_size, setup.shared_bytes};
     for (Index number = begin; number < end; ++number) {
       const Place place{this, detail::index_at(setup.blocks, number)};
-      detail::run_checked_block({setup.threads, setup.warp_size, setup.shared_bytes}, number, is_watched,
-                                run_thread, &place);
+      detail::run_checked_block(sizes, number, is_watched, run_thread, &place);
     }
   }
 

@@ -123,7 +123,6 @@ SURI_DEVICE std::byte* dynamic_shared() {
 struct Lanes {
   SURI_DEVICE static int thread() { return static_cast<int>(threadIdx.x); }
   SURI_DEVICE static void barrier() { __syncthreads(); }
-  SURI_DEVICE static bool barrier_any(bool vote) { return __syncthreads_or(vote) != 0; }
 
   /// One uninitialised T in shared memory for each Tag.
   template <class T, class Tag>
@@ -133,6 +132,9 @@ struct Lanes {
   }
 
 #if defined(__HIP__)
+  /// ROCm's is a library routine with static shared memory, for which a block's launch would reserve too
+  /// much.
+  static constexpr bool has_voting_barrier = false;
   SURI_DEVICE static int warp_size() { return warpSize; }
   SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int /*lanes*/) { return __shfl(word, lane); }
   SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int /*lanes*/) {
@@ -140,6 +142,8 @@ struct Lanes {
   }
   SURI_DEVICE static std::uint64_t ballot(bool vote, int /*lanes*/) { return __ballot(vote); }
 #else
+  static constexpr bool has_voting_barrier = true;
+  SURI_DEVICE static bool barrier_any(bool vote) { return __syncthreads_or(vote) != 0; }
   SURI_DEVICE static int warp_size() { return 32; }
   SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int lanes) {
     return __shfl_sync(mask(lanes), word, lane);

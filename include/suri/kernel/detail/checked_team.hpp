@@ -12,6 +12,8 @@ inline char tag_of = 0;
 
 /// GpuLanes for the calling fiber. A hazard ends the kernel, without unwinding.
 struct FiberLanes {
+  static constexpr bool has_voting_barrier = true;
+
   static int thread() noexcept;
   static int warp_size() noexcept;
   static void barrier() noexcept { barrier_any(false); }

@@ -24,7 +24,22 @@ class ThreadTeam {
   SURI_CALLS_ANY
   SURI_FN static void leading_barrier() { Lanes::leading_barrier(); }
   SURI_CALLS_ANY
-  SURI_FN static bool any(bool vote) { return Lanes::barrier_any(vote); }
+  [[nodiscard]] SURI_FN SURI_INLINE bool any(bool vote) const {
+    if constexpr (Lanes::has_voting_barrier) {
+      return Lanes::barrier_any(vote);
+    } else {
+      const SharedFrame<WarpTotals<int, MaxThreads>, SharedUse::scratch> frame{stack_top_};
+      auto& votes = Lanes::template place<void>(frame, stack_bytes_);
+      const Warp<Lanes> warp{threads_};
+      const bool in_warp = warp.ballot(vote) != 0;
+      if (warp.lane == 0) votes.at[warp.index].value = in_warp ? 1 : 0;
+      barrier();
+      int found = 0;
+      for (int other = 0; other < warp.count; ++other) found |= votes.at[other].value;
+      barrier();
+      return found != 0;
+    }
+  }
 
   /// Calls `visit(slot, i)` in thread `i % threads`.
   SURI_CALLS_ANY
