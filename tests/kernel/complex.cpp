@@ -43,6 +43,15 @@ bool has_nan(std::complex<T> z) {
   return std::isnan(z.real()) || std::isnan(z.imag());
 }
 
+/// A quotient's zeros follow GCC's library. LLVM's divides by another method, and no standard chooses.
+bool has_agreed_zeros([[maybe_unused]] std::string_view expression) {
+#if defined(__clang__)
+  return expression != "z / w";
+#else
+  return true;
+#endif
+}
+
 enum class Error { of_each_part, of_the_whole };
 
 template <class Expressions, class T>
@@ -57,7 +66,7 @@ void check_against_standard(const Pairs<T>& pairs, T ulps, Error error) {
       const Complex<T> result = results[i][f];
       const std::complex<T> expected = standard[f];
       // Annex G leaves most signs open where a NaN comes in or goes out.
-      const bool has_sign = !has_nan(z) && !has_nan(expected);
+      const bool has_sign = !has_nan(z) && !has_nan(expected) && has_agreed_zeros(Expressions::names[f]);
       const auto part_agrees = [&](T part, T expected_part) {
         const T size = error == Error::of_each_part ? std::abs(expected_part) : std::abs(expected);
         return agrees(part, expected_part, size * std::numeric_limits<T>::epsilon() * ulps,
@@ -127,7 +136,7 @@ void check_arithmetic() {
   using Limits = std::numeric_limits<T>;
   const auto edges = numbers_of<T>({0, 1, 3, Limits::infinity()});
   check_against_standard<Operators, T>(pairs_of(edges, edges), 2, Error::of_each_part);
-  check_against_standard<Operators, T>(random_pairs<T>(Limits::max_exponent / 2 - 1), 4, Error::of_the_whole);
+  check_against_standard<Operators, T>(random_pairs<T>(20), 4, Error::of_the_whole);
   check_against_standard<Powers, T>(random_pairs<T>(2), 64, Error::of_the_whole);
 }
 
@@ -155,7 +164,9 @@ DEVICE_TEST("complex arithmetic agrees with std::complex") {
   check_arithmetic<double>();
 }
 
-DEVICE_TEST("complex division is right at the ends of the range", "[extremes]") {
+DEVICE_TEST("complex arithmetic is right at the ends of the range", "[extremes]") {
+  check_against_standard<Operators, float>(random_pairs<float>(63), 4, Error::of_the_whole);
+  check_against_standard<Operators, double>(random_pairs<double>(511), 4, Error::of_the_whole);
   using Z = Complex<double>;
   const Pairs<double> pairs{{Z{0x1p1023, 0x1p1023}, Z{1, 1}},
                             {Z{1, 1}, Z{0x1p1023, 0x1p1023}},

@@ -1,6 +1,7 @@
 // <cmath> in kernels, and the names that suri shares with the standard library.
 #include <array>
 #include <bit>
+#include <cfloat>
 #include <complex>
 #include <span>
 #include <suri/kernel/complex.hpp>
@@ -71,19 +72,8 @@ Results standard_functions(Pair<T> pair) {
 }
 
 template <class T>
-void check_functions() {
+void check_functions(const std::vector<T>& edges) {
   using Limits = std::numeric_limits<T>;
-  const T edges[] = {0,
-                     0.5,
-                     -0.75,
-                     1,
-                     2.5,
-                     -7,
-                     Limits::denorm_min(),
-                     Limits::min(),
-                     Limits::infinity(),
-                     -Limits::infinity(),
-                     Limits::quiet_NaN()};
   std::vector<Pair<T>> pairs;
   for (const T a : edges) {
     for (const T b : edges) pairs.push_back({a, b});
@@ -136,8 +126,13 @@ DEVICE_TEST("math functions agree with the host's") {
 }
 
 DEVICE_TEST("kernels have the functions of <cmath>") {
-  check_functions<float>();
-  check_functions<double>();
+  check_functions<float>({0, 0.5, -0.75, 1, 2.5, -7, HUGE_VALF, -HUGE_VALF, NAN});
+  check_functions<double>({0, 0.5, -0.75, 1, 2.5, -7, HUGE_VAL, -HUGE_VAL, NAN});
+}
+
+DEVICE_TEST("the functions of <cmath> take subnormal numbers", "[extremes]") {
+  check_functions<float>({0, 0.5, -7, FLT_TRUE_MIN, FLT_MIN});
+  check_functions<double>({0, 0.5, -7, DBL_TRUE_MIN, DBL_MIN});
   CHECK(suri::fpclassify(std::numeric_limits<suri::Half>::denorm_min()) == FP_SUBNORMAL);
 }
 
