@@ -5,9 +5,8 @@
 #include <suri/error.hpp>
 #include <type_traits>
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri {
 
@@ -169,4 +168,4 @@ struct ApiOfStatus;
 
 }  // namespace suri
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>

@@ -16,9 +16,8 @@
 #define SURI_DETAIL_CHECK(throws, text, ...) \
   ::suri::detail::check<throws>(text, __FILE__, __LINE__, __VA_ARGS__)
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri::detail {
 
@@ -90,4 +89,4 @@ SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const ch
 
 }  // namespace suri::detail
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>

@@ -6,9 +6,8 @@
 #include <suri/default_api.hpp>
 #include <suri/intercepted.hpp>
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri {
 
@@ -92,4 +91,4 @@ struct Faulty : Intercepted<TApi, Faulty<TApi>> {
 
 }  // namespace suri
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>

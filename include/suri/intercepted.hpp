@@ -51,9 +51,8 @@
   X(stream_device)               \
   X(capture_keep)
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri {
 
@@ -80,6 +79,6 @@ struct Intercepted : TApi {
 
 }  // namespace suri
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>
 
 #undef SURI_DETAIL_API_CALLS

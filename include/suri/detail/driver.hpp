@@ -3,9 +3,8 @@
 
 #include <suri/check.hpp>
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri::detail {
 
@@ -312,4 +311,4 @@ extern template Runtime& runtime<DefaultApi>();
 
 }  // namespace suri::detail
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>

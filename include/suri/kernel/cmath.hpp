@@ -43,20 +43,20 @@ using Promoted = decltype((0.F + ... + std::declval<std::conditional_t<std::is_i
 }  // namespace detail
 
 /// A quiet NaN. The tag, whose meaning the standard leaves open, is ignored.
-template <class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN double nan(const char* /*tag*/, None... /*none*/) {
+template <class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN double nan(const char* /*tag*/, Empty... /*empty*/) {
   return std::numeric_limits<double>::quiet_NaN();
 }
-template <class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN float nanf(const char* /*tag*/, None... /*none*/) {
+template <class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN float nanf(const char* /*tag*/, Empty... /*empty*/) {
   return std::numeric_limits<float>::quiet_NaN();
 }
 
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN int fpclassify(T x, None... /*none*/) {
+template <detail::Real T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN int fpclassify(T x, Empty... /*empty*/) {
   using Wide = detail::Promoted<T>;
   using Limits = std::numeric_limits<std::conditional_t<std::numeric_limits<T>::has_infinity, T, Wide>>;
   if (std::isnan(static_cast<Wide>(x))) return FP_NAN;
@@ -65,60 +65,60 @@ SURI_FN int fpclassify(T x, None... /*none*/) {
   return std::fabs(static_cast<Wide>(x)) < static_cast<Wide>(Limits::min()) ? FP_SUBNORMAL : FP_NORMAL;
 }
 
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool isnormal(T x, None... /*none*/) {
+template <detail::Real T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool isnormal(T x, Empty... /*empty*/) {
   return suri::fpclassify(x) == FP_NORMAL;
 }
 
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool isunordered(A a, B b, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool isunordered(A a, B b, Empty... /*empty*/) {
   return std::isnan(static_cast<detail::Promoted<A>>(a)) || std::isnan(static_cast<detail::Promoted<B>>(b));
 }
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool isgreater(A a, B b, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool isgreater(A a, B b, Empty... /*empty*/) {
   using T = detail::Promoted<A, B>;
   return !suri::isunordered(a, b) && static_cast<T>(a) > static_cast<T>(b);
 }
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool isgreaterequal(A a, B b, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool isgreaterequal(A a, B b, Empty... /*empty*/) {
   using T = detail::Promoted<A, B>;
   return !suri::isunordered(a, b) && static_cast<T>(a) >= static_cast<T>(b);
 }
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool isless(A a, B b, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool isless(A a, B b, Empty... /*empty*/) {
   using T = detail::Promoted<A, B>;
   return !suri::isunordered(a, b) && static_cast<T>(a) < static_cast<T>(b);
 }
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool islessequal(A a, B b, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool islessequal(A a, B b, Empty... /*empty*/) {
   using T = detail::Promoted<A, B>;
   return !suri::isunordered(a, b) && static_cast<T>(a) <= static_cast<T>(b);
 }
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN bool islessgreater(A a, B b, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN bool islessgreater(A a, B b, Empty... /*empty*/) {
   using T = detail::Promoted<A, B>;
   return !suri::isunordered(a, b) && static_cast<T>(a) != static_cast<T>(b);
 }
 
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN detail::Promoted<A> nexttoward(A from, B to, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN detail::Promoted<A> nexttoward(A from, B to, Empty... /*empty*/) {
   using T = detail::Promoted<A>;
   if (suri::isunordered(from, to)) return std::numeric_limits<T>::quiet_NaN();
   if (!suri::islessgreater(from, to)) return static_cast<T>(to);
   return std::nextafter(static_cast<T>(from), static_cast<T>(suri::isless(from, to) ? HUGE_VAL : -HUGE_VAL));
 }
 
-template <detail::Real A, detail::Real B, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN detail::Promoted<A, B> remquo(A a, B b, int* quotient, None... /*none*/) {
+template <detail::Real A, detail::Real B, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN detail::Promoted<A, B> remquo(A a, B b, int* quotient, Empty... /*empty*/) {
   using T = detail::Promoted<A, B>;
   return std::remquo(static_cast<T>(a), static_cast<T>(b), quotient);
 }

@@ -74,14 +74,6 @@ SURI_FN SURI_DETAIL_OUT_OF_LINE T log_abs(Complex<T> z) {
 }  // namespace detail
 
 template <class T>
-SURI_FN constexpr T real(Complex<T> z) {
-  return z.real();
-}
-template <class T>
-SURI_FN constexpr T imag(Complex<T> z) {
-  return z.imag();
-}
-template <class T>
 SURI_FN constexpr Complex<T> conj(Complex<T> z) {
   return {z.real(), -z.imag()};
 }
@@ -109,40 +101,30 @@ SURI_FN Complex<T> proj(Complex<T> z) {
 }
 
 // As in <complex>, these take real numbers too.
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr detail::Promoted<T> real(T x, None... /*none*/) {
-  return suri::real(Complex{static_cast<detail::Promoted<T>>(x)});
-}
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr detail::Promoted<T> imag(T x, None... /*none*/) {
-  return suri::imag(Complex{static_cast<detail::Promoted<T>>(x)});
-}
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr detail::Promoted<T> norm(T x, None... /*none*/) {
+template <detail::Real T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN constexpr detail::Promoted<T> norm(T x, Empty... /*empty*/) {
   return suri::norm(Complex{static_cast<detail::Promoted<T>>(x)});
 }
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN detail::Promoted<T> arg(T x, None... /*none*/) {
+template <detail::Real T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN detail::Promoted<T> arg(T x, Empty... /*empty*/) {
   return suri::arg(Complex{static_cast<detail::Promoted<T>>(x)});
 }
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr Complex<detail::Promoted<T>> conj(T x, None... /*none*/) {
+template <detail::Real T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN constexpr Complex<detail::Promoted<T>> conj(T x, Empty... /*empty*/) {
   return suri::conj(Complex{static_cast<detail::Promoted<T>>(x)});
 }
-template <detail::Real T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN Complex<detail::Promoted<T>> proj(T x, None... /*none*/) {
+template <detail::Real T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN Complex<detail::Promoted<T>> proj(T x, Empty... /*empty*/) {
   return suri::proj(Complex{static_cast<detail::Promoted<T>>(x)});
 }
 
-template <std::floating_point T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN Complex<T> polar(T magnitude, T angle, None... /*none*/) {
+template <std::floating_point T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN Complex<T> polar(T magnitude, T angle, Empty... /*empty*/) {
   const SinCos<T> turn = suri::sincos(angle);
   return {magnitude * turn.cos, magnitude * turn.sin};
 }

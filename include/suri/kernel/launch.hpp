@@ -7,8 +7,8 @@ namespace suri {
 
 /// How many blocks to run. A `Grid<Rank, Threads>` gives its kernel a `Block<Rank, Threads>&`.
 template <int Rank = 1, int Threads = default_threads>
-  requires(Rank <= 3)
 class Grid {
+  static_assert(Rank <= 3, "a grid has 1 to 3 dimensions");
   static_assert(Threads >= 0 && Threads <= detail::max_block_threads, "a block has 1 to 1024 threads");
 
  public:

@@ -8,9 +8,9 @@
 
 namespace suri {
 
-template <class To, class From, class... None>
-  requires(sizeof(To) == sizeof(From) && std::is_trivially_copyable_v<From> && detail::EmptyPack<None...>)
-SURI_FN SURI_INLINE constexpr To bit_cast(const From& from, None... /*none*/) noexcept {
+template <class To, class From, class... Empty>
+  requires(sizeof(To) == sizeof(From) && std::is_trivially_copyable_v<From> && detail::EmptyPack<Empty...>)
+SURI_FN SURI_INLINE constexpr To bit_cast(const From& from, Empty... /*empty*/) noexcept {
   if constexpr (std::is_arithmetic_v<To> && std::is_arithmetic_v<From>) {
     return __builtin_bit_cast(To, from);
   } else {
@@ -21,19 +21,19 @@ SURI_FN SURI_INLINE constexpr To bit_cast(const From& from, None... /*none*/) no
 }
 
 // By value, so that a constexpr variable can be an argument in device code.
-template <class T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr T min(T a, T b, None... /*none*/) {
+template <class T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN constexpr T min(T a, T b, Empty... /*empty*/) {
   return b < a ? b : a;
 }
-template <class T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr T max(T a, T b, None... /*none*/) {
+template <class T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN constexpr T max(T a, T b, Empty... /*empty*/) {
   return a < b ? b : a;
 }
-template <class T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN constexpr T clamp(T value, T least, T most, None... /*none*/) {
+template <class T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN constexpr T clamp(T value, T least, T most, Empty... /*empty*/) {
   return suri::min(suri::max(value, least), most);
 }
 
@@ -63,9 +63,9 @@ SURI_FN SURI_INLINE SinCos<T> sincos(T x) {
 #endif
 }
 
-template <std::unsigned_integral T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN SURI_INLINE int popcount(T bits, None... /*none*/) {
+template <std::unsigned_integral T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN SURI_INLINE int popcount(T bits, Empty... /*empty*/) {
 #if SURI_DEVICE_PASS
   return gpu::popcount(bits);
 #else
@@ -73,9 +73,9 @@ SURI_FN SURI_INLINE int popcount(T bits, None... /*none*/) {
 #endif
 }
 
-template <std::unsigned_integral T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN SURI_INLINE int countl_zero(T bits, None... /*none*/) {
+template <std::unsigned_integral T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN SURI_INLINE int countl_zero(T bits, Empty... /*empty*/) {
   constexpr int padding = 64 - 8 * sizeof(T);
 #if SURI_DEVICE_PASS
   return gpu::countl_zero(bits) - padding;
@@ -84,9 +84,9 @@ SURI_FN SURI_INLINE int countl_zero(T bits, None... /*none*/) {
 #endif
 }
 
-template <std::unsigned_integral T, class... None>
-  requires detail::EmptyPack<None...>
-SURI_FN SURI_INLINE int countr_zero(T bits, None... /*none*/) {
+template <std::unsigned_integral T, class... Empty>
+  requires detail::EmptyPack<Empty...>
+SURI_FN SURI_INLINE int countr_zero(T bits, Empty... /*empty*/) {
   return suri::popcount(static_cast<T>(~bits & (bits - 1)));
 }
 

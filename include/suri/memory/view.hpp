@@ -142,6 +142,13 @@ class View {
     return data_[offset_of({indices...})];
   }
 
+  template <detail::Integer... Indices>
+    requires(sizeof...(Indices) != Rank)
+  SURI_FN T& operator()(Indices... /*indices*/) const {
+    static_assert(sizeof...(Indices) == Rank, "a view takes one index for each dimension");
+    return *data_;
+  }
+
   SURI_FN SURI_INLINE T& operator[](Index i) const
     requires(Rank == 1)
   {

@@ -3,9 +3,8 @@
 
 #include <suri/api.hpp>
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri {
 namespace cpu {
@@ -145,4 +144,4 @@ struct detail::ApiOfStatus<cpu::Status> {
 
 }  // namespace suri
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>

@@ -4,9 +4,8 @@
 
 #include <suri/api.hpp>
 
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
+// After the other headers.
+#include <suri/detail/hide_macros.inc>
 
 namespace suri {
 
@@ -141,4 +140,4 @@ struct detail::ApiOfStatus<GpuApi::Status> {
 
 }  // namespace suri
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>

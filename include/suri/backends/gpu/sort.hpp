@@ -6,6 +6,8 @@
 
 #if SURI_DEVICE_COMPILER
 
+#include <suri/detail/hide_macros.inc>
+
 #if defined(__HIP__)
 #include <cstring>
 #include <rocprim/device/device_radix_sort.hpp>
@@ -14,10 +16,6 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cuda/std/limits>
 #endif
-
-// Xlib defines this name as a macro.
-#pragma push_macro("Status")
-#undef Status
 
 namespace suri::gpu {
 
@@ -129,6 +127,6 @@ GpuApi::Status radix_sort(void* scratch, std::size_t& bytes, SortBuffers<Key>& k
 
 }  // namespace suri::gpu
 
-#pragma pop_macro("Status")
+#include <suri/detail/restore_macros.inc>
 
 #endif

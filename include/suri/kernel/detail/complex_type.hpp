@@ -74,6 +74,9 @@ class alignas(2 * sizeof(T)) Complex {
   [[nodiscard]] SURI_FN constexpr T imag() const noexcept { return imag_; }
   SURI_FN constexpr void real(T value) noexcept { real_ = value; }
   SURI_FN constexpr void imag(T value) noexcept { imag_ = value; }
+  // Not in the namespace, where `using namespace suri` would make a program's own type `real` ambiguous.
+  SURI_FN friend constexpr T real(Complex z) { return z.real_; }
+  SURI_FN friend constexpr T imag(Complex z) { return z.imag_; }
 
   SURI_FN friend constexpr bool operator==(Complex a, Complex b) {
     return a.real_ == b.real_ && a.imag_ == b.imag_;
