@@ -1,6 +1,8 @@
 #include "checked/block_memory.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -25,6 +27,14 @@ bool is_unwritten_value(std::uint64_t value, std::size_t bytes) noexcept {
 ValueKind likely_kind(std::uint64_t word) noexcept {
   const std::uint64_t exponent = word >> 23 & 0xff;
   return exponent > 127 - 40 && exponent < 127 + 40 ? ValueKind::floating : ValueKind::integer;
+}
+
+/// The integer that a float or double may have been converted from, or 0.
+std::uint64_t as_integer(std::uint64_t bits, std::size_t bytes) noexcept {
+  if (bytes < 4) return 0;
+  const double value =
+      bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+  return std::abs(value) < 0x1p63 && std::trunc(value) == value ? static_cast<std::int64_t>(value) : 0;
 }
 
 std::string unwritten(const char* evidence) {
@@ -243,6 +253,18 @@ Finding BlockMemory::judge_captured(std::uint32_t word) {
   return read_of_poison("code between phases reads");
 }
 
+Finding BlockMemory::judge_own(std::span<const std::byte> before, std::span<const std::byte> after) {
+  for (std::size_t at = 0; at + 4 <= after.size() && hidden_place_; at += 4) {
+    const std::uint64_t old = value_at(&before[at], 4);
+    const std::uint64_t value = value_at(&after[at], 4);
+    if (value == old) continue;
+    const std::uint64_t added = is_unwritten_value(old, 4) ? 0 : value - old;
+    if (Finding finding = judge_value({bytes_at(&after[at]), 4, ValueKind::opaque}, added, false))
+      return finding;
+  }
+  return std::nullopt;
+}
+
 Finding BlockMemory::judge_number(Index number, const char* what) const {
   // No thread has a turn in a block that is not watched.
   if (!poison_.explains(number, threads_[std::max<int>(running_.thread, 0)].draws)) return std::nullopt;
@@ -316,10 +338,12 @@ Finding BlockMemory::judge_write(const Scalar& scalar, std::uint64_t before, boo
 Finding BlockMemory::judge_value(const Scalar& scalar, std::uint64_t added, bool is_through_view) {
   const std::uint64_t value = value_at(scalar.at, scalar.bytes);
   const bool is_floating = scalar.kind == ValueKind::floating;
-  if (is_floating ? comes_from_nan(raced_nan, value, scalar.bytes)
-                  : (scalar.bytes >= 4 && comes_from_nan(raced_nan, value, scalar.bytes) &&
-                     poison_.is_proved_by_copy(raced_nan)) ||
-                        poison_.is_proved_by(value, added, scalar.bytes, threads_[running_.thread].draws))
+  // An integer may be that NaN by chance.
+  const bool is_raced_nan =
+      comes_from_nan(raced_nan, value, scalar.bytes) && (is_floating || poison_.is_proved_by_copy(raced_nan));
+  const std::span draws{threads_[running_.thread].draws};
+  if (is_raced_nan || (is_floating ? poison_.is_proved_by(as_integer(value, scalar.bytes), 0, 8, draws)
+                                   : poison_.is_proved_by(value, added, scalar.bytes, draws)))
     return read_of_poison("a result comes from");
   // A struct or a tile may be copied with parts that are never used.
   if (!is_through_view) return std::nullopt;

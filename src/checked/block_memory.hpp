@@ -54,6 +54,8 @@ class BlockMemory {
   [[nodiscard]] Finding note_atomic(const void* at, std::size_t bytes, AtomicUse use);
   /// A word of a variable that the next phase captures.
   [[nodiscard]] Finding judge_captured(std::uint32_t word);
+  /// A per-thread value, as a phase has found it and left it.
+  [[nodiscard]] Finding judge_own(std::span<const std::byte> before, std::span<const std::byte> after);
   /// A phase's shape, or an index that is out of bounds.
   [[nodiscard]] Finding judge_number(Index number, const char* what) const;
 

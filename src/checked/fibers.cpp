@@ -227,7 +227,10 @@ class BlockRun {
     run(phase);
     if (is_watched) {
       require_unchanged(stack);
-      check([&] { return memory.after_phase(); });
+      check([&] {
+        Finding finding = memory.after_phase();
+        return finding ? finding : judge_lent(stack);
+      });
     }
     self().place.is_in_phase = false;
     if (is_watched) memory.move_to(self().place);
@@ -348,6 +351,16 @@ class BlockRun {
   void end_uniform_code() noexcept {
     // All threads run the same code, so what one does to shared memory tells of all.
     if (is_watched) check([&] { return memory.after_uniform_code(running == order_[0]); });
+  }
+
+  Finding judge_lent(Bytes stack) {
+    for (const Bytes object : lent) {
+      const std::ptrdiff_t at = object.data() - stack.data();
+      if (at < 0 || at >= std::ssize(stack)) continue;
+      if (Finding finding = memory.judge_own(Bytes{stack_before_}.subspan(at, object.size()), object))
+        return finding;
+    }
+    return std::nullopt;
   }
 
   void require_unchanged(Bytes stack) {

@@ -297,6 +297,26 @@ void member_of_an_element(Block& block, View<int> out, bool mended) {
   block.each(1, [&](int /*i*/) { events[0].sum = events[0].places.x[1][3] + 1; });
 }
 
+void race_into_a_reduction(Block& block, View<int> out, bool mended) {
+  auto held = block.per_thread<int>();
+  block.shared<Tile<int>>([&](Tile<int>& tile) {
+    block.each_unsynced(threads, [&](int i) { tile[i] = i; });
+    if (mended) block.sync();
+    block.each_thread([&](int i, int& value) { value = tile[threads - 1 - i]; }, held);
+  });
+  const int sum = block.reduce(held);
+  block.once([&] { out[0] = sum; });
+}
+
+void race_into_a_float(Block& block, View<int> /*out*/, bool mended) {
+  const View<float> results = block.dynamic_shared<float>();
+  block.shared<Tile<int>>([&](Tile<int>& tile) {
+    block.each_unsynced(threads, [&](int i) { tile[i] = i; });
+    if (mended) block.sync();
+    block.each(threads, [&](int i) { results[i] = static_cast<float>(tile[threads - 1 - i]); });
+  });
+}
+
 void index_from_a_race(Block& block, View<int> out, bool mended) {
   block.shared<Tile<int>>([&](Tile<int>& places) {
     block.each(threads, [&](int i) { places[i] = 0; });
@@ -398,6 +418,8 @@ const Bug bugs[] = {
     BUG(shared_read_between_phases, "code between phases reads"),
     BUG(references_taken_between_phases, "with no barrier between"),
     BUG(member_of_an_element, "a result comes from memory that another thread writes"),
+    BUG(race_into_a_reduction, "a result comes from memory that another thread writes"),
+    BUG(race_into_a_float, "a result comes from memory that another thread writes"),
     BUG(index_from_a_race, "an index comes from memory"),
     BUG(index_not_written, "an index comes from memory"),
     BUG(shape_not_written, "a phase's shape comes from memory"),
