@@ -426,9 +426,9 @@ DEVICE_TEST("a kernel that holds a pointer to ordinary memory is a hazard", "[ch
   const auto on_heap = std::make_unique<const Scaler>();
   for (const Scaler* scaler : {&global, on_heap.get()}) {
     CHECK_ERROR(hazard, "ordinary host memory", scaler->by_this(stream, values));
-    CHECK_ERROR(hazard, "ordinary host memory", suri::for_each(stream, 1, Carrier<int>{}, scaler));
+    CHECK_ERROR(hazard, "ordinary host memory", suri::for_each(stream, 1, Carrier<int>{}, &scaler->factor));
     CHECK_ERROR(hazard, "ordinary host memory",
-                suri::for_each(stream, 1, Carrier<const Scaler*>{true, values, {nullptr, scaler}}));
+                suri::for_each(stream, 1, Carrier<const int*>{true, values, {nullptr, &scaler->factor}}));
     scaler->by_copy(stream, values);
   }
   const auto address = reinterpret_cast<std::uintptr_t>(on_heap.get());

@@ -227,8 +227,8 @@ struct LargePerThread {
         },
         first);
     auto second = first;
-    block.each_thread([](int t, State& state) { state[31 * t] = 0; }, first);
-    block.each_thread([&](int t, State& a, State& b) { out[t] = a[31 * t] + b[31 * t]; }, first, second);
+    block.each_thread([](Index t, State& state) { state[31 * t] = 0; }, first);
+    block.each_thread([&](Index t, State& a, State& b) { out[t] = a[31 * t] + b[31 * t]; }, first, second);
   }
 };
 

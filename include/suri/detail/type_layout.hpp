@@ -122,17 +122,18 @@ constexpr TypeLayout describe_class() {
 
 template <class T>
 constexpr TypeLayout describe_type() {
+  [[maybe_unused]] constexpr std::size_t bytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
   if constexpr (PairOfFloats<T>) {
     return layout_of<typename T::value_type>;
   } else if constexpr (std::is_class_v<T>) {
     return detail::describe_class<T>();
-  } else if constexpr (!std::is_scalar_v<T> || sizeof(T) > 8 || std::is_same_v<T, std::byte> ||
+  } else if constexpr (!std::is_scalar_v<T> || bytes > 8 || std::is_same_v<T, std::byte> ||
                        std::is_same_v<T, char>) {
-    return {sizeof(T), alignof(T), ValueKind::opaque};
+    return {bytes, alignof(T), ValueKind::opaque};
   } else if constexpr (std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>) {
-    return {sizeof(T), alignof(T), ValueKind::pointer};  // NOLINT(bugprone-sizeof-expression)
+    return {bytes, alignof(T), ValueKind::pointer};
   } else {
-    return {sizeof(T), alignof(T), std::is_floating_point_v<T> ? ValueKind::floating : ValueKind::integer};
+    return {bytes, alignof(T), std::is_floating_point_v<T> ? ValueKind::floating : ValueKind::integer};
   }
 }
 
