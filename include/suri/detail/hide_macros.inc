@@ -1,5 +1,5 @@
-// <complex.h>, <termios.h> and Xlib define these as macros, and suri or a vendor's library uses them as names.
-// restore_macros.inc must follow.
+// <complex.h>, <termios.h> and Xlib define these as macros, and suri or a vendor's library uses them as
+// names. restore_macros.inc must follow.
 #pragma push_macro("I")
 #undef I
 #pragma push_macro("complex")
