@@ -17,7 +17,7 @@ void sort(bench::Trial& trial, Index size) {
   const auto array = [&](int number) { return memory.view()[number]; };
   suri::gpu::SortBuffers<unsigned> keys{};
   bench::vendor::Prepared vendor{stream, [&](void* scratch, std::size_t& bytes) {
-                                   using Value = std::conditional_t<HasValues, unsigned, suri::gpu::NoValue>;
+                                   using Value = std::conditional_t<HasValues, unsigned, suri::gpu::KeysOnly>;
                                    keys = {array(0).data(), array(1).data()};
                                    suri::gpu::SortBuffers<Value> values{};
                                    if constexpr (HasValues) values = {array(2).data(), array(3).data()};

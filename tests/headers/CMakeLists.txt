@@ -1,4 +1,7 @@
-# These pass by compiling.
+# These pass by compiling, to which a sanitizer or a second runtime under nvcc adds nothing.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=" OR SURI_HIP_PLATFORM STREQUAL "nvidia")
+  return()
+endif()
 set(strict -Wshadow -Wconversion)
 add_library(strict_headers OBJECT)
 suri_kernel_sources(strict_headers strict.cpp)
@@ -6,6 +9,9 @@ suri_own_target(strict_headers)
 target_link_libraries(strict_headers PRIVATE suri::suri)
 target_compile_options(strict_headers PRIVATE ${strict})
 set_target_properties(strict_headers PROPERTIES CXX_EXTENSIONS ON UNITY_BUILD OFF)
+if(suri_kernel_language STREQUAL "HIP")
+  set_target_properties(strict_headers PROPERTIES HIP_ARCHITECTURES gfx942)
+endif()
 
 if(NOT SURI_BACKEND STREQUAL "cpu" OR CMAKE_UNITY_BUILD)
   return()

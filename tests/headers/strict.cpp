@@ -74,7 +74,6 @@ void use_algorithms(suri::StreamRef<> stream, View<T> in, View<T> out, View<T, 3
 }
 
 template void use_algorithms(suri::StreamRef<>, View<short>, View<short>, View<short, 3>);
-template void use_algorithms(suri::StreamRef<>, View<float>, View<float>, View<float, 3>);
 
 float use_the_rest(std::vector<int>& host) {
   const suri::Stream stream;
@@ -86,6 +85,7 @@ float use_the_rest(std::vector<int>& host) {
   suri::capture(stream, [&] { suri::for_each(stream, cells.extents(), Values{}, cells); }).launch(stream);
   suri::launch(stream, suri::Grid{2}.with_shared<int>(1), Phases{}, numbers);
   suri::launch(stream, suri::Grid{2, 96}, Phases{}, numbers);
+  suri::inclusive_scan(stream, cells, cells);
   stream.enqueue([] {});
   stream.on_completion([](const std::exception_ptr& /*error*/) {});
   stream.wait_event(stream.record_event());
