@@ -11,7 +11,7 @@ struct Vector {
   SURI_FN Vector() {}  // NOLINT(*-equals-default, *-member-init)
   SURI_FN explicit Vector(std::uint64_t seed) : x{static_cast<int>(seed)}, y{1} {}
   SURI_FN Vector(const Vector& other) : x{other.x}, y{other.y} {}  // NOLINT(*-equals-default)
-  // NOLINTNEXTLINE(*-self-assignment)
+  // NOLINTNEXTLINE(*-self-assignment, cert-oop54-cpp)
   SURI_FN Vector& operator=(const Vector& other) { return x = other.x, y = other.y, *this; }
   SURI_FN friend Vector operator+(Vector a, const Vector& b) { return a.x += b.x, a.y += b.y, a; }
   SURI_FN friend bool operator<(const Vector& a, const Vector& b) { return a.x < b.x; }
@@ -120,6 +120,11 @@ DEVICE_TEST("a start value or an output of another type costs the input no range
   Buffer<int> floors{stream, 3};
   suri::inclusive_scan(stream, upload(stream, std::vector(3, Half{0.75F})), floors);
   CHECK(download(stream, floors) == std::vector{0, 1, 2});
+  suri::inclusive_scan(stream,
+                       upload(stream, std::vector{Half{-60'000}, std::numeric_limits<Half>::infinity(),
+                                                  -std::numeric_limits<Half>::infinity()}),
+                       floors);
+  CHECK(download(stream, floors) == std::vector{-60'000, INT32_MAX, 0});
 }
 
 DEVICE_TEST("a type that opts in works in every algorithm") {

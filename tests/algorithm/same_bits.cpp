@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 #include <span>
+#include <suri/kernel/complex.hpp>
 
 #include "algorithm/cases.hpp"
 #include "support/affine.hpp"
@@ -122,6 +123,17 @@ DEVICE_TEST("a dot product rounds each product before it is added") {
                                  suri::multiplies)
               .get() == pairwise_sum(std::span<const float>{products}.first(size)));
   }
+}
+
+DEVICE_TEST("a product of a complex and a real number is rounded before it is added") {
+  const Stream stream;
+  const std::vector<float> parts = rough_values<float>(999, 3);
+  std::vector<float> squares(parts.size());
+  std::ranges::transform(parts, parts, squares.begin(), suri::multiplies);
+  const auto square = [] SURI_FN(float x) { return suri::Complex<float>{x, 1} * x; };
+  const auto sum =
+      suri::transform_reduce(stream, upload(stream, parts), suri::Complex<float>{}, suri::plus, square);
+  CHECK(sum.get().real() == pairwise_sum<float>(squares));
 }
 
 DEVICE_TEST("a reduction keeps the order of operands") {

@@ -1,6 +1,7 @@
 // Typical bugs inside kernels, each with a mended twin. Block kernels are checked on the CPU backend.
 #include <iostream>
 #include <string>
+#include <suri/kernel/half.hpp>
 #include <suri/kernel/random.hpp>
 #include <suri/suri.hpp>
 
@@ -30,6 +31,14 @@ void barrier_missing_after_a_store(Block& block, View<int> out, bool mended) {
   block.each_unsynced(threads, [&](int i) { tile[i] = i + 1; });
   if (mended) block.sync();
   block.each(threads, [&](int i) { out[i] = tile[i == 0 ? 1 : i]; });
+}
+
+void barrier_missing_among_halves(Block& block, View<int> out, bool mended) {
+  const View<suri::Half> tile = block.dynamic_shared<suri::Half>();
+  block.each(threads, [&](int i) { tile[i] = suri::Half{0}; });
+  block.each_unsynced(threads, [&](int i) { tile[i] = suri::Half{i + 1}; });
+  if (mended) block.sync();
+  block.each(threads, [&](int i) { out[i] = tile[threads - 1 - i] > 0 ? 1 : 0; });
 }
 
 void barrier_missing_before_reuse(Block& block, View<int> out, bool mended) {
@@ -387,6 +396,7 @@ struct Bug {
 const Bug bugs[] = {
     BUG(barrier_missing_in_a_shared_array, "with no barrier between"),
     BUG(barrier_missing_after_a_store, "with no barrier between"),
+    BUG(barrier_missing_among_halves, "with no barrier between"),
     BUG(barrier_missing_before_reuse, "with no barrier between"),
     BUG(barrier_missing_before_the_next_tile, "with no barrier between"),
     BUG(warp_call_taken_for_a_barrier, "with no barrier between"),

@@ -1,5 +1,5 @@
 // Uses each template as a project with strict warnings would, after the macros of common headers.
-#include <complex.h>
+#include <complex.h>  // NOLINT(*-deprecated-headers)
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <termios.h>

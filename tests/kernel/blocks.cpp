@@ -4,6 +4,7 @@
 #include <cstring>
 #include <future>
 #include <numeric>
+#include <suri/kernel/half.hpp>
 #include <suri/kernel/random.hpp>
 
 #include "support/affine.hpp"
@@ -495,6 +496,38 @@ DEVICE_TEST("arguments are copied at the call", "[spins]") {
   value = tagged.value = 0;
   gate.open();
   CHECK(download(stream, out)[0] == 70 + value);
+}
+
+template <int Threads, int Length, class T>
+struct ScanOnes {
+  SURI_FN void operator()(suri::Block<1, Threads>& block, View<float> out) const {
+    block.template shared<T[Length]>([&](T* tile) {
+      block.each(Length, [&](int i) { tile[i] = T(suri::maximum(1, i - Length)); });
+      block.inclusive_scan(View<T>{tile, Length});
+      block.each(Length, [&](int i) { out[i] = static_cast<float>(tile[i]); });
+    });
+  }
+};
+
+template <int Threads, int Length, class T = int>
+void check_scan_of_ones() {
+  CAPTURE(Threads, Length);
+  const Stream stream;
+  Buffer<float> out{stream, Length};
+  suri::launch(stream, suri::Grid<1, Threads>{1}, ScanOnes<Threads, Length, T>{}, out);
+  int count = 0;
+  CHECK(std::ranges::all_of(download(stream, out),
+                            [&](float sum) { return sum == static_cast<float>(T(++count)); }));
+}
+
+DEVICE_TEST("a block with a short last warp scans a view of a constant length", "[block]") {
+  check_scan_of_ones<33, 20>();
+  check_scan_of_ones<100, 100>();
+  check_scan_of_ones<1023, 1000>();
+}
+
+DEVICE_TEST("a block scans 16-bit floats in float", "[block]") {
+  check_scan_of_ones<1, 600, suri::Bfloat16>();
 }
 
 #if SURI_DEVICE_COMPILER

@@ -3,6 +3,7 @@
 
 #include <new>
 #include <suri/algorithm/detail/mailbox.hpp>
+#include <suri/algorithm/detail/running.hpp>
 #include <suri/detail/operation.hpp>
 #include <suri/memory/buffer.hpp>
 
@@ -156,7 +157,7 @@ class PlacedResult {
     static constexpr bool is_polled = false;
     template <class T>
     SURI_FN void operator()(const T& value) const {
-      *place = static_cast<Out>(value);
+      *place = detail::result_as<Out>(value);
     }
     Out* place;
   };

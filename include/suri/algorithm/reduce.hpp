@@ -82,7 +82,9 @@ template <class TApi, class Init, class Op, class F, class... Inputs>
 auto reduce_elements(const StreamBase<TApi>& stream, Site site, const Init& init, const Op& op,
                      const F& function, Inputs&... inputs) {
   constexpr bool takes = CallableWith<F, const ValueOf<Inputs>&...>;
-  static_assert(takes, "transform_reduce's function must take one element of each input");
+  static_assert(takes,
+                "transform_reduce's function must take one element of each input; suri's operators take two "
+                "of one type");
   if constexpr (takes) {
     return detail::reduce_source(stream, site, detail::elements_of(function, inputs...), init, op);
   } else {

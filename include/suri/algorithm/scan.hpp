@@ -43,9 +43,9 @@ struct Scan {
       total_ = Exclusive || has_total_ ? T(op_(before, static_cast<T>(input))) : static_cast<T>(input);
       has_total_ = true;
       if constexpr (defers) {
-        return static_cast<Out>(detail::with_one_nan<Op>(op_(tiles_, Exclusive ? before : total_)));
+        return detail::result_as<Out>(detail::with_one_nan<Op>(op_(tiles_, Exclusive ? before : total_)));
       } else {
-        return static_cast<Out>(detail::with_one_nan<Op>(Exclusive ? before : total_));
+        return detail::result_as<Out>(detail::with_one_nan<Op>(Exclusive ? before : total_));
       }
     }
 

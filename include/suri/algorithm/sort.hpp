@@ -30,7 +30,8 @@ struct Ascending {
   template <class Bits, class T>
   SURI_FN static Bits rank(const T& value) {
     const auto bits = suri::bit_cast<Bits>(value);
-    const auto magnitude = static_cast<Bits>(bits & ~(std::uint64_t{1} << (8 * sizeof(Bits) - 1)));
+    const auto magnitude =
+        static_cast<Bits>(static_cast<std::uint64_t>(bits) & ~(std::uint64_t{1} << (8 * sizeof(Bits) - 1)));
     return bits < 0 ? static_cast<Bits>(-magnitude) : bits;
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/backends/trap.hpp>
+#include <suri/detail/is_float16.hpp>
 #include <suri/detail/type_layout.hpp>
 #include <suri/memory/extents.hpp>
 
@@ -52,8 +53,8 @@ void note_atomic_use(const void* at, std::size_t bytes, AtomicUse use) noexcept;
 
 template <class T>
 SURI_INLINE void watch_element([[maybe_unused]] T* element) {
-  constexpr bool is_scalar = std::is_scalar_v<T> && sizeof(T) <= 8;  // NOLINT(bugprone-sizeof-expression)
-  constexpr std::size_t bytes = sizeof(T);                           // NOLINT(bugprone-sizeof-expression)
+  constexpr std::size_t bytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+  constexpr bool is_scalar = (std::is_scalar_v<T> || is_float16<std::remove_cv_t<T>>) && bytes <= 8;
   if constexpr (!std::is_volatile_v<T> &&
                 (is_scalar || (!std::is_const_v<T> && bytes <= max_watched_bytes))) {
     if (is_in_watched_block)
@@ -63,9 +64,11 @@ SURI_INLINE void watch_element([[maybe_unused]] T* element) {
 #endif
 
 /// The element that a view has just handed out is not read: only its address is used.
-SURI_FN SURI_INLINE void watch_address([[maybe_unused]] const volatile void* at) noexcept {
+template <class T>
+SURI_FN SURI_INLINE void watch_address([[maybe_unused]] T* at) noexcept {
 #if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
-  if (is_in_watched_block) note_address_taken(const_cast<const void*>(at));
+  if (is_in_watched_block)
+    detail::note_address_taken(const_cast<const void*>(static_cast<const volatile void*>(at)));
 #endif
 }
 

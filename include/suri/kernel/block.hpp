@@ -219,13 +219,16 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_FN void inclusive_scan(View<T> elements, Op op = {}, Site site = Site::here()) const {
     if (elements.empty()) return;
     team_.leading_barrier();
-    T carried = elements[0];
-    Values<T> values = per_thread(carried, site);
+    using Running = detail::Accumulated<Op, T>;
+    Running carried = elements[0];
+    Values<Running> values = per_thread(carried, site);
     for (Index first = 1; first < elements.size(); first += threads()) {
       const int valid = static_cast<int>(suri::min<Index>(threads(), elements.size() - first));
-      run_unsynced(valid, site, [&](int i, T& value) { value = elements[first + i]; }, values);
-      const T total = team_.inclusive_scan(values.slots_.at, valid, op);
-      run_unsynced(valid, site, [&](int i, T& value) { elements[first + i] = op(carried, value); }, values);
+      run_unsynced(valid, site, [&](int i, Running& value) { value = elements[first + i]; }, values);
+      const Running total = team_.inclusive_scan(values.slots_.at, valid, op);
+      run_unsynced(
+          valid, site,
+          [&](int i, Running& value) { elements[first + i] = static_cast<T>(op(carried, value)); }, values);
       carried = op(carried, total);
     }
     sync();

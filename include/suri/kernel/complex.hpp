@@ -79,7 +79,7 @@ SURI_FN constexpr Complex<T> conj(Complex<T> z) {
 }
 template <class T>
 SURI_FN constexpr T norm(Complex<T> z) {
-  return z.real() * z.real() + z.imag() * z.imag();
+  return detail::rounded_product(z.real(), z.real()) + detail::rounded_product(z.imag(), z.imag());
 }
 template <class T>
 SURI_FN T abs(Complex<T> z) {

@@ -1,6 +1,7 @@
 // Operators for reductions and scans.
 #pragma once
 
+#include <suri/detail/is_float16.hpp>
 #include <suri/kernel/math.hpp>
 
 namespace suri {
@@ -61,15 +62,29 @@ struct Maximum {
   }
 };
 
-inline constexpr Plus plus{};
-inline constexpr Multiplies multiplies{};
-inline constexpr Minimum minimum{};
-inline constexpr Maximum maximum{};
+// nvcc lets a kernel call only an object that the device has.
+#if SURI_DEVICE_PASS && BOOST_COMP_NVCC
+#define SURI_DETAIL_OPERATOR [[maybe_unused]] __device__ constexpr
+#else
+#define SURI_DETAIL_OPERATOR inline constexpr
+#endif
+SURI_DETAIL_OPERATOR Plus plus{};
+SURI_DETAIL_OPERATOR Multiplies multiplies{};
+SURI_DETAIL_OPERATOR Minimum minimum{};
+SURI_DETAIL_OPERATOR Maximum maximum{};
+#undef SURI_DETAIL_OPERATOR
 
 namespace detail {
 
 template <class Op>
 concept SuppliedOperator = Same<Op, Plus> || Same<Op, Multiplies> || Same<Op, Minimum> || Same<Op, Maximum>;
+
+template <class Op, class T>
+concept WidensToFloat = is_float16<T> && std::is_invocable_r_v<float, const Op&, float, float>;
+
+/// What a series of T is combined in.
+template <class Op, class T>
+using Accumulated = std::conditional_t<WidensToFloat<Op, T>, float, T>;
 
 /// Gives the same bits however its operands are ordered and grouped.
 template <class Op, class T>

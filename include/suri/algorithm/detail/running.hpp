@@ -6,17 +6,7 @@
 #include <suri/kernel/detail/slot.hpp>
 #include <suri/kernel/operators.hpp>
 
-namespace suri {
-
-template <int FractionBits>
-class Float16;
-
-namespace detail {
-
-template <class T>
-inline constexpr bool is_float16 = false;
-template <int FractionBits>
-inline constexpr bool is_float16<Float16<FractionBits>> = true;
+namespace suri::detail {
 
 template <class T>
 using AtLeastFloat = std::conditional_t<is_float16<T>, float, T>;
@@ -60,13 +50,10 @@ using Reduced = typename decltype(reduced_of<Op, In, Others...>())::type;
 
 template <class Op, class In, class Result>
 auto running_of() {
-  if constexpr (is_float16<Result>) {
-    return std::type_identity<
-        std::conditional_t<std::is_invocable_r_v<float, const Op&, float, float>, float, Result>>{};
-  } else if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
+  if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
     return std::type_identity<std::conditional_t<SuppliedOperator<Op>, double, float>>{};
   } else {
-    return std::type_identity<Result>{};
+    return std::type_identity<Accumulated<Op, Result>>{};
   }
 }
 
@@ -106,6 +93,20 @@ SURI_FN SURI_INLINE T with_one_nan(const T& value) {
   }
 }
 
+/// Converts a result. Backends differ on a float that no integer holds, so it saturates, and a NaN gives 0.
+template <class Out, class T>
+SURI_FN SURI_INLINE Out result_as(const T& value) {
+  if constexpr (Integer<Out> && std::is_floating_point_v<T>) {
+    constexpr Out least = std::numeric_limits<Out>::min();
+    constexpr Out most = std::numeric_limits<Out>::max();
+    if (value >= static_cast<T>(most)) return most;
+    if (value > static_cast<T>(least)) return static_cast<Out>(value);
+    return value <= static_cast<T>(least) ? least : Out{0};
+  } else {
+    return static_cast<Out>(value);
+  }
+}
+
 /// For the sum of up to `max_run` values: small integers need no 64 bits there.
 template <class Op, class Value, class T>
 using RunTotal = std::conditional_t<
@@ -128,10 +129,9 @@ constexpr bool can_combine() {
   constexpr bool combines = requires(const Op& op, const T& value) { static_cast<T>(op(value, value)); };
   static_assert(converts, "the input's values must convert to the type of the start value or output");
   static_assert(!converts || combines,
-                "the operator must take two values and return one: a type with no operator+ needs an "
-                "operator of its own");
+                "the operator must take two values and return one: a type that lacks the +, * or < of suri's "
+                "needs an operator of its own");
   return converts && combines && values_fit<T>();
 }
 
-}  // namespace detail
-}  // namespace suri
+}  // namespace suri::detail

@@ -38,7 +38,7 @@ void merge(std::span<T> a, std::span<T> b, T* out, const Less& less) {
 template <class T, class Less>
 void insertion_sort(std::span<T> from, T* to, const Less& less) {
   for (std::size_t i = 0; i < from.size(); ++i) {
-    const T key = from[i];
+    const T key = from[i];  // NOLINT(*-unnecessary-copy-*): `to` may be `from`.
     std::size_t place = i;
     for (; place > 0 && less(key, to[place - 1]); --place) to[place] = to[place - 1];
     to[place] = key;

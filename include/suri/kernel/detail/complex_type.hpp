@@ -104,7 +104,9 @@ class alignas(2 * sizeof(T)) Complex {
   SURI_FN friend constexpr Complex operator+(T a, Complex b) { return b + a; }
   SURI_FN friend constexpr Complex operator-(Complex a, T b) { return {a.real_ - b, a.imag_}; }
   SURI_FN friend constexpr Complex operator-(T a, Complex b) { return {a - b.real_, -b.imag_}; }
-  SURI_FN friend constexpr Complex operator*(Complex a, T b) { return {a.real_ * b, a.imag_ * b}; }
+  SURI_FN friend constexpr Complex operator*(Complex a, T b) {
+    return {detail::rounded_product(a.real_, b), detail::rounded_product(a.imag_, b)};
+  }
   SURI_FN friend constexpr Complex operator*(T a, Complex b) { return b * a; }
   SURI_FN friend constexpr Complex operator/(Complex a, T b) { return {a.real_ / b, a.imag_ / b}; }
 

@@ -112,10 +112,13 @@ SURI_CALLS_ANY
 template <class Lanes, int MaxThreads, class T, class Op>
 SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<T, MaxThreads>& totals,
                                             const T& value, const Op& op, int valid) {
-  const int valid_lanes = suri::min(valid - warp.index * warp.size, warp.lanes);
+  // It may pass the warp's size. CUDA 13.0's assembler negates this difference in a minimum, if `valid` turns
+  // out to be a constant.
+  const int valid_lanes = valid - warp.index * warp.size;
   const int valid_warps = (valid + warp.size - 1) / warp.size;
   const T in_warp = warp.inclusive_scan(value, op, valid_lanes);
-  if (warp.lane == valid_lanes - 1) totals.at[warp.index].value = in_warp;
+  if (warp.lane == valid_lanes - 1 || (warp.lane == warp.size - 1 && warp.lane < valid_lanes))
+    totals.at[warp.index].value = in_warp;
   Lanes::barrier();
 
   // What comes before a warp's first lane ends in the warp before.
