@@ -87,7 +87,7 @@ concept FloatSum = Same<Op, Plus> && std::is_floating_point_v<T>;
 template <class Op, class T>
 SURI_FN SURI_INLINE T with_one_nan(const T& value) {
   if constexpr (std::is_floating_point_v<T> && (Same<Op, Plus> || Same<Op, Multiplies>)) {
-    return detail::is_unordered(value) ? static_cast<T>(__builtin_nanf("")) : value;
+    return detail::is_unordered(value) ? static_cast<T>(suri::bit_cast<float>(0x7fc0'0000U)) : value;
   } else {
     return value;
   }

@@ -110,8 +110,9 @@ class GroupedTotal {
     T* from = values();
     T* to = from + group_size;
     for (; count > 1; count = (count + 1) / 2) {
+      const Index pairs = count / 2;
       SURI_INDEPENDENT_LOOP
-      for (Index i = 0; i < count / 2; ++i) to[i] = static_cast<T>(op_(from[2 * i], from[2 * i + 1]));
+      for (Index i = 0; i < pairs; ++i) to[i] = static_cast<T>(op_(from[2 * i], from[2 * i + 1]));
       if (count % 2 != 0) to[count / 2] = from[count - 1];
       T* const used = from;
       from = to;
