@@ -41,7 +41,7 @@ void misuse(suri::StreamRef<> stream, [[maybe_unused]] suri::View<int> values) {
 #elif defined(HOST_FUNCTION)
   suri::for_each(stream, 1, CallsHost{}, values);
 #elif defined(STD_COMPLEX_SUM)
-  suri::reduce(stream, suri::View<std::complex<double> >{}, std::complex<double>{});
+  static_cast<void>(suri::reduce(stream, suri::View<std::complex<double> >{}, std::complex<double>{}));
 #elif defined(WRONG_BLOCK)
   suri::launch(stream, suri::Grid{4, 128}, TakesFixedBlock{});
 #elif defined(HUGE_PER_THREAD)

@@ -2,7 +2,9 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
+#include <mutex>
 #include <suri/backends/hip/api.hpp>
 
 #include "backends/cuda/user_object.hpp"
@@ -39,12 +41,44 @@ hipError_t HipVendor::capture_keep(hipStream_t stream, void (*release)(void*), v
   return hipCUDAErrorTohipError(keep_in_captured_graph(stream, release, data));
 }
 
-// These need the driver's own calls, which only CudaApi makes.
+// This needs the driver's own calls, which only CudaApi makes.
 hipError_t HipVendor::stream_device(int* /*device*/, hipStream_t /*stream*/) noexcept { return hipSuccess; }
-hipError_t HipVendor::watch_for_reset() noexcept { return hipSuccess; }
-bool HipVendor::was_reset(int /*device*/) noexcept { return false; }
+
+namespace {
+
+/// A page that is pinned in one device's context, until a reset undoes that.
+struct Sentinel {
+  alignas(4096) char page[4096];
+  std::atomic<bool> is_pinned;
+};
+
+Sentinel sentinels[64];
+
+}  // namespace
+
+hipError_t HipVendor::watch_for_reset() noexcept {
+  int device = 0;
+  SURI_TRY(hipGetDevice(&device));
+  Sentinel& sentinel = sentinels[device];
+  if (sentinel.is_pinned) return hipSuccess;
+  static std::mutex mutex;
+  const std::scoped_lock lock{mutex};
+  if (sentinel.is_pinned) return hipSuccess;
+  const RelaxedCaptureMode relaxed;
+  SURI_TRY(hipHostRegister(sentinel.page, sizeof sentinel.page, hipHostRegisterDefault));
+  sentinel.is_pinned = true;
+  return hipSuccess;
+}
+
+bool HipVendor::was_reset(int device) noexcept {
+  cudaPointerAttributes attributes{};
+  return sentinels[device].is_pinned &&
+         cudaPointerGetAttributes(&attributes, sentinels[device].page) == cudaSuccess &&
+         attributes.type == cudaMemoryTypeUnregistered;
+}
 
 hipError_t HipVendor::capture_end(hipGraphExec_t* graph, hipStream_t stream) noexcept {
+  const RelaxedCaptureMode relaxed;
   hipGraph_t recorded = nullptr;
   SURI_TRY(hipStreamEndCapture(stream, &recorded));
   const hipError_t made = graph != nullptr ? hipGraphInstantiateWithFlags(graph, recorded, 0) : hipSuccess;
