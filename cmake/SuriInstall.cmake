@@ -16,7 +16,9 @@ write_basic_package_version_file(package/suriConfigVersion.cmake COMPATIBILITY S
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/suri)
 install(TARGETS suri EXPORT suri)
 install(TARGETS suri-info)
-install(DIRECTORY include/suri TYPE INCLUDE)
+foreach(folder IN ITEMS . backends/cpu backends/gpu backends/cuda backends/hip)
+  install(DIRECTORY ${folder}/include/suri TYPE INCLUDE)
+endforeach()
 install(EXPORT suri NAMESPACE suri:: FILE suriTargets.cmake DESTINATION ${config_folder})
 install(DIRECTORY cmake/launcher cmake/nvcc DESTINATION ${config_folder})
 install(FILES cmake/SuriArchitectures.cmake cmake/SuriDependencies.cmake cmake/SuriHostFlags.cmake

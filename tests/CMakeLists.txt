@@ -6,7 +6,7 @@ set(all_skipped "test cases: +[0-9]+ \\| +[0-9]+ skipped")
 # Lets a program include the support headers.
 function(suri_test_program target)
   suri_own_target(${target})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE suri::suri Catch2::Catch2WithMain)
   if(SURI_TEST_API)
     target_compile_definitions(${target} PRIVATE SURI_TEST_API_HEADER="${SURI_TEST_API}")

@@ -3,8 +3,8 @@
 
 #include <omp.h>
 
-#include <suri/backends/cpu/api.hpp>
-#include <suri/memory/extents.hpp>
+#include <suri/base/extents.hpp>
+#include <suri/cpu/api.hpp>
 
 namespace bench {
 

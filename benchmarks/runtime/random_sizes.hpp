@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <random>
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
 
 namespace bench {
 

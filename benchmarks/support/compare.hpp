@@ -11,9 +11,9 @@
 #include <chrono>
 #include <functional>
 #include <string>
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
+#include <suri/base/extents.hpp>
 #include <suri/default_api.hpp>
-#include <suri/memory/extents.hpp>
 #include <utility>
 
 namespace bench {

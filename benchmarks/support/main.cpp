@@ -2,7 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdio>
-#include <suri/memory/pool.hpp>
+#include <suri/pool.hpp>
 #include <vector>
 
 #include "support/compare.hpp"

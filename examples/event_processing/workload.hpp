@@ -8,7 +8,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <suri/memory/extents.hpp>
+#include <suri/base/extents.hpp>
 #include <vector>
 
 #include "threads.hpp"

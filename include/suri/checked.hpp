@@ -1,7 +1,7 @@
 // Checked<TApi> reports what only happens to work. docs/checking.md says what it finds.
 #pragma once
 
-#include <suri/api.hpp>
+#include <suri/base/api.hpp>
 
 namespace suri {
 

@@ -1,14 +1,10 @@
 // The traits structs that this build has, and the one that handles use unless told otherwise.
 #pragma once
 
-#include <suri/backends/cpu/api.hpp>
+#include <suri/base/check.hpp>
 #include <suri/checked.hpp>
-
-#if defined(SURI_BACKEND_CUDA)
-#include <suri/backends/cuda/api.hpp>
-#elif defined(SURI_BACKEND_HIP)
-#include <suri/backends/hip/api.hpp>
-#endif
+#include <suri/cpu/api.hpp>
+#include <suri/gpu/api.hpp>
 
 namespace suri {
 

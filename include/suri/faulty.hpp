@@ -7,7 +7,7 @@
 #include <suri/intercepted.hpp>
 
 // After the other headers.
-#include <suri/detail/hide_macros.inc>
+#include <suri/base/hide_macros.inc>
 
 namespace suri {
 
@@ -91,4 +91,4 @@ struct Faulty : Intercepted<TApi, Faulty<TApi>> {
 
 }  // namespace suri
 
-#include <suri/detail/restore_macros.inc>
+#include <suri/base/restore_macros.inc>

@@ -1,7 +1,7 @@
 // The base of traits structs that stand between suri and another traits struct.
 #pragma once
 
-#include <suri/api.hpp>
+#include <suri/base/api.hpp>
 
 // Every function of a traits struct that returns a status. A backend need not have those from kernel_limits
 // on.
@@ -52,7 +52,7 @@
   X(capture_keep)
 
 // After the other headers.
-#include <suri/detail/hide_macros.inc>
+#include <suri/base/hide_macros.inc>
 
 namespace suri {
 
@@ -79,6 +79,6 @@ struct Intercepted : TApi {
 
 }  // namespace suri
 
-#include <suri/detail/restore_macros.inc>
+#include <suri/base/restore_macros.inc>
 
 #undef SURI_DETAIL_API_CALLS

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <suri/kernel/for_each.hpp>
 
-#include "core/runtime.hpp"
-#include "memory/region.hpp"
+#include "runtime/region.hpp"
+#include "runtime/runtime.hpp"
 
 namespace suri::detail {
 namespace {

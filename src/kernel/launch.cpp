@@ -5,7 +5,7 @@
 #include <shared_mutex>
 #include <suri/kernel/launch_native.hpp>
 
-#include "memory/region.hpp"
+#include "runtime/region.hpp"
 
 namespace suri::detail {
 

@@ -2,9 +2,9 @@
 #include <suri/memory/buffer.hpp>
 #include <suri/memory/pinned_allocator.hpp>
 
-#include "checked/checker.hpp"
-#include "core/runtime.hpp"
-#include "memory/address_index.hpp"
+#include "observers/checker/checker.hpp"
+#include "runtime/pools/address_index.hpp"
+#include "runtime/runtime.hpp"
 
 namespace suri::detail {
 namespace {
@@ -52,6 +52,11 @@ void drop_memory(Allocation* allocation) noexcept {
   if (allocation == nullptr || is_forked_child.load(std::memory_order_relaxed)) return;
   if (Checker* checker = allocation->pool->runtime.checker) checker->note_drop(*allocation);
   allocation->drop();
+}
+
+void forget_uses(const ViewHeader& view) noexcept {
+  const std::scoped_lock guard{view.allocation->lock};
+  view.allocation->uses.clear();
 }
 
 void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site) {

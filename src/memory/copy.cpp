@@ -2,10 +2,10 @@
 #include <suri/memory/copy.hpp>
 
 #include "backends/cpu/transfer.hpp"
-#include "core/runtime.hpp"
-#include "memory/box.hpp"
-#include "memory/region.hpp"
+#include "base/box.hpp"
 #include "memory/staging.hpp"
+#include "runtime/region.hpp"
+#include "runtime/runtime.hpp"
 
 namespace suri::detail {
 namespace {

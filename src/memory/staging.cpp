@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "backends/cpu/transfer.hpp"
-#include "core/runtime.hpp"
-#include "memory/box.hpp"
+#include "base/box.hpp"
+#include "runtime/runtime.hpp"
 
 namespace suri::detail {
 namespace {

@@ -17,7 +17,10 @@ if(NOT SURI_BACKEND STREQUAL "cpu" OR CMAKE_UNITY_BUILD)
   return()
 endif()
 
-file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/include/*.hpp ${PROJECT_SOURCE_DIR}/backends/*.hpp)
+list(FILTER headers INCLUDE REGEX "include/")
+list(TRANSFORM headers REPLACE "^.*include/" "")
 list(FILTER headers EXCLUDE REGEX "/(cuda|hip)/")
 add_library(headers_alone OBJECT)
 foreach(header IN LISTS headers)

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <complex>
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
 #include <vector>
 
 // clang-format off

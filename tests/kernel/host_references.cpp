@@ -7,7 +7,7 @@
 #include <complex>
 #include <optional>
 #include <span>
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
 
 namespace {
 

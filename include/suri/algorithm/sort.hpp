@@ -4,8 +4,8 @@
 
 #include <suri/algorithm/detail/merge_sort.hpp>
 #include <suri/algorithm/detail/source.hpp>
-#include <suri/backends/cpu/sort.hpp>
-#include <suri/backends/gpu/sort.hpp>
+#include <suri/cpu/sort.hpp>
+#include <suri/gpu/sort.hpp>
 
 namespace suri {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/source.hpp>
-#include <suri/kernel/detail/combs.hpp>
+#include <suri/base/combs.hpp>
 
 namespace suri {
 namespace detail {

@@ -3,7 +3,7 @@
 
 #include <boost/preprocessor/repetition/repeat.hpp>
 #include <new>
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
 #include <type_traits>
 
 namespace suri::detail {

@@ -1,10 +1,10 @@
 // The compiled library is written once for all traits structs. It reaches one through this table.
 #pragma once
 
-#include <suri/check.hpp>
+#include <suri/default_api.hpp>
 
 // After the other headers.
-#include <suri/detail/hide_macros.inc>
+#include <suri/base/hide_macros.inc>
 
 namespace suri::detail {
 
@@ -311,4 +311,4 @@ extern template Runtime& runtime<DefaultApi>();
 
 }  // namespace suri::detail
 
-#include <suri/detail/restore_macros.inc>
+#include <suri/base/restore_macros.inc>

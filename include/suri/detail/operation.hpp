@@ -1,6 +1,9 @@
 #pragma once
 
-#include <suri/memory/view.hpp>
+#include <span>
+#include <suri/detail/handles.hpp>
+#include <suri/detail/type_layout.hpp>
+#include <suri/detail/view_header.hpp>
 
 namespace suri::detail {
 

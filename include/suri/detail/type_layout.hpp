@@ -1,7 +1,7 @@
 // What the checker is told of a type: where its scalars and pointers lie, as far as C++20 can find out.
 #pragma once
 
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
 #include <type_traits>
 
 #if defined(SURI_CHECKED)

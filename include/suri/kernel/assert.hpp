@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdio>
-#include <suri/backends/gpu/intrinsics.hpp>
-#include <suri/backends/trap.hpp>
+#include <suri/gpu/intrinsics.hpp>
+#include <suri/gpu/trap.hpp>
 
 /// A GPU's output appears by the next synchronize.
 #define SURI_PRINTF(...) static_cast<void>(::printf(__VA_ARGS__))

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <suri/backends/cpu/atomics.hpp>
-#include <suri/backends/gpu/atomics.hpp>
+#include <suri/cpu/atomics.hpp>
+#include <suri/gpu/atomics.hpp>
 #include <suri/kernel/operators.hpp>
 
 namespace suri {

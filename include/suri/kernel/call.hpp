@@ -1,8 +1,8 @@
 // A kernel's callable bound to its arguments, and the checks that they can go to a device.
 #pragma once
 
-#include <suri/backends/gpu/intrinsics.hpp>
 #include <suri/detail/operation.hpp>
+#include <suri/gpu/intrinsics.hpp>
 #include <suri/memory/buffer.hpp>
 #include <utility>
 

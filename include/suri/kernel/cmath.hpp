@@ -4,8 +4,8 @@
 #include <cmath>
 #include <concepts>
 #include <limits>
-#include <suri/backends/gpu/intrinsics.hpp>
-#include <suri/kernel/detail/empty_pack.hpp>
+#include <suri/base/empty_pack.hpp>
+#include <suri/gpu/intrinsics.hpp>
 #include <type_traits>
 #include <utility>
 

@@ -1,8 +1,8 @@
 // The last step of every launch, on a GPU and on the CPU.
 #pragma once
 
+#include <suri/base/numbering.hpp>
 #include <suri/kernel/call.hpp>
-#include <suri/kernel/detail/numbering.hpp>
 
 namespace suri::detail {
 
@@ -42,9 +42,9 @@ struct NamedLoop {
 template <class TApi, class Body>
 void enqueue_loop(const Operation& operation, Index count, Index grain, const Body& body) {
 #if defined(SURI_CHECKED)
-  const cpu::LoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{operation.context()}, body}};
+  const HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{operation.context()}, body}};
 #else
-  const cpu::LoopOf loop{count, grain, body};
+  const HostLoopOf loop{count, grain, body};
 #endif
   SURI_CHECK(TApi::launch_loop(typename TApi::NativeStream(operation.stream().native), loop));
 }

@@ -1,7 +1,7 @@
 // 16-bit floating-point numbers.
 #pragma once
 
-#include <suri/backends/gpu/half.hpp>
+#include <suri/gpu/half.hpp>
 #include <suri/kernel/detail/float_bits.hpp>
 
 namespace suri {

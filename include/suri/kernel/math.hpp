@@ -2,7 +2,8 @@
 #pragma once
 
 #include <concepts>
-#include <suri/backends/gpu/math.hpp>
+#include <suri/base/min_max.hpp>
+#include <suri/gpu/math.hpp>
 #include <suri/kernel/cmath.hpp>
 #include <type_traits>
 
@@ -18,23 +19,6 @@ SURI_FN SURI_INLINE constexpr To bit_cast(const From& from, Empty... /*empty*/) 
     __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
     return to;
   }
-}
-
-// By value, so that a constexpr variable can be an argument in device code.
-template <class T, class... Empty>
-  requires detail::EmptyPack<Empty...>
-SURI_FN constexpr T min(T a, T b, Empty... /*empty*/) {
-  return b < a ? b : a;
-}
-template <class T, class... Empty>
-  requires detail::EmptyPack<Empty...>
-SURI_FN constexpr T max(T a, T b, Empty... /*empty*/) {
-  return a < b ? b : a;
-}
-template <class T, class... Empty>
-  requires detail::EmptyPack<Empty...>
-SURI_FN constexpr T clamp(T value, T least, T most, Empty... /*empty*/) {
-  return suri::min(suri::max(value, least), most);
 }
 
 template <std::floating_point T>

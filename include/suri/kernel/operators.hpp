@@ -1,7 +1,7 @@
 // Operators for reductions and scans.
 #pragma once
 
-#include <suri/detail/is_float16.hpp>
+#include <suri/base/is_float16.hpp>
 #include <suri/kernel/math.hpp>
 
 namespace suri {

@@ -1,63 +1,14 @@
 #pragma once
 
 #include <span>
-#include <suri/backends/trap.hpp>
-#include <suri/detail/access_checks.hpp>
+#include <suri/base/extents.hpp>
 #include <suri/detail/handles.hpp>
-#include <suri/memory/extents.hpp>
+#include <suri/detail/view_header.hpp>
+#include <suri/gpu/trap.hpp>
+#include <suri/memory/access_checks.hpp>
 
 namespace suri {
 namespace detail {
-
-struct Allocation;
-
-/// The first member of every view. It lets the library read a view of any type and rank. Kernels load
-/// it only in a checked build.
-struct ViewHeader {
-  /// Tells a view among the bytes of a struct, though not for certain.
-  static constexpr std::uint16_t seal_key = 0xb9d3;
-
-  /// Null for memory that is not a buffer's.
-  Allocation* allocation = nullptr;
-  /// The allocation's generation when the buffer had it.
-  std::uint64_t generation = 0;
-  std::uint32_t element_bytes = 0;
-  std::uint16_t seal = seal_key;
-  MemoryKind kind = MemoryKind::unknown;
-  std::uint8_t rank : 3 = 0;
-  std::uint8_t writes : 1 = 0;
-  std::uint8_t may_hold_pointers : 1 = 0;
-  /// In a checked build, a launch sets these in a struct's views, which the kernel must then leave alone.
-  std::uint8_t is_dead : 1 = 0;
-  std::uint8_t is_unreachable : 1 = 0;
-  std::uint8_t unused : 1 = 0;
-};
-
-struct AnyDouble {
-  template <Same<double> T>
-  SURI_FN operator T() const;  // NOLINT(*-explicit-*)
-};
-
-template <class T, class... Members>
-SURI_FN constexpr bool is_all_doubles() {
-  if constexpr (sizeof...(Members) * sizeof(double) < sizeof(T)) {
-    return is_all_doubles<T, Members..., AnyDouble>();
-  } else {
-    return requires { T{Members{}...}; };
-  }
-}
-
-/// False only where the type is known to have no room for an address.
-template <class T>
-SURI_FN constexpr bool may_hold_pointers() {
-  if constexpr (std::is_floating_point_v<T>) {
-    return false;
-  } else if constexpr (std::is_class_v<T> && sizeof(T) >= sizeof(void*) && sizeof(T) <= 128) {
-    return alignof(T) == 1 || (alignof(T) >= alignof(void*) && !is_all_doubles<T>());
-  } else {
-    return sizeof(T) >= sizeof(void*) || Same<T, std::byte> || Same<T, char>;
-  }
-}
 
 [[noreturn, gnu::cold]] void fail_unusable_view(ViewHeader view);
 [[noreturn, gnu::cold]] void fail_subview(const Index* offsets, const Index* extents, const Index* whole,

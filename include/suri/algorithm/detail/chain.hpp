@@ -6,7 +6,7 @@
 #include <new>
 #include <suri/algorithm/detail/mailbox.hpp>
 #include <suri/algorithm/detail/source.hpp>
-#include <suri/backends/cpu/spin.hpp>
+#include <suri/cpu/spin.hpp>
 #include <suri/kernel/detail/warp.hpp>
 #include <suri/kernel/enqueue.hpp>
 

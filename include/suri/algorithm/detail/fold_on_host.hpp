@@ -2,7 +2,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/running.hpp>
-#include <suri/api.hpp>
+#include <suri/base/api.hpp>
 
 namespace suri::detail {
 

@@ -2,7 +2,7 @@
 
 #include <suri/algorithm/detail/fold_on_gpu.hpp>
 #include <suri/algorithm/detail/reduction.hpp>
-#include <suri/kernel/detail/combs.hpp>
+#include <suri/base/combs.hpp>
 
 #if SURI_DEVICE_COMPILER
 

@@ -5,7 +5,7 @@
 // size, and the launch reserves 32 times the static size.
 #pragma once
 
-#include <suri/backends/gpu/intrinsics.hpp>
+#include <suri/gpu/intrinsics.hpp>
 #include <suri/kernel/detail/thread_team.hpp>
 
 namespace suri::detail {

@@ -1,9 +1,9 @@
 // A block that one CPU thread runs: a phase is a plain loop. ThreadTeam says what the members do.
 #pragma once
 
+#include <suri/base/extents.hpp>
 #include <suri/kernel/detail/shared_stack.hpp>
 #include <suri/kernel/detail/warp.hpp>
-#include <suri/memory/extents.hpp>
 
 namespace suri::detail {
 

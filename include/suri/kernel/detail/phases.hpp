@@ -2,7 +2,7 @@
 // shape notes the caller's line. Its type is then not deduced, and a block has these for each type.
 #pragma once
 
-#include <suri/memory/extents.hpp>
+#include <suri/base/extents.hpp>
 
 namespace suri::detail {
 

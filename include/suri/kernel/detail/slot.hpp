@@ -1,6 +1,6 @@
 #pragma once
 
-#include <suri/config.hpp>
+#include <suri/base/config.hpp>
 #include <type_traits>
 
 namespace suri::detail {

@@ -1,9 +1,9 @@
 // A block whose threads each run the whole kernel, as on a GPU. LoopTeam has the same members.
 #pragma once
 
+#include <suri/base/extents.hpp>
 #include <suri/kernel/detail/shared_stack.hpp>
 #include <suri/kernel/detail/warp.hpp>
-#include <suri/memory/extents.hpp>
 
 namespace suri::detail {
 

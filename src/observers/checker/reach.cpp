@@ -1,0 +1,137 @@
+#include "observers/checker/reach.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "backends/cpu/crew.hpp"
+#include "observers/checker/checker.hpp"
+#include "observers/checker/type_map.hpp"
+#include "runtime/pools/address_index.hpp"
+#include "runtime/runtime.hpp"
+
+namespace suri::detail {
+namespace {
+
+void require_not_local(std::uintptr_t address) {
+  thread_local const auto stack = [] {
+    void* lowest = nullptr;
+    std::size_t bytes = 0;
+    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &lowest, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return std::pair{reinterpret_cast<std::uintptr_t>(lowest),
+                     reinterpret_cast<std::uintptr_t>(lowest) + bytes};
+  }();
+  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (frame >= stack.first && address >= frame && address <= stack.second) {
+    fail(ErrorKind::hazard,
+         "hazard: a kernel refers to a local variable, but runs later and on a GPU cannot reach it\n"
+         "  mend:   capture by value, with [=] or [*this], and pass buffers as arguments");
+  }
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+bool is_mapped(std::uintptr_t address) noexcept {
+  const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+  unsigned char is_resident = 0;
+  return mincore(reinterpret_cast<void*>(address - address % page), 1, &is_resident) == 0;
+}
+
+bool is_ordinary(std::uintptr_t address, const StreamHandle& stream) {
+  // It may be a buffer of another backend.
+  if (Allocation* allocation = AddressIndex::may_hold(address) ? AddressIndex::hold(address) : nullptr) {
+    allocation->let_go();
+    return false;
+  }
+  return stream.runtime->driver.locate(reinterpret_cast<void*>(address)).kind == MemoryKind::ordinary;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+void require_not_ordinary(std::uintptr_t address, const StreamHandle& stream) {
+  // A pointer may be just past the end.
+  if (address == 0 || !is_ordinary(address, stream) || !is_ordinary(address - 1, stream) ||
+      !is_mapped(address))
+    return;
+  fail(ErrorKind::hazard,
+       "hazard: a kernel holds `this` or another pointer to ordinary host memory (%#zx), which a GPU cannot "
+       "reach\n  mend:   capture [*this] or copies of the members, and keep data in buffers",
+       address);
+}
+
+std::uintptr_t word_at(const std::byte* at) noexcept {
+  std::uintptr_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+/// For a class that has pointers, though it is not known where.
+void check_words(const std::byte* object, const TypeLayout& layout, const StreamHandle& stream) {
+  std::vector<std::byte> storage(layout.bytes + layout.alignment);
+  std::byte* copy = storage.data() + -reinterpret_cast<std::uintptr_t>(storage.data()) % layout.alignment;
+  std::memcpy(copy, object, layout.bytes);
+  if (layout.clear_padding != nullptr) layout.clear_padding(copy);
+  for (std::size_t at = 0; at + sizeof(void*) <= layout.bytes; at += sizeof(void*)) {
+    if (const ViewHeader* view = view_at(copy, layout.bytes, at)) {
+      at += view_bytes(*view) - sizeof(void*);
+      continue;
+    }
+    const std::uintptr_t word = word_at(copy + at);
+    // A bool or a char, with the rest of an old pointer in the padding after it.
+    const bool may_be_stale = layout.clear_padding == nullptr && (word % 4 != 0 || word % 256 == 0);
+    if (!may_be_address(word)) continue;
+    require_not_local(word);
+    if (layout.kind != ValueKind::wrapped_lambda && !may_be_stale) require_not_ordinary(word, stream);
+  }
+}
+
+}  // namespace
+
+__thread bool is_host_code = false;
+
+MemoryLocation checked::locate(const ViewHeader& view, const StreamHandle& stream) {
+  const Region region{view};
+  // The user's word is taken for memory that the runtime did not allocate.
+  if (view.kind != MemoryKind::unknown || region.size() == 0) return {view.kind, stream.device};
+  return stream.runtime->driver.locate(region.data);
+}
+
+void checked::require_reachable_pointers(const KernelPart& part, const StreamHandle& stream) {
+  const TypeMap& type = TypeMap::of(*part.layout);
+  const auto* object = static_cast<const std::byte*>(part.object);
+  for (std::size_t at = 0; at < part.bytes;) {
+    const auto [offset, layout] = type.leaf_at(at, part.bytes);
+    if (layout->kind == ValueKind::pointer) {
+      require_not_local(word_at(object + offset));
+      require_not_ordinary(word_at(object + offset), stream);
+    } else if (layout->kind == ValueKind::with_pointers || layout->kind == ValueKind::wrapped_lambda) {
+      check_words(object + offset, *layout, stream);
+    }
+    at = offset + layout->bytes;
+  }
+}
+
+void fail_unusable_view(ViewHeader view) {
+  if (view.is_dead != 0) Checker::instance().fail_dead_view(view);
+  fail(ErrorKind::hazard,
+       "hazard: a kernel uses a view of ordinary memory, or of memory that its device cannot reach");
+}
+
+void check_host_access(ViewHeader view, const void* first, Index count) {
+  if (cpu::is_in_kernel()) {
+    is_host_code = false;
+    return;
+  }
+  if (count == 0 || is_forked_child) return;
+  Checker& checker = Checker::instance();
+  if (!is_alive(view)) {
+    // A host function may use what was dropped after it had been enqueued.
+    const Runtime& runtime = view.allocation->pool->runtime;
+    if (runtime.checker == nullptr || running_host_task(runtime) != nullptr) return;
+    checker.fail_dead_view(view);
+  }
+  checker.check_host({first, view.element_bytes, &count, 1}, view.writes);
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,106 @@
+#include "observers/checker/report.hpp"
+
+#include <algorithm>
+
+#include "base/message.hpp"
+
+namespace suri::detail::checked {
+namespace {
+
+class Report {
+ public:
+  explicit Report(const char* headline) { text.append("hazard: %s", headline); }
+
+  Report& buffer(const BufferFacts& buffer) {
+    const char* type = buffer.kind == MemoryKind::device   ? "Buffer"
+                       : buffer.kind == MemoryKind::pinned ? "HostBuffer"
+                                                           : "ManagedBuffer";
+    text.append("\n  buffer: %s of %s, made at %s:%d", type, extents_of(buffer.whole).c_str(),
+                buffer.site.file, buffer.site.line);
+    return *this;
+  }
+
+  Report& access(const char* heading, const Watched& buffer, const Access& access) {
+    const Origin& origin = access.touch->origin;
+    text.append("\n  %-7s %s", heading, origin.name);
+    if (!origin.label.empty()) text.append(" \"%s\"", origin.label.c_str());
+    if (origin.site.file != nullptr) text.append(" at %s:%d", origin.site.file, origin.site.line);
+    if (access.launch.file != nullptr) {
+      text.append(", in the graph launched at %s:%d,", access.launch.file, access.launch.line);
+    }
+    text.append(" %s %s", access.writes ? "writes" : "reads",
+                part_of(buffer.whole, access.touch->region).c_str());
+    if (access.track != nullptr) {
+      text.append(" on %s (device %d)", name_of(access).c_str(), access.track->device);
+    }
+    return *this;
+  }
+
+  static std::string name_of(const Access& access) { return "stream" + std::to_string(access.track->number); }
+
+  [[nodiscard]] Error error() const { return {ErrorKind::hazard, text.c_str()}; }
+
+  Message text;
+
+ private:
+  static std::string extents_of(const Region& region) {
+    return shape_text(region.extents.data(), region.rank);
+  }
+
+  static std::string part_of(const Region& whole, const Region& part) {
+    if (part.size() * part.element_bytes == whole.span_bytes()) return "all of it";
+    std::array<Index, Region::max_rank> offsets{};
+    Index bytes = part.data - whole.data;
+    for (int d = 0; d < whole.rank; ++d) {
+      offsets[d] = bytes / whole.strides[d];
+      bytes %= whole.strides[d];
+    }
+    return (part.size() == 1 ? "the element" : extents_of(part)) + " at " +
+           shape_text(offsets.data(), whole.rank);
+  }
+};
+
+}  // namespace
+
+Error unordered_accesses(const Watched& buffer, const Access& first, const Access& second) {
+  Report report{"two streams use the same elements, and neither waits for the other"};
+  report.buffer(buffer).access("first:", buffer, first).access("second:", buffer, second);
+  report.text.append("\n  mend:   between the two, call %s.wait_event(%s.record_event())",
+                     Report::name_of(second).c_str(), Report::name_of(first).c_str());
+  return report.error();
+}
+
+Error host_access_too_early(const Watched& buffer, const Access& pending, const Access& host) {
+  Report report{"the host touches elements that work may still be using"};
+  report.buffer(buffer).access("first:", buffer, pending).access("second:", buffer, host);
+  report.text.append("\n  mend:   between the two, call %s.synchronize(), or wait() for an event of it",
+                     Report::name_of(pending).c_str());
+  if (!pending.writes) report.text.append("\n          (to only read, use a const buffer or view)");
+  return report.error();
+}
+
+Error host_access_to_device(const Watched& buffer, const Access& host) {
+  Report report{"the host touches device memory, which it cannot reach on a GPU"};
+  report.buffer(buffer).access("use:", buffer, host);
+  report.text.append("\n  mend:   copy the elements to the host, or use a HostBuffer or ManagedBuffer");
+  return report.error();
+}
+
+void fail_dead_view(const BufferFacts* buffer) {
+  Report report{"a view is used after its buffer was dropped"};
+  if (buffer != nullptr) report.buffer(*buffer);
+  fail(ErrorKind::hazard, "%s\n  mend:   keep the buffer until its last use has been enqueued",
+       report.text.c_str());
+}
+
+Error alive_at_exit(const std::vector<const Watched*>& buffers) {
+  constexpr std::size_t most_named = 16;
+  Report report{"buffers are alive at exit"};
+  report.text.append(", %zu in all", buffers.size());
+  for (const Watched* buffer : std::span{buffers}.first(std::min(buffers.size(), most_named))) {
+    report.buffer(*buffer);
+  }
+  return report.error();
+}
+
+}  // namespace suri::detail::checked

@@ -1,0 +1,124 @@
+#include "runtime/borrowed_stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/runtime.hpp"
+
+namespace suri::detail {
+
+Point BorrowedStream::mark(void* stream) {
+  const std::scoped_lock lock{mutex_};
+  const Point point = advance();
+  if (flag_ != nullptr) {
+    runtime.driver.stream_write_value(stream, flag_, point.tick);
+  } else {
+    // Polls are rare, and each one frees several events.
+    if (!fences_.has_spare() && ++marks_without_spare_ % 8 == 0) note_passed(fences_.poll(runtime.driver));
+    fences_.record(runtime.driver, stream, point.tick);
+  }
+  marked_.store(point.tick, std::memory_order_release);
+  return point;
+}
+
+bool BorrowedStream::poll(std::uint64_t tick) {
+  if (flag_ != nullptr) {
+    note_passed(std::atomic_ref{*flag_}.load(std::memory_order_acquire));
+    if (!has_passed(tick)) runtime.device(device).borrowed.throw_if_faulted();
+  } else {
+    const std::scoped_lock lock{mutex_};
+    note_passed(fences_.poll(runtime.driver));
+  }
+  return has_passed(tick);
+}
+
+void BorrowedStream::hold_back(void* stream, std::uint64_t tick) {
+  if (poll(tick)) return;
+  if (!can_observe(tick)) return await({this, tick});
+  if (flag_ != nullptr) return runtime.driver.stream_wait_value(stream, flag_, tick);
+  const std::scoped_lock lock{mutex_};
+  if (void* fence = fences_.covering(tick); fence != nullptr && !has_passed(tick))
+    runtime.driver.stream_wait_event(stream, fence);
+}
+
+BorrowedStreamPointer BorrowedStreams::find(void* native) {
+  return find({native, runtime_.driver.stream_id(native)});
+}
+
+BorrowedStreamPointer BorrowedStreams::find_capturing(void* native) {
+  std::unique_lock lock{lock_};
+  const auto after = known_.upper_bound({native, UINT64_MAX});
+  if (after != known_.begin() && std::prev(after)->first.first == native) return std::prev(after)->second;
+  lock.unlock();
+  return find({native, 0});
+}
+
+BorrowedStreamPointer BorrowedStreams::find(Key key) {
+  std::unique_lock lock{lock_};
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  const bool is_crowded = known_.size() >= sweep_at_;
+  lock.unlock();
+  if (is_crowded) sweep();
+  BorrowedStream& spare = take_spare();
+  lock.lock();
+  const auto [entry, is_new] = known_.try_emplace(key, &spare);
+  if (!is_new) spare_.push_back(&spare);
+  return entry->second;
+}
+
+BorrowedStream& BorrowedStreams::take_spare() {
+  constexpr std::size_t page_bytes = 4096;
+  const bool needs_flag = !runtime_.driver.traits.events_outlive_streams;
+  std::unique_lock lock{lock_};
+  if (!spare_.empty()) {
+    BorrowedStream* spare = spare_.back();
+    spare_.pop_back();
+    return *spare;
+  }
+  if (needs_flag && spare_flags_.empty()) {
+    lock.unlock();
+    auto* page = static_cast<std::uint64_t*>(runtime_.driver.allocate(page_bytes, MemoryKind::pinned));
+    if (page == nullptr)
+      fail(ErrorKind::out_of_memory, "out of pinned memory: %zu bytes asked for", page_bytes);
+    std::fill_n(page, page_bytes / sizeof *page, 0);
+    lock.lock();
+    spare_flags_ = {page, page_bytes / sizeof *page};
+  }
+  std::uint64_t* flag = needs_flag ? std::exchange(spare_flags_, spare_flags_.subspan(1)).data() : nullptr;
+  return *new BorrowedStream{runtime_, device_, flag};
+}
+
+/// No one says when a borrowed stream is destroyed, so those with nothing to tell are let go.
+void BorrowedStreams::sweep() {
+  constexpr std::size_t most_unobservable = 2048;
+  std::vector<Point> pending = ends();
+  std::erase_if(pending, poll);
+  if (pending.size() >= most_unobservable) runtime_.drain_if_moving(device_, std::chrono::seconds{1});
+  const std::scoped_lock lock{lock_};
+  std::erase_if(known_, [&](const auto& entry) {
+    BorrowedStream* stream = entry.second;
+    return stream->users == 0 && has_passed(stream->end()) && (spare_.push_back(stream), true);
+  });
+  sweep_at_ = std::max<std::size_t>(64, 2 * known_.size());
+}
+
+std::vector<Point> BorrowedStreams::ends() {
+  std::vector<Point> points;
+  const std::scoped_lock lock{lock_};
+  for (const auto& [key, stream] : known_) {
+    if (!has_passed(stream->end())) points.push_back(stream->end());
+  }
+  return points;
+}
+
+void BorrowedStreams::throw_if_faulted() {
+  void* probe = probe_.load(std::memory_order_acquire);
+  if (probe == nullptr) {
+    const DeviceScope scope{runtime_, device_};
+    void* made = runtime_.driver.event_create(EventKind::plain);
+    probe_.compare_exchange_strong(probe, made) ? void(probe = made) : runtime_.driver.event_destroy(made);
+  }
+  runtime_.driver.event_is_done(probe);
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include "observers/checker/checker.hpp"
+#include "runtime/runtime.hpp"
+
+namespace suri::detail {
+namespace {
+
+/// Keeps a wait for the device from invalidating a capture. On ROCm it would those of all devices.
+std::shared_lock<std::shared_mutex> spare_captures(Runtime& runtime, int device) {
+  const bool spoils_all = runtime.driver.traits.has_fragile_graphs && runtime.device_count > 1;
+  for (;; std::this_thread::sleep_for(std::chrono::microseconds{100})) {
+    if (runtime.captures.any_on(device) || (spoils_all && runtime.captures.is_recorded_by_this_thread()))
+      fail(ErrorKind::invalid_state, "the host cannot wait for device %d during a capture", device);
+    if (!spoils_all) return {};
+    if (auto pause = runtime.captures.pause(); !runtime.captures.any()) return pause;
+  }
+}
+
+}  // namespace
+
+int device_count(Runtime& runtime) { return runtime.device_count; }
+
+int require_device(Runtime& runtime, int device) {
+  const Driver::Traits& traits = runtime.driver.traits;
+  if (runtime.device_count == 0)
+    fail(ErrorKind::no_device, "there is no %s device. %s", traits.name, traits.setup_advice);
+  if (device < 0 || device >= runtime.device_count) {
+    fail(ErrorKind::invalid_argument, "there is no %s device %d: the devices are numbered 0 to %d",
+         traits.name, device, runtime.device_count - 1);
+  }
+  return device;
+}
+
+int current_device(Runtime& runtime) {
+  return runtime.device_count > 1 ? runtime.driver.get_device() : require_device(runtime, 0);
+}
+
+const DeviceProperties& device_properties(Runtime& runtime, int device) {
+  DeviceState& state = runtime.device(device);
+  if (!state.has_properties.load(std::memory_order_acquire)) {
+    require_callable(runtime);
+    const std::scoped_lock lock{state.mutex};
+    if (!state.has_properties) state.properties = runtime.driver.device_properties(device);
+    state.has_properties = true;
+  }
+  return state.properties;
+}
+
+void synchronize_device(Runtime& runtime, int device) {
+  const DeviceScope scope{runtime, device};
+  const std::vector<Point> ends = runtime.device(device).borrowed.ends();
+  {
+    const auto pause = spare_captures(runtime, device);
+    runtime.driver.device_synchronize();
+  }
+  std::ranges::for_each(ends, note_passed);
+  if (runtime.checker != nullptr) runtime.checker->note_host_wait(runtime, device);
+  runtime.after_host_wait();
+  runtime.host_failures.rethrow_any(device);
+}
+
+DeviceScope::DeviceScope(Runtime& runtime, int device) {
+  require_usable(runtime, device);
+  if (runtime.device_count == 1) return;
+  std::atomic<bool>& is_used = runtime.device(device).is_used;
+  if (!is_used.load(std::memory_order_relaxed)) is_used = true;
+  const int current = runtime.driver.get_device();
+  if (current == device) return;
+  saved_ = runtime.driver.enter_device(device, current);
+  restore_on_ = &runtime.driver;
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,144 @@
+#include "runtime/runtime.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "observers/checker/checker.hpp"
+#include "observers/timeline/tracer.hpp"
+
+namespace suri::detail {
+
+DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
+    : streams{runtime, device},
+      borrowed{runtime, device},
+      memory{runtime, MemoryKind::device, device},
+      is_used{device_count == 1},
+      peers(device_count) {}
+
+Runtime::Runtime(std::unique_ptr<Driver> owned_driver)
+    : driver{*owned_driver},
+      device_count{driver.device_count()},
+      checker{driver.traits.is_checked ? &Checker::instance() : nullptr},
+      tracer{TraceFile::instance() != nullptr ? new Tracer{*this, *TraceFile::instance()} : nullptr},
+      pinned_memory{*this, MemoryKind::pinned, 0},
+      managed_memory{*this, MemoryKind::managed, 0},
+      owned_driver_{std::move(owned_driver)} {
+  for (int number = 0; number < device_count; ++number) {
+    devices_.push_back(std::make_unique<DeviceState>(*this, number, device_count));
+  }
+  watch_for_exit();
+}
+
+bool Runtime::can_reach(int device, int peer) {
+  using Peer = DeviceState::Peer;
+  if (device == peer) return true;
+  std::atomic<Peer>& known = devices_[device]->peers[peer];
+  if (known == Peer::unknown) known = driver.enable_peer_access(peer) ? Peer::reachable : Peer::unreachable;
+  return known == Peer::reachable;
+}
+
+void Runtime::drain(int number) {
+  std::vector<Point> ends = device(number).borrowed.ends();
+  std::ranges::copy(device(number).streams.ends(), std::back_inserter(ends));
+  const DeviceScope scope{*this, number};
+  driver.device_drain();
+  std::ranges::for_each(ends, note_passed);
+}
+
+bool Runtime::drain_if_moving(int number, std::chrono::nanoseconds patience) {
+  return drains_within(number, patience) && (drain(number), true);
+}
+
+bool Runtime::drains_within(int number, std::chrono::nanoseconds patience) {
+  std::vector<Point> pending = device(number).streams.ends();
+  for (const Point end : device(number).borrowed.ends())
+    pending.push_back(static_cast<BorrowedStream*>(end.timeline)->last_mark());
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (;; std::this_thread::sleep_for(std::chrono::microseconds{50})) {
+    std::erase_if(pending,
+                  [](Point point) { return poll(point) || !point.timeline->can_observe(point.tick); });
+    if (pending.empty() || std::chrono::steady_clock::now() >= deadline) return pending.empty();
+  }
+}
+
+void Runtime::shrink_large_pools() noexcept {
+  for (const auto& device : devices_) device->memory.shrink();
+  pinned_memory.shrink();
+  managed_memory.shrink();
+}
+
+bool Runtime::was_any_device_reset() noexcept {
+  for (int number = 0; number < device_count; ++number) {
+    if (driver.was_reset(number)) return true;
+  }
+  return false;
+}
+
+void fail_after_reset(int device) {
+  Message message;
+  message.append(
+      "device %d was reset, which destroyed suri's streams, events and memory; reset it only as the "
+      "process ends",
+      device);
+  throw Error{ErrorKind::invalid_state, message.c_str(), 0, true};
+}
+
+void Runtime::clean_up(std::function<bool()> cleanup) noexcept {
+  {
+    const std::scoped_lock lock{cleanup_mutex_};
+    cleanups_.push_front({std::move(cleanup)});
+    has_cleanups_ = true;
+  }
+  run_cleanups();
+}
+
+bool Runtime::Cleanup::attempt() noexcept {
+  try {
+    return run();
+  } catch (const Error& error) {
+    // After a device fault nothing can be freed, and the next wait says so.
+    is_abandoned = error.is_sticky();
+    if (is_abandoned) return true;
+    report_current_exception();
+  } catch (...) {
+    report_current_exception();
+  }
+  return std::exchange(has_failed, true);
+}
+
+void Runtime::run_cleanups() noexcept {
+  if (is_exiting || running_host_task(*this) != nullptr || was_any_device_reset()) return;
+  // Each call retries only a few, so that a long list behind a held stream costs linear time.
+  for (int unfinished = 0; unfinished < 4;) {
+    std::list<Cleanup> next;
+    {
+      const std::scoped_lock lock{cleanup_mutex_};
+      has_cleanups_ = !cleanups_.empty();
+      if (cleanups_.empty()) return;
+      next.splice(next.end(), cleanups_, cleanups_.begin());
+    }
+    const bool is_over = next.front().attempt();
+    if (is_over && !next.front().is_abandoned) continue;
+    const std::scoped_lock lock{cleanup_mutex_};
+    if (is_over) {
+      abandoned_.splice(abandoned_.end(), next);
+      continue;
+    }
+    ++unfinished;
+    cleanups_.splice(cleanups_.end(), next);
+    has_cleanups_ = true;
+  }
+}
+
+Runtime& start_runtime(Runtime*& slot, Driver* (*make_driver)()) {
+  watch_for_fork();
+  require_not_forked();
+  static std::recursive_mutex mutex;
+  const std::scoped_lock lock{mutex};
+  if (slot == nullptr)
+    __atomic_store_n(&slot, new Runtime{std::unique_ptr<Driver>{make_driver()}}, __ATOMIC_RELEASE);
+  return *slot;
+}
+
+}  // namespace suri::detail

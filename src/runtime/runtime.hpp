@@ -1,0 +1,150 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/borrowed_stream.hpp"
+#include "runtime/capture.hpp"
+#include "runtime/event_pool.hpp"
+#include "runtime/host_task.hpp"
+#include "runtime/pools/pool.hpp"
+#include "runtime/stream_pool.hpp"
+
+namespace suri::detail {
+
+class Checker;
+class Tracer;
+
+struct DeviceState {
+  DeviceState(Runtime& runtime, int device, int device_count);
+
+  StreamPool streams;
+  EventPool events;
+  BorrowedStreams borrowed;
+  Pool memory;
+
+  std::mutex mutex;
+  std::atomic<bool> has_properties{false};
+  DeviceProperties properties{};
+  /// Whether any call has selected this device. Others are left without a context.
+  std::atomic<bool> is_used{false};
+
+  enum class Peer : std::uint8_t { unknown, reachable, unreachable };
+  std::vector<std::atomic<Peer>> peers;
+};
+
+class Runtime {
+ public:
+  explicit Runtime(std::unique_ptr<Driver> owned_driver);
+
+  DeviceState& device(int number) noexcept { return *devices_[number]; }
+
+  /// Whether kernels on `device`, which must be current, can use the memory of `peer`.
+  bool can_reach(int device, int peer);
+
+  /// Waits for all work on the device, even on streams that are gone or capturing.
+  void drain(int device);
+  /// Does so only if the work that suri can observe ends in that time, since a stream may be held until this
+  /// thread goes on.
+  bool drain_if_moving(int device, std::chrono::nanoseconds patience);
+  /// Whether the work that suri can observe on the device ends within that time.
+  bool drains_within(int device, std::chrono::nanoseconds patience);
+
+  /// Has the pools give back what is over their bounds.
+  void shrink_pools() noexcept {
+    if (large_pools.load(std::memory_order_relaxed) > 0) shrink_large_pools();
+  }
+  void after_host_wait() noexcept {
+    retry_cleanups();
+    shrink_pools();
+  }
+
+  /// Runs `cleanup` now if that is allowed, and again later until it returns true. Destructors use
+  /// it, since they must not wait, throw, or call the runtime from a host function.
+  void clean_up(std::function<bool()> cleanup) noexcept;
+  void retry_cleanups() noexcept {
+    if (has_cleanups_.load(std::memory_order_relaxed)) run_cleanups();
+  }
+
+  Driver& driver;
+  const int device_count;
+  /// Null unless the traits struct is Checked.
+  Checker* const checker;
+  /// Null unless SURI_TRACE is set.
+  Tracer* const tracer;
+  /// How many pools hold more than they may always keep.
+  std::atomic<int> large_pools{0};
+  Pool pinned_memory;
+  Pool managed_memory;
+  CaptureRegistry captures;
+  HostFailures host_failures;
+
+ private:
+  struct Cleanup {
+    /// Returns whether it is over: done, or failed for the second time.
+    bool attempt() noexcept;
+
+    std::function<bool()> run;
+    bool has_failed = false;
+    bool is_abandoned = false;
+  };
+
+  void run_cleanups() noexcept;
+  void shrink_large_pools() noexcept;
+  [[nodiscard]] bool was_any_device_reset() noexcept;
+
+  std::unique_ptr<Driver> owned_driver_;
+  std::vector<std::unique_ptr<DeviceState>> devices_;
+  std::mutex cleanup_mutex_;
+  std::list<Cleanup> cleanups_;
+  /// What these hold, such as a graph's host functions, may still be running.
+  std::list<Cleanup> abandoned_;
+  std::atomic<bool> has_cleanups_{false};
+};
+
+/// What a misuse of memory is called: `plain`, or a hazard in checked mode.
+inline ErrorKind hazard_or(ErrorKind plain, const Runtime& runtime) noexcept {
+  return runtime.checker != nullptr ? ErrorKind::hazard : plain;
+}
+
+/// The stream whose host function this thread is in, if that bars it from calling `runtime`.
+inline const StreamHandle* running_host_task(const Runtime& runtime) noexcept {
+  const StreamHandle* stream = running_on;
+  return stream != nullptr && stream->runtime->driver.traits.is_gpu == runtime.driver.traits.is_gpu ? stream
+                                                                                                    : nullptr;
+}
+
+/// Throws where the runtime must not be called: in a forked child, or in a host function.
+inline void require_callable(const Runtime& runtime) {
+  require_not_forked();
+  if (running_host_task(runtime) != nullptr) [[unlikely]] {
+    fail(ErrorKind::invalid_state,
+         "a host function must not enqueue, wait or allocate; it may only drop handles");
+  }
+}
+
+[[noreturn, gnu::cold]] void fail_after_reset(int device);
+
+/// Also throws if the device was reset, which has destroyed all that the pools keep for it.
+inline void require_usable(Runtime& runtime, int device) {
+  require_callable(runtime);
+  if (runtime.driver.was_reset(device)) [[unlikely]]
+    fail_after_reset(device);
+}
+
+inline bool may_be_capturing(const StreamHandle& stream) noexcept {
+  const StreamState* state = owned_state(stream);
+  return state == nullptr || state->is_exposed.load(std::memory_order_relaxed) ||
+         stream.runtime->captures.any();
+}
+
+/// For suri or for the user's own code.
+inline bool is_capturing(const StreamHandle& stream) {
+  return may_be_capturing(stream) && stream.runtime->driver.stream_is_capturing(stream.native);
+}
+
+}  // namespace suri::detail

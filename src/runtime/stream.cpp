@@ -1,0 +1,134 @@
+#include "observers/checker/checker.hpp"
+#include "observers/timeline/tracer.hpp"
+#include "runtime/runtime.hpp"
+
+namespace suri::detail {
+namespace {
+
+StreamHandle first_owner(StreamState& state) noexcept {
+  state.owners.store(1, std::memory_order_relaxed);
+  state.has_shown_handle.store(state.is_adopted.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  const StreamHandle stream{
+      .runtime = &state.runtime, .native = state.native, .state = &state, .device = state.device};
+  // A host function of an earlier owner may have thrown since that one was dropped.
+  state.runtime.host_failures.report(stream);
+  return stream;
+}
+
+}  // namespace
+
+int device_of_stream(Runtime& runtime, void* native, int named) {
+  const int own = runtime.device_count > 1 && running_host_task(runtime) == nullptr
+                      ? runtime.driver.stream_device(native)
+                      : -1;
+  if (own >= 0 && named >= 0 && own != named)
+    fail(ErrorKind::invalid_argument, "the native stream is of device %d, not of device %d", own, named);
+  return own >= 0 ? own : named >= 0 ? named : current_device(runtime);
+}
+
+StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
+  require_usable(runtime, device);
+  runtime.retry_cleanups();
+  const StreamHandle stream = first_owner(runtime.device(device).streams.acquire(priority));
+  if (runtime.checker != nullptr) runtime.checker->forget(stream);
+  return stream;
+}
+
+StreamHandle adopt_stream(Runtime& runtime, void* native, int device) {
+  require_callable(runtime);
+  // The legacy and per-thread default streams have the handles 1 and 2.
+  if (reinterpret_cast<std::uintptr_t>(native) <= 2) {
+    fail(ErrorKind::invalid_argument, "the default stream cannot be owned; borrow it with StreamRef");
+  }
+  StreamState& state = runtime.device(device).streams.acquire_blank();
+  state.is_adopted = true;
+  state.is_exposed = true;
+  state.native = native;
+  state.advance();
+  return first_owner(state);
+}
+
+void share_stream(const StreamHandle& stream) noexcept {
+  if (stream.state != nullptr) stream.state->owners.fetch_add(1, std::memory_order_relaxed);
+}
+
+void drop_stream(const StreamHandle& stream) noexcept {
+  StreamState* state = stream.state;
+  if (state == nullptr || is_forked_child || state->owners.fetch_sub(1, std::memory_order_acq_rel) > 1)
+    return;
+  stream.runtime->host_failures.report(stream);
+  if (Checker* checker = stream.runtime->checker) checker->forget(stream);
+  if (state->is_adopted) {
+    stream.runtime->device(stream.device).streams.destroy_when_unused(*state);
+  } else {
+    stream.runtime->device(stream.device).streams.give_back(*state);
+  }
+}
+
+void* release_stream(const StreamHandle& stream) {
+  if (stream.state == nullptr) return nullptr;
+  Runtime& runtime = *stream.runtime;
+  StreamState& state = *stream.state;
+  const DeviceScope scope{runtime, stream.device};
+  if (state.owners > 1)
+    fail(ErrorKind::invalid_state, "a stream with %d owners cannot be released", state.owners.load());
+  if (runtime.driver.stream_is_capturing(stream.native))
+    fail(ErrorKind::invalid_state, "a capturing stream cannot be released");
+
+  expose(stream);
+  if (runtime.tracer != nullptr) runtime.tracer->let_go(stream);
+
+  // Pools still wait for this stream's work, and the caller may destroy it. Another takes its place.
+  void* successor = runtime.driver.stream_create(state.priority);
+  try {
+    const std::scoped_lock lock{state.mutex};
+    state.replace_native(successor);
+  } catch (...) {
+    runtime.clean_up([&runtime, successor] { return runtime.driver.stream_destroy(successor), true; });
+    throw;
+  }
+  runtime.device(stream.device).streams.give_back(state);
+  return stream.native;
+}
+
+void* expose(const StreamHandle& stream) {
+  require(stream);
+  StreamState* state = owned_state(stream);
+  if (state == nullptr || state->has_shown_handle.load(std::memory_order_relaxed)) return stream.native;
+  state->expect_unseen_work();
+  state->has_shown_handle = true;
+  if (Checker* checker = stream.runtime->checker) checker->note_exposed(stream);
+  return stream.native;
+}
+
+void synchronize_sleeping(const StreamHandle& stream) {
+  const PooledEvent event{stream, EventKind::sleeping};
+  event.record(stream);
+  event.wait(Wait::sleep);
+  // A flag is written just before its kernel ends.
+  if (Driver& driver = stream.runtime->driver; !driver.traits.events_outlive_streams)
+    driver.stream_synchronize(stream.native);
+}
+
+HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* name, Site site)
+    : context_{stream, name, site}, scope_{require(stream), stream.device} {
+  if (is_capturing(stream))
+    fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
+  StreamState* state = owned_state(stream);
+  end_ = state != nullptr ? state->end()
+                          : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
+}
+
+void HostWaitsForStream::done() const {
+  if (Checker* checker = context_.stream.runtime->checker) checker->note_host_wait(context_.stream);
+  note_passed(end_);
+  context_.stream.runtime->after_host_wait();
+}
+
+void HostWaitsForStream::rethrow() const {
+  if (const std::exception_ptr failure = context_.stream.runtime->host_failures.take(context_.stream)) {
+    std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace suri::detail

@@ -1,0 +1,147 @@
+#include "runtime/stream_state.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "runtime/runtime.hpp"
+
+namespace suri::detail {
+
+void await(Point point) {
+  while (!poll(point)) {
+    if (!point.timeline->can_observe(point.tick))
+      return point.timeline->runtime.drain(point.timeline->device);
+    std::this_thread::sleep_for(std::chrono::microseconds{50});
+  }
+}
+
+bool StreamState::is_capturing() { return native != nullptr && runtime.driver.stream_is_capturing(native); }
+
+bool StreamState::has_fence_for(std::uint64_t tick) const noexcept {
+  return runtime.driver.traits.events_outlive_streams ? fences_.covering(tick) != nullptr
+                                                      : tick <= marked_tick_;
+}
+
+bool StreamState::can_observe(std::uint64_t tick) {
+  const std::scoped_lock lock{mutex};
+  const DeviceScope scope{runtime, device};
+  return has_passed(tick) || has_fence_for(tick) || !is_capturing();
+}
+
+/// Says whether it could: the user may just have begun a native capture, which a record does not harm.
+bool StreamState::record_fence() {
+  fences_.record(runtime.driver, native, end().tick);
+  if (!is_exposed || !is_capturing()) return true;
+  fences_.retract();
+  return false;
+}
+
+void StreamState::poll_fences() {
+  if (runtime.driver.traits.events_outlive_streams || !is_capturing()) {
+    note_passed(fences_.poll(runtime.driver));
+  } else if (!has_passed(marked_tick_) && detail::poll(mark_)) {
+    note_passed(marked_tick_);
+  }
+}
+
+bool StreamState::poll(std::uint64_t tick) {
+  const std::scoped_lock lock{mutex};
+  const DeviceScope scope{runtime, device};
+  const std::uint64_t last = end().tick;
+  if (native == nullptr) note_passed(last);
+  if (has_passed(tick)) return true;
+  poll_fences();
+  if (has_passed(tick) || is_capturing()) return has_passed(tick);
+
+  // A query would invalidate a capture that the user begins just then.
+  if (!is_exposed && runtime.driver.stream_is_done(native)) {
+    note_passed(last);
+  } else if (fences_.covering(last) == nullptr && record_fence() && is_exposed) {
+    // Long enough for an idle stream to reach the fence.
+    for (Backoff backoff; !has_passed(last) && !backoff.pause_past(std::chrono::microseconds{5});)
+      poll_fences();
+  }
+  return has_passed(tick);
+}
+
+void StreamState::hold_back(void* stream, std::uint64_t tick) {
+  if (poll(tick)) return;
+  std::unique_lock lock{mutex};
+  if (has_passed(tick)) return;
+  if (runtime.driver.traits.events_outlive_streams || !is_capturing()) {
+    // The poll has left one, unless the user began a capture unseen.
+    if (void* fence = fences_.covering(tick)) return runtime.driver.stream_wait_event(stream, fence);
+  } else if (tick <= marked_tick_) {
+    return mark_.timeline->hold_back(stream, mark_.tick);
+  }
+  lock.unlock();
+  await({this, tick});
+}
+
+void StreamState::expect_unseen_work() {
+  if (is_exposed) return;
+  if (running_host_task(runtime) != nullptr) return static_cast<void>(is_exposed = true);
+  const DeviceScope scope{runtime, device};
+  // No query may be under way, since a capture can begin at any time from now on.
+  const std::scoped_lock lock{mutex};
+  if (!runtime.driver.traits.events_outlive_streams) fence_before_capture();
+  is_exposed = true;
+}
+
+void StreamState::fence_before_capture() {
+  if (is_exposed && is_capturing()) return;
+  const std::uint64_t tick = end_of_all_work().tick;
+  if (has_passed(tick) || has_fence_for(tick) || is_capturing()) return;
+  if (runtime.driver.traits.events_outlive_streams) return static_cast<void>(record_fence());
+  mark_ = runtime.device(device).borrowed.find(native)->mark(native);
+  marked_tick_ = tick;
+}
+
+void StreamState::replace_native(void* successor) {
+  if (const std::uint64_t last = end().tick; successor != nullptr && runtime.driver.stream_is_done(native)) {
+    // On ROCm, a record would leave the idle stream busy for a while.
+    note_passed(last);
+  } else if (successor != nullptr) {
+    fences_.clear();
+    fences_.record(runtime.driver, native, last);
+    runtime.driver.stream_wait_event(successor, fences_.covering(last));
+    advance();
+  }
+  native = successor;
+  // They were recorded on the old stream, and must not be queried once that is gone.
+  fences_.clear();
+  is_exposed = false;
+  is_adopted = false;
+}
+
+void StreamState::note_waited_for(Point point) noexcept {
+  if (point.timeline == nullptr) return;
+  const std::scoped_lock lock{notes_lock_};
+  auto* same = std::ranges::find(waited_for_, point.timeline, &Point::timeline);
+  if (same == waited_for_.end()) {
+    waited_for_[next_waited_++ % waited_for_.size()] = point;
+  } else {
+    same->tick = std::max(same->tick, point.tick);
+  }
+}
+
+bool StreamState::has_waited_for(Point point) noexcept {
+  const std::scoped_lock lock{notes_lock_};
+  return std::ranges::any_of(waited_for_, [&](Point waited) {
+    return waited.timeline == point.timeline && waited.tick >= point.tick;
+  });
+}
+
+void StreamState::set_last_label(const char* label, int size) noexcept {
+  const std::scoped_lock lock{notes_lock_};
+  *std::copy_n(label, std::min<std::size_t>(size, last_label_.size() - 1), last_label_.begin()) = '\0';
+}
+
+void StreamState::append_last_label(Message& message) noexcept {
+  const std::scoped_lock lock{notes_lock_};
+  if (last_label_[0] != '\0')
+    message.append("\n  the last labelled work on this stream was \"%s\"", last_label_.data());
+}
+
+}  // namespace suri::detail

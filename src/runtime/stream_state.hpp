@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+
+#include "base/message.hpp"
+#include "base/spin_lock.hpp"
+#include "runtime/fences.hpp"
+#include "runtime/timeline.hpp"
+
+namespace suri::detail {
+
+class BlockCache;
+
+/// What suri knows of a stream that it owns. It passes from owner to owner through the pool.
+class alignas(cache_line) StreamState final : public Timeline {
+ public:
+  StreamState(Runtime& runtime, int device, Priority priority)
+      : Timeline{runtime, device}, priority{priority} {}
+
+  bool poll(std::uint64_t tick) override;
+  void hold_back(void* stream, std::uint64_t tick) override;
+  bool can_observe(std::uint64_t tick) override;
+
+  /// The point after all work on the stream, even what suri did not see.
+  Point end_of_all_work() noexcept { return is_exposed.load(std::memory_order_relaxed) ? advance() : end(); }
+
+  /// Sets `is_exposed`.
+  void expect_unseen_work();
+  /// Call with `mutex` held before the stream may begin to capture: no fence can be recorded then.
+  void fence_before_capture();
+
+  /// Goes on in `successor`, which may be null if the stream is idle. Call with `mutex` held.
+  void replace_native(void* successor);
+
+  void note_waited_for(Point point) noexcept;
+  [[nodiscard]] bool has_waited_for(Point point) noexcept;
+
+  void set_last_label(const char* label, int size) noexcept;
+  void append_last_label(Message& message) noexcept;
+
+  const Priority priority;
+  std::atomic<void*> native{nullptr};
+  /// The user's own code may enqueue on it or capture it.
+  std::atomic<bool> is_exposed{false};
+  std::atomic<bool> has_shown_handle{false};
+  /// Records and waits are not counted, which would cost them time, but may keep the stream busy.
+  std::atomic<bool> has_events{false};
+  std::atomic<bool> is_adopted{false};
+  std::atomic<int> owners{0};
+  /// Events whose last record was on this adopted stream, which must outlive them.
+  std::atomic<int> dependent_events{0};
+  /// Freed blocks of device memory: any, and those that hold zeros.
+  std::array<std::atomic<BlockCache*>, 2> caches{};
+  /// Keeps fences and queries apart from the start of a capture.
+  std::mutex mutex;
+  StreamState* next_in_pool = nullptr;
+
+ private:
+  // These need the mutex.
+  bool is_capturing();
+  void poll_fences();
+  bool record_fence();
+  [[nodiscard]] bool has_fence_for(std::uint64_t tick) const noexcept;
+
+  Fences fences_;
+  /// Serves for the fences during a capture, where events cannot be used then.
+  Point mark_;
+  std::uint64_t marked_tick_ = 0;
+
+  SpinLock notes_lock_;
+  /// The latest few points of other streams that this one waits for.
+  std::array<Point, 4> waited_for_{};
+  unsigned next_waited_ = 0;
+  std::array<char, 96> last_label_{};
+};
+
+/// The stream's state, or null if the stream is borrowed or has been released.
+inline StreamState* owned_state(const StreamHandle& stream) noexcept {
+  StreamState* state = stream.state;
+  return state != nullptr && state->native.load(std::memory_order_relaxed) == stream.native ? state : nullptr;
+}
+
+}  // namespace suri::detail
