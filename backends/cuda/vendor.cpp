@@ -102,7 +102,7 @@ cudaError_t CudaVendor::capture_keep(cudaStream_t stream, void (*release)(void*)
 }
 
 cudaError_t CudaVendor::capture_end(cudaGraphExec_t* graph, cudaStream_t stream) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   cudaGraph_t recorded = nullptr;
   SURI_TRY(cudaStreamEndCapture(stream, &recorded));
   cudaGraphExecUpdateResultInfo result{};

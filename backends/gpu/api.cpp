@@ -75,7 +75,7 @@ Status GpuApi::device_properties(DeviceProperties* properties, int device) noexc
 Status GpuApi::enable_peer_access(bool* enabled, int peer) noexcept {
   int device = 0;
   int can_access = 0;
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   SURI_TRY(get_device(&device));
   SURI_TRY(SURI_GPU(DeviceCanAccessPeer)(&can_access, device, peer));
   *enabled = can_access != 0;
@@ -89,7 +89,7 @@ Status GpuApi::stream_create(NativeStream* stream, Priority priority) noexcept {
   int least = 0;
   int greatest = 0;
   if (priority == Priority::high) SURI_TRY(SURI_GPU(DeviceGetStreamPriorityRange)(&least, &greatest));
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   SURI_TRY(watch_for_reset());
   Status loaded = load_transfer_kernels();
   if (loaded == success && !events_outlive_streams) loaded = load_flag_kernels();
@@ -100,7 +100,7 @@ Status GpuApi::stream_create(NativeStream* stream, Priority priority) noexcept {
 }
 
 Status GpuApi::event_create(NativeEvent* event, EventKind kind) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   SURI_TRY(watch_for_reset());
   unsigned flags = kind == EventKind::timed ? SURI_GPU(EventDefault) : SURI_GPU(EventDisableTiming);
   if (kind == EventKind::sleeping) flags |= SURI_GPU(EventBlockingSync);
@@ -108,7 +108,7 @@ Status GpuApi::event_create(NativeEvent* event, EventKind kind) noexcept {
 }
 
 Status GpuApi::event_elapsed(std::int64_t* nanoseconds, NativeEvent start, NativeEvent end) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   float milliseconds = 0;
   SURI_TRY(SURI_GPU(EventElapsedTime)(&milliseconds, start, end));
   *nanoseconds = std::llround(static_cast<double>(milliseconds) * 1e6);
@@ -116,7 +116,7 @@ Status GpuApi::event_elapsed(std::int64_t* nanoseconds, NativeEvent start, Nativ
 }
 
 Status GpuApi::allocate(void** pointer, std::size_t bytes, MemoryKind kind) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   SURI_TRY(watch_for_reset());
   if (kind == MemoryKind::pinned) return allocate_pinned(pointer, bytes);
   if (kind == MemoryKind::managed) return SURI_GPU(MallocManaged)(pointer, bytes, SURI_GPU(MemAttachGlobal));
@@ -124,14 +124,14 @@ Status GpuApi::allocate(void** pointer, std::size_t bytes, MemoryKind kind) noex
 }
 
 Status GpuApi::deallocate(void* pointer, MemoryKind kind) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   if (kind == MemoryKind::pinned) return deallocate_pinned(pointer);
   return kind == MemoryKind::managed ? SURI_GPU(Free)(pointer) : deallocate_on_device(pointer);
 }
 
 // A synchronize would invalidate every capture under way. A free waits for the device too, and does not.
 Status GpuApi::device_drain() noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   void* pointer = nullptr;
   SURI_TRY(allocate_pinned(&pointer, 1));
   return deallocate_pinned(pointer);
@@ -169,7 +169,7 @@ Status GpuApi::graph_launch(NativeGraph graph, NativeStream stream) noexcept {
 }
 
 Status GpuApi::graph_destroy(NativeGraph graph) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   return SURI_GPU(GraphExecDestroy)(graph);
 }
 

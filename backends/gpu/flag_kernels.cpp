@@ -1,19 +1,20 @@
 // Flags in pinned memory that streams write and wait for. Unlike a host callback, a write does not
 // stall its stream.
-#include <suri/kernel/atomic.hpp>
+#include <suri/gpu/atomics.hpp>
+#include <suri/gpu/intrinsics.hpp>
 
 #include "backends/gpu/try.hpp"
 
 namespace suri {
 namespace {
 
-using Flag = AtomicRef<std::uint64_t, Scope::system>;
+using Atomics = gpu::Atomics<Scope::system>;
 
-__global__ void write_flag(std::uint64_t* flag, std::uint64_t value) { Flag{*flag}.store(value, release); }
+__global__ void write_flag(std::uint64_t* flag, std::uint64_t value) { Atomics::store(flag, value, release); }
 
 __global__ void await_flag(std::uint64_t* flag, std::uint64_t least) {
-  while (Flag{*flag}.load(relaxed) < least) gpu::nap(1000);
-  fence<Scope::system>(acquire);
+  while (Atomics::load(flag, relaxed) < least) gpu::nap(1000);
+  Atomics::fence(acquire);
 }
 
 GpuApi::Status launch_on_flag(GpuApi::NativeStream stream, void (*kernel)(std::uint64_t*, std::uint64_t),

@@ -118,7 +118,7 @@ struct HipGraphs {
 }  // namespace
 
 hipError_t HipVendor::capture_end(hipGraphExec_t* graph, hipStream_t stream) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   return rocm::CaptureEnd<HipGraphs>::run(graph, stream);
 }
 

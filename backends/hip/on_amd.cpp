@@ -124,7 +124,7 @@ void HipVendor::name_architecture(char (&name)[32], const hipDeviceProp_t& prope
 // ROCm's destroy waits for the stream's work through the thread that runs host functions, and so for
 // those of every other stream. A synchronize does not, and leaves it nothing to wait for.
 hipError_t HipVendor::stream_destroy(hipStream_t stream) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   bool is_capturing = false;
   SURI_TRY(HipApi::stream_is_capturing(&is_capturing, stream));
   if (stream != nullptr && !is_capturing) SURI_TRY(hipStreamSynchronize(stream));

@@ -64,7 +64,7 @@ hipError_t HipVendor::watch_for_reset() noexcept {
   static std::mutex mutex;
   const std::scoped_lock lock{mutex};
   if (sentinel.is_pinned) return hipSuccess;
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   SURI_TRY(hipHostRegister(sentinel.page, sizeof sentinel.page, hipHostRegisterDefault));
   sentinel.is_pinned = true;
   return hipSuccess;
@@ -78,7 +78,7 @@ bool HipVendor::was_reset(int device) noexcept {
 }
 
 hipError_t HipVendor::capture_end(hipGraphExec_t* graph, hipStream_t stream) noexcept {
-  const RelaxedCaptureMode relaxed;
+  const gpu::RelaxedCaptureMode relaxed;
   hipGraph_t recorded = nullptr;
   SURI_TRY(hipStreamEndCapture(stream, &recorded));
   const hipError_t made = graph != nullptr ? hipGraphInstantiateWithFlags(graph, recorded, 0) : hipSuccess;

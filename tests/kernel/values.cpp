@@ -71,7 +71,83 @@ void check_contention() {
   CHECK(download(stream, cells) == expected);
 }
 
+/// The message-passing litmus test. Polling is bounded, since the other side may not be running.
+template <Scope S>
+struct PassMessage {
+  enum class Way { store_and_load, updates, fences };
+  struct alignas(128) Cell {
+    /// Reading it brings the payload into the reader's cache before that is written.
+    int neighbour;
+    int payload;
+    alignas(64) int is_ready;
+    int flag;
+  };
+  static constexpr int unseen = -1;
+  static constexpr int polls = 200;
+  /// Writers and readers alternate in runs of this many indices, which on a GPU are different blocks.
+  static constexpr Index run = 1024;
+
+  SURI_FN void operator()(Index i, View<Cell> cells, View<int> received) const {
+    const Index group = i / (2 * run);
+    const Index pair = group * run + i % run;
+    if (i / run % 2 == group % 2) {
+      write(cells[pair]);
+    } else {
+      received[pair] = read(cells[pair]);
+    }
+  }
+
+  SURI_FN void write(Cell& cell) const {
+    const AtomicRef<int, S> flag{cell.flag};
+    for (int k = 0; k < polls && AtomicRef<int, S>{cell.is_ready}.load(suri::relaxed) == 0; ++k) {
+    }
+    cell.payload = 1;
+    if (way == Way::store_and_load) flag.store(1, writing);
+    if (way == Way::updates) flag.fetch_add(1, writing);
+    if (way == Way::fences) suri::fence<S>(writing), flag.store(1, suri::relaxed);
+  }
+
+  SURI_FN int read(Cell& cell) const {
+    const AtomicRef<int, S> flag{cell.flag};
+    AtomicRef<int, S>{cell.is_ready}.store(1 + cell.neighbour, suri::relaxed);
+    for (int k = 0; k < polls; ++k) {
+      const int seen = way == Way::updates ? flag.fetch_or(0, reading)
+                                           : flag.load(way == Way::fences ? suri::relaxed : reading);
+      if (seen == 0) continue;
+      if (way == Way::fences) suri::fence<S>(reading);
+      return cell.payload;
+    }
+    return unseen;
+  }
+
+  Way way;
+  suri::Ordering writing;
+  suri::Ordering reading;
+};
+
+template <Scope S>
+void check_message_passing(suri::Ordering writing, suri::Ordering reading) {
+  using Test = PassMessage<S>;
+  const Stream stream;
+  const Index pairs = scaled(16, 2) * Test::run;
+  for (const auto way : {Test::Way::store_and_load, Test::Way::updates, Test::Way::fences}) {
+    CAPTURE(S, way, writing);
+    Buffer<typename Test::Cell> cells = upload(stream, std::vector<typename Test::Cell>(pairs));
+    Buffer<int> received{stream, pairs};
+    suri::for_each(stream, 2 * pairs, Test{way, writing, reading}, cells, received);
+    const std::vector<int> payloads = download(stream, received);
+    CHECK(std::ranges::count(payloads, 0) == 0);
+    CHECK(std::ranges::count(payloads, 1) > 0);
+  }
+}
+
 }  // namespace
+
+DEVICE_TEST("a thread that acquires a flag sees what was written before its release") {
+  check_message_passing<Scope::device>(suri::release, suri::acquire);
+  check_message_passing<Scope::device>(suri::seq_cst, suri::seq_cst);
+  check_message_passing<Scope::system>(suri::release, suri::acquire);
+}
 
 DEVICE_TEST("atomics give the same results for every type and scope") {
   check_contention<int>();

@@ -16,7 +16,8 @@ template <class T>
 struct Delivery {
   /// A host that sees the value goes on as if the kernel had ended.
   SURI_FN void post(const T& value) {
-    fence<Scope::system>(release);
+    // Acquires too, to pass on the writes of the blocks whose results this thread has polled for.
+    fence<Scope::system>(acq_rel);
     box.post(1, value);
   }
 

@@ -19,6 +19,16 @@
 #define SURI_HAS_GPU 0
 #endif
 
+/// A different identifier for each backend. Code that is compiled once for each goes in a namespace of this
+/// name, so that the copies can be loaded into one process.
+#if defined(SURI_BACKEND_CUDA)
+#define SURI_BACKEND_NAMESPACE backend_cuda
+#elif defined(SURI_BACKEND_HIP)
+#define SURI_BACKEND_NAMESPACE backend_hip
+#else
+#define SURI_BACKEND_NAMESPACE backend_cpu
+#endif
+
 // Boost.Predef has no macro for HIP up to version 1.81.
 #if SURI_HAS_GPU && (BOOST_LANG_CUDA || defined(__HIP__))
 #define SURI_DEVICE_COMPILER 1

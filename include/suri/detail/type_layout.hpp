@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/base/config.hpp>
+#include <suri/gpu/compiler.hpp>
 #include <type_traits>
 
 #if defined(SURI_CHECKED)
@@ -102,7 +103,7 @@ constexpr TypeLayout describe_class() {
     [[maybe_unused]] constexpr bool has_pointers = !FreeOfPointers<T>;
     // Other classes may have bytes that were never set, as an empty optional has.
     constexpr bool is_like_lambda = !std::is_copy_assignable_v<T>;
-    if constexpr (is_like_lambda && BOOST_COMP_NVCC != 0 && SURI_DEVICE_COMPILER != 0) {
+    if constexpr (is_like_lambda && gpu::wraps_lambdas) {
       layout.kind = ValueKind::wrapped_lambda;
     } else if constexpr (std::has_unique_object_representations_v<T>) {
       if (has_pointers) layout.kind = ValueKind::with_pointers;

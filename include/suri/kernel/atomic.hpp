@@ -3,6 +3,7 @@
 #include <suri/cpu/atomics.hpp>
 #include <suri/gpu/atomics.hpp>
 #include <suri/kernel/operators.hpp>
+#include <suri/memory/access_checks.hpp>
 
 namespace suri {
 namespace detail {
@@ -28,13 +29,14 @@ SURI_FN SURI_INLINE void fence(MemoryOrder order = seq_cst) {
 }
 
 /// std::atomic_ref for kernels. Pass `relaxed` where an operation orders nothing else: on a GPU the
-/// default costs two fences.
+/// default, seq_cst, costs a full fence.
 template <class T, Scope S = Scope::device>
 class AtomicRef {
   static_assert(AtomicValue<T>, "an AtomicRef takes a number or pointer of 32 or 64 bits that is not const");
 
   using Atomics = detail::Atomics<S>;
   using Update = detail::Update;
+  using Use = detail::AtomicUse;
   using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
   static constexpr bool is_integer = std::is_integral_v<T>;
 
@@ -51,10 +53,10 @@ class AtomicRef {
   [[nodiscard]] SURI_FN constexpr bool is_lock_free() const noexcept { return true; }
 
   [[nodiscard]] SURI_FN T load(MemoryOrder order = seq_cst) const noexcept {
-    return suri::bit_cast<T>(Atomics::load(bits(), order));
+    return suri::bit_cast<T>(Atomics::load(access(Use::load), order));
   }
   SURI_FN void store(T value, MemoryOrder order = seq_cst) const noexcept {
-    Atomics::store(bits(), suri::bit_cast<Bits>(value), order);
+    Atomics::store(access(Use::store), suri::bit_cast<Bits>(value), order);
   }
   SURI_FN T exchange(T value, MemoryOrder order = seq_cst) const noexcept {
     return on_bits<Update::exchange>(value, order);
@@ -65,14 +67,18 @@ class AtomicRef {
   /// Compares bits, so a NaN can match and -0 is not +0.
   SURI_FN bool compare_exchange_strong(T& expected, T value, MemoryOrder order = seq_cst) const noexcept {
     const auto wanted = suri::bit_cast<Bits>(expected);
-    const Bits found = Atomics::compare_exchange(bits(), wanted, suri::bit_cast<Bits>(value), order);
+    const Bits found =
+        Atomics::compare_exchange(access(Use::update), wanted, suri::bit_cast<Bits>(value), order);
     if (found != wanted) expected = suri::bit_cast<T>(found);
     return found == wanted;
   }
   SURI_FN bool compare_exchange_strong(T& expected, T value, MemoryOrder success,
                                        MemoryOrder failure) const noexcept {
-    const bool covers = success.for_load() >= failure.value;
-    return compare_exchange_strong(expected, value, covers ? success : MemoryOrder{seq_cst});
+    if (success.for_load() >= failure.value) return compare_exchange_strong(expected, value, success);
+    return compare_exchange_strong(expected, value,
+                                   failure.value == seq_cst ? seq_cst
+                                   : success.releases()     ? acq_rel
+                                                            : acquire);
   }
   template <class... Orders>
   SURI_FN bool compare_exchange_weak(T& expected, T value, Orders... orders) const noexcept {
@@ -83,11 +89,12 @@ class AtomicRef {
   SURI_FN T fetch_add(difference_type value, MemoryOrder order = seq_cst) const noexcept {
     if constexpr (std::is_floating_point_v<T>) {
 #if SURI_DEVICE_PASS
-      if (Atomics::can_add(value)) return Atomics::template update<Update::add>(object_, value, order);
+      if (gpu::can_add_atomically(value)) return Atomics::template update<Update::add>(object_, value, order);
 #endif
       return by_exchange<Update::add>(value, order);
     } else {
-      return suri::bit_cast<T>(Atomics::template update<Update::add>(bits(), step(value), order));
+      return suri::bit_cast<T>(
+          Atomics::template update<Update::add>(access(Use::update), step(value), order));
     }
   }
   SURI_FN T fetch_sub(difference_type value, MemoryOrder order = seq_cst) const noexcept {
@@ -147,7 +154,12 @@ class AtomicRef {
   SURI_FN T operator--(int) const noexcept { return fetch_sub(1); }
 
  private:
-  [[nodiscard]] SURI_FN Bits* bits() const noexcept { return reinterpret_cast<Bits*>(object_); }
+  /// The object's bits, for one operation, of which a checked build takes note.
+  [[nodiscard]] SURI_FN SURI_INLINE Bits* access(Use use) const noexcept {
+    auto* bits = reinterpret_cast<Bits*>(object_);
+    detail::watch_atomic(bits, use);
+    return bits;
+  }
 
   SURI_FN static Bits step(difference_type value) noexcept {
     if constexpr (std::is_pointer_v<T>) {
@@ -167,7 +179,8 @@ class AtomicRef {
 
   template <Update U>
   SURI_FN T on_bits(T value, MemoryOrder order) const noexcept {
-    return suri::bit_cast<T>(Atomics::template update<U>(bits(), suri::bit_cast<Bits>(value), order));
+    return suri::bit_cast<T>(
+        Atomics::template update<U>(access(Use::update), suri::bit_cast<Bits>(value), order));
   }
 
   template <Update U>
@@ -183,8 +196,8 @@ class AtomicRef {
   SURI_FN T extreme(T value, MemoryOrder order) const noexcept {
     if constexpr (is_integer) {
       using Native = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Bits>, Bits>;
-      return static_cast<T>(
-          Atomics::template update<U>(reinterpret_cast<Native*>(object_), static_cast<Native>(value), order));
+      return static_cast<T>(Atomics::template update<U>(reinterpret_cast<Native*>(access(Use::update)),
+                                                        static_cast<Native>(value), order));
     } else {
       return by_exchange<U>(value, order);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/detail/operation.hpp>
+#include <suri/gpu/compiler.hpp>
 #include <suri/gpu/intrinsics.hpp>
 #include <suri/memory/buffer.hpp>
 #include <utility>
@@ -26,18 +27,8 @@ decltype(auto) to_argument(T& value) {
 template <class T>
 using ArgumentOf = std::decay_t<decltype(detail::to_argument(std::declval<std::remove_reference_t<T>&>()))>;
 
-// On the host, nvcc stands a wrapper in for a SURI_FN lambda, which hides what it captures.
-#if BOOST_COMP_NVCC && SURI_DEVICE_COMPILER
-template <class T>
-inline constexpr bool is_wrapped_lambda = __nv_is_extended_host_device_lambda_closure_type(T);
-template <class T>
-inline constexpr bool is_device_lambda = __nv_is_extended_device_lambda_closure_type(T);
-#else
-template <class T>
-inline constexpr bool is_device_lambda = false;
-template <class T>
-inline constexpr bool is_wrapped_lambda = false;
-#endif
+using gpu::is_device_lambda;
+using gpu::is_wrapped_lambda;
 
 /// The host cannot see the parameters of a lambda that only the device has.
 template <class F, class... Args>

@@ -56,12 +56,15 @@ struct GridShape {
   std::size_t shared_bytes = 0;
 };
 
+// Every kernel takes a GridOrigin, so this namespace gives each backend's kernels symbols of their own.
+inline namespace SURI_BACKEND_NAMESPACE {
 /// The index of a launch's first block. A grid past a vendor's limits takes several launches.
 struct GridOrigin {
   Index first[3];
   /// Whether the kernel runs while its predecessor does, and so must wait for it.
   bool overlaps;
 };
+}  // namespace SURI_BACKEND_NAMESPACE
 
 enum class Overlap {
   never,

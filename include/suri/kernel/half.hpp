@@ -3,6 +3,7 @@
 
 #include <suri/gpu/half.hpp>
 #include <suri/kernel/detail/float_bits.hpp>
+#include <suri/kernel/math.hpp>
 
 namespace suri {
 

@@ -1,7 +1,9 @@
 // Operators for reductions and scans.
 #pragma once
 
+#include <suri/base/concepts.hpp>
 #include <suri/base/is_float16.hpp>
+#include <suri/gpu/compiler.hpp>
 #include <suri/kernel/math.hpp>
 
 namespace suri {
@@ -14,7 +16,7 @@ struct Plus {
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #endif
-#if SURI_DEVICE_PASS && defined(__CUDA_ARCH__)
+#if SURI_DEVICE_PASS
     if constexpr (std::is_floating_point_v<T>) {
       if (!__builtin_is_constant_evaluated()) return gpu::add_unfused(a, b);
     }
@@ -62,17 +64,10 @@ struct Maximum {
   }
 };
 
-// nvcc lets a kernel call only an object that the device has.
-#if SURI_DEVICE_PASS && BOOST_COMP_NVCC
-#define SURI_DETAIL_OPERATOR [[maybe_unused]] __device__ constexpr
-#else
-#define SURI_DETAIL_OPERATOR inline constexpr
-#endif
-SURI_DETAIL_OPERATOR Plus plus{};
-SURI_DETAIL_OPERATOR Multiplies multiplies{};
-SURI_DETAIL_OPERATOR Minimum minimum{};
-SURI_DETAIL_OPERATOR Maximum maximum{};
-#undef SURI_DETAIL_OPERATOR
+SURI_DETAIL_CONSTANT Plus plus{};
+SURI_DETAIL_CONSTANT Multiplies multiplies{};
+SURI_DETAIL_CONSTANT Minimum minimum{};
+SURI_DETAIL_CONSTANT Maximum maximum{};
 
 namespace detail {
 

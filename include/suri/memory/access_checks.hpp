@@ -73,8 +73,8 @@ SURI_FN SURI_INLINE void watch_address([[maybe_unused]] T* at) noexcept {
 }
 
 template <class T>
-SURI_INLINE void watch_atomic([[maybe_unused]] const T* at, [[maybe_unused]] AtomicUse use) noexcept {
-#if defined(SURI_CHECKED)
+SURI_FN SURI_INLINE void watch_atomic([[maybe_unused]] const T* at, [[maybe_unused]] AtomicUse use) noexcept {
+#if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
   if (is_in_watched_block) detail::note_atomic_use(at, sizeof(T), use);
 #endif
 }

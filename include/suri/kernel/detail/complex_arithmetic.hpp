@@ -31,7 +31,7 @@ SURI_FN SURI_INLINE constexpr T rounded_product(T a, T b) {
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #endif
-#if SURI_DEVICE_PASS && defined(__CUDA_ARCH__)
+#if SURI_DEVICE_PASS
   if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
     if (!__builtin_is_constant_evaluated()) return gpu::multiply_unfused(a, b);
   }

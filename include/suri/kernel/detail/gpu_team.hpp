@@ -41,10 +41,8 @@ struct GpuLanes : gpu::Lanes {
 
   template <std::size_t Bytes, class... Tags>
   SURI_DEVICE static void mark() {
-    __shared__ char marker[(Bytes + shared_bytes_per_marker_byte - 1) / shared_bytes_per_marker_byte];
-    // At an unknown index, or the array could be cut down to one element.
-    volatile char& touched = marker[static_cast<unsigned>(thread()) % sizeof marker];
-    touched = touched;
+    reserve_static_shared<(Bytes + shared_bytes_per_marker_byte - 1) / shared_bytes_per_marker_byte,
+                          Tags...>();
   }
 
   /// Frames that never live together share their markers, and so count as the largest and not as a sum.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <suri/base/memory_order.hpp>
-#include <suri/memory/access_checks.hpp>
 
 namespace suri::cpu {
 
@@ -21,19 +20,16 @@ struct Atomics {
 
   template <class T>
   SURI_INLINE static T load(const T* at, MemoryOrder order) {
-    detail::watch_atomic(at, detail::AtomicUse::load);
     return __atomic_load_n(at, S == Scope::block ? __ATOMIC_RELAXED : order.for_load());
   }
 
   template <class T>
   SURI_INLINE static void store(T* at, T value, MemoryOrder order) {
-    detail::watch_atomic(at, detail::AtomicUse::store);
     __atomic_store_n(at, value, S == Scope::block ? __ATOMIC_RELAXED : order.for_store());
   }
 
   template <class T>
   SURI_INLINE static T compare_exchange(T* at, T expected, T value, MemoryOrder order) {
-    detail::watch_atomic(at, detail::AtomicUse::update);
     if constexpr (S == Scope::block) {
       const T found = load(at, order);
       if (found == expected) store(at, value, order);
@@ -47,7 +43,6 @@ struct Atomics {
   template <detail::Update U, class T>
   SURI_INLINE static T update(T* at, T value, MemoryOrder order) {
     using detail::Update;
-    detail::watch_atomic(at, detail::AtomicUse::update);
     if constexpr (S == Scope::block || U == Update::min || U == Update::max) {
       T found = load(at, relaxed);
       for (T expected = found;; expected = found) {

@@ -30,7 +30,9 @@ cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, 
                    cudaStream_t stream, bool overlaps) noexcept;
 }  // namespace cuda_direct
 
-struct CudaApi;
+/// The tag gives a variable of a type such as Stream<>, or a function that returns one, a symbol for each
+/// backend.
+struct [[gnu::abi_tag("cuda")]] CudaApi;
 using GpuApi = CudaApi;
 
 struct CudaVendor {
@@ -65,6 +67,8 @@ struct CudaVendor {
   static cudaError_t locate(MemoryLocation* location, const void* pointer) noexcept;
   static void range_push(const char* label) noexcept;
   static void range_pop() noexcept;
+  /// For code that HIP on NVIDIA shares.
+  static cudaError_t from_cuda(cudaError_t status) noexcept { return status; }
 
  protected:
   /// Why the runtime that is loaded does not suit this build, or null. CUDA checks that itself.

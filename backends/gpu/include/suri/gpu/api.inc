@@ -7,7 +7,7 @@
 // After the other headers.
 #include <suri/base/hide_macros.inc>
 
-namespace suri {
+namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
 
 /// While it lives, this thread's waits and allocations do not invalidate a capture in the global mode.
 class RelaxedCaptureMode {
@@ -24,6 +24,10 @@ class RelaxedCaptureMode {
   SURI_GPU(StreamCaptureMode) mode_ = SURI_GPU(StreamCaptureModeRelaxed);
   bool is_set_;
 };
+
+}  // namespace suri::gpu::inline SURI_BACKEND_NAMESPACE
+
+namespace suri {
 
 struct SURI_GPU_API : GpuVendor {
   using Status = SURI_GPU(Error_t);
@@ -64,11 +68,11 @@ struct SURI_GPU_API : GpuVendor {
   static Status stream_create(NativeStream* stream, Priority priority) noexcept;
   static Status stream_is_capturing(bool* is_capturing, NativeStream stream) noexcept;
   static Status stream_query(NativeStream stream) noexcept {
-    const RelaxedCaptureMode relaxed;
+    const gpu::RelaxedCaptureMode relaxed;
     return SURI_GPU_HOT(StreamQuery)(stream);
   }
   static Status stream_synchronize(NativeStream stream) noexcept {
-    const RelaxedCaptureMode relaxed;
+    const gpu::RelaxedCaptureMode relaxed;
     return SURI_GPU_HOT(StreamSynchronize)(stream);
   }
   static Status stream_wait_event(NativeStream stream, NativeEvent event) noexcept {
@@ -84,11 +88,11 @@ struct SURI_GPU_API : GpuVendor {
     return SURI_GPU_HOT(EventRecord)(event, stream);
   }
   static Status event_query(NativeEvent event) noexcept {
-    const RelaxedCaptureMode relaxed;
+    const gpu::RelaxedCaptureMode relaxed;
     return SURI_GPU_HOT(EventQuery)(event);
   }
   static Status event_synchronize(NativeEvent event) noexcept {
-    const RelaxedCaptureMode relaxed;
+    const gpu::RelaxedCaptureMode relaxed;
     return SURI_GPU_HOT(EventSynchronize)(event);
   }
   static Status event_elapsed(std::int64_t* nanoseconds, NativeEvent start, NativeEvent end) noexcept;

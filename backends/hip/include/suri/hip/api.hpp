@@ -20,7 +20,9 @@
 
 namespace suri {
 
-struct HipApi;
+/// The tag gives a variable of a type such as Stream<>, or a function that returns one, a symbol for each
+/// backend.
+struct [[gnu::abi_tag("hip")]] HipApi;
 using GpuApi = HipApi;
 
 struct HipVendor {
@@ -53,6 +55,9 @@ struct HipVendor {
   static hipError_t locate(MemoryLocation* location, const void* pointer) noexcept;
   static void range_push(const char* label) noexcept;
   static void range_pop() noexcept;
+#if defined(__HIP_PLATFORM_NVIDIA__)
+  static hipError_t from_cuda(cudaError_t status) noexcept { return hipCUDAErrorTohipError(status); }
+#endif
 
  protected:
   static const char* runtime_mismatch() noexcept;
