@@ -11,6 +11,7 @@ add_library(suri
   ../backends/cpu/tbb_workers.cpp
   ../backends/cpu/transfer.cpp
   algorithm/operands.cpp
+  base/box.cpp
   base/error.cpp
   base/extents.cpp
   base/process.cpp
@@ -44,7 +45,6 @@ add_library(suri
   runtime/pools/arena.cpp
   runtime/pools/pool.cpp
   runtime/range.cpp
-  runtime/region.cpp
   runtime/runtime.cpp
   runtime/runtimes.cpp
   runtime/stream.cpp

@@ -77,7 +77,7 @@ cudaError_t CudaVendor::deallocate_pinned(void* pointer) noexcept { return cudaF
 bool CudaVendor::try_memset(cudaError_t* status, cudaStream_t stream, const BoxFill& fill) noexcept {
   const bool is_uniform = std::all_of(fill.pattern, fill.pattern + fill.period,
                                       [&](std::byte b) { return b == fill.pattern[0]; });
-  const auto bytes = static_cast<std::size_t>(fill.box.row_bytes);
+  const auto bytes = static_cast<std::size_t>(fill.to.element_bytes);
   const auto byte_at = [&](int at) { return std::to_integer<unsigned>(fill.pattern[at]); };
   const unsigned low = byte_at(0) | byte_at(fill.period > 1 ? 1 : 0) << 8;
   const auto bits = static_cast<int>(low | (fill.period > 3 ? byte_at(2) | byte_at(3) << 8 : low) << 16);

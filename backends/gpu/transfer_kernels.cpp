@@ -4,69 +4,76 @@
 #include <atomic>
 #include <bit>
 #include <numeric>
-#include <suri/base/combs.hpp>
+#include <suri/base/for_each_piece.hpp>
+#include <suri/base/for_each_row.hpp>
+#include <suri/base/strided_row_map.hpp>
 #include <suri/gpu/api.hpp>
 #include <suri/gpu/intrinsics.hpp>
 
 #include "backends/gpu/try.hpp"
-#include "base/box.hpp"
 
 namespace suri {
 namespace {
 
 using Status = GpuApi::Status;
-using detail::row_count;
-using detail::row_start;
 
 constexpr unsigned block_threads = 256;
 
 constexpr int words_per_thread(std::size_t word_bytes) { return word_bytes <= 4 ? 8 : 4; }
 
-/// Deals the words of a box out to threads, as detail::Combs does indices.
-struct Words {
-  struct Comb {
-    /// The place of its first word in the row.
-    unsigned x;
-    Index from_row;
-    Index to_row;
+constexpr int last_dimension = Box::max_rank - 1;
+
+/// A copy as a kernel sees it: each element is a row of words, and so one more dimension.
+struct WordRows {
+  /// Where a thread's row starts on both sides, and its first word in that row.
+  struct Start {
+    std::byte* from;
+    std::byte* to;
+    unsigned column;
   };
 
-  /// All words of a comb are at one place in the period.
-  Words(const BoxCopy& copy, unsigned word_bytes, Index period)
-      : width{static_cast<unsigned>(copy.box.row_bytes / word_bytes)},
-        step{static_cast<unsigned>(
-            divide_up(detail::comb_step(width, words_per_thread(word_bytes), detail::Combed::written),
-                      period) *
-            period)},
-        combs{static_cast<unsigned>(row_count(copy.box) * step)},
-        per_row{step},
-        from{copy.from},
-        to{copy.to} {
-    for (int d = 0; d < Box::rank; ++d) extents[d] = detail::Divisor{copy.box.extents[d]};
+  /// The words of one thread are a multiple of `period` apart.
+  WordRows(const BoxCopy& copy, unsigned word_bytes, Index period)
+      : from{copy.from.with_max_rank()},
+        to{copy.to.with_max_rank()},
+        map{extents_in_words(to, word_bytes), words_per_thread(word_bytes), period} {}
+
+  static Extents<Box::max_rank + 1> extents_in_words(const Box& box, unsigned word_bytes) {
+    Extents<Box::max_rank + 1> extents;
+    for (int d = 0; d < Box::max_rank; ++d) extents[d] = box.extents[d];
+    extents[Box::max_rank] = box.element_bytes / word_bytes;
+    return extents;
   }
 
-  __device__ static unsigned own_number() { return blockIdx.x * block_threads + threadIdx.x; }
+  __device__ static unsigned thread() { return blockIdx.x * block_threads + threadIdx.x; }
+  __device__ bool is_idle() const { return thread() >= static_cast<unsigned>(map.threads.size()); }
 
-  __device__ Comb own_comb() const {
-    unsigned number = own_number();
-    Comb comb{per_row.divide(number), 0, 0};
+  __device__ Start start() const {
+    Start start{from.data, to.data, 0};
+    map.threads.decode<true>(thread(), [&](int d, unsigned index) {
+      if (d == Box::max_rank) {
+        start.column = index;
+      } else {
+        start.from += index * from.strides[d];
+        start.to += index * to.strides[d];
+      }
+    });
+    return start;
+  }
+
+  /// Calls `visit(k, column)` for each word of the thread.
+  template <int Count, class F>
+  __device__ void for_each_word(const Start& start, const F& visit) const {
     SURI_UNROLL
-    for (int d = Box::rank - 1; d >= 0; --d) {
-      const unsigned index = d > 0 ? extents[d].divide(number) : number;
-      comb.from_row += index * from.strides[d];
-      comb.to_row += index * to.strides[d];
-      if (number == 0) break;
+    for (int k = 0; k < Count; ++k) {
+      const unsigned column = start.column + k * static_cast<unsigned>(map.step);
+      if (column < static_cast<unsigned>(map.width)) visit(k, column);
     }
-    return comb;
   }
 
-  unsigned width;
-  unsigned step;
-  unsigned combs;
-  detail::Divisor per_row;
-  detail::Divisor extents[Box::rank];
-  BoxLayout from;
-  BoxLayout to;
+  Box from;
+  Box to;
+  detail::StridedRowMap<Box::max_rank + 1> map;
 };
 
 struct Pattern {
@@ -77,34 +84,26 @@ struct Pattern {
 };
 
 template <class Word>
-__global__ void __launch_bounds__(block_threads) copy_kernel(const Words words) {
+__global__ void __launch_bounds__(block_threads) copy_kernel(const WordRows rows) {
   constexpr int count = words_per_thread(sizeof(Word));
-  if (Words::own_number() >= words.combs) return;
-  const Words::Comb comb = words.own_comb();
-  const auto* from = reinterpret_cast<const Word*>(words.from.data + comb.from_row);
-  auto* to = reinterpret_cast<Word*>(words.to.data + comb.to_row);
+  if (rows.is_idle()) return;
+  const WordRows::Start start = rows.start();
+  const auto* from = reinterpret_cast<const Word*>(start.from);
+  auto* to = reinterpret_cast<Word*>(start.to);
   Word loaded[count]{};
-  SURI_UNROLL
-  for (int k = 0; k < count; ++k) {
-    if (const unsigned x = comb.x + k * words.step; x < words.width) loaded[k] = from[x];
-  }
-  SURI_UNROLL
-  for (int k = 0; k < count; ++k) {
-    if (const unsigned x = comb.x + k * words.step; x < words.width) to[x] = loaded[k];
-  }
+  rows.for_each_word<count>(start, [&](int k, unsigned column) { loaded[k] = from[column]; });
+  rows.for_each_word<count>(start, [&](int k, unsigned column) { to[column] = loaded[k]; });
 }
 
 template <class Word>
-__global__ void __launch_bounds__(block_threads) fill_kernel(const Words words, const Pattern pattern) {
-  if (Words::own_number() >= words.combs) return;
-  const Words::Comb comb = words.own_comb();
-  auto* to = reinterpret_cast<Word*>(words.to.data + comb.to_row);
-  unsigned periods = comb.x;
+__global__ void __launch_bounds__(block_threads) fill_kernel(const WordRows rows, const Pattern pattern) {
+  if (rows.is_idle()) return;
+  const WordRows::Start start = rows.start();
+  auto* to = reinterpret_cast<Word*>(start.to);
+  unsigned periods = start.column;
   const Word value = reinterpret_cast<const Word*>(pattern.bytes)[pattern.period.divide(periods)];
-  SURI_UNROLL
-  for (int k = 0; k < words_per_thread(sizeof(Word)); ++k) {
-    if (const unsigned x = comb.x + k * words.step; x < words.width) to[x] = value;
-  }
+  rows.for_each_word<words_per_thread(sizeof(Word))>(start,
+                                                     [&](int /*k*/, unsigned column) { to[column] = value; });
 }
 
 /// By the base-2 logarithm of the word's size.
@@ -124,11 +123,11 @@ std::array<Kernels, 2> copy_and_fill_kernels() {
   return kernels_for<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, uint4>();
 }
 
-/// The widest word that every row's start and length is a multiple of.
-unsigned widest_word(const Box& box, const BoxLayout& layout) {
+/// The widest word that every element's address and length is a multiple of.
+unsigned widest_word(const Box& box) {
   auto bits =
-      reinterpret_cast<std::uintptr_t>(layout.data) | static_cast<std::uintptr_t>(box.row_bytes) | 16U;
-  for (const Index stride : layout.strides) bits |= static_cast<std::uintptr_t>(stride);
+      reinterpret_cast<std::uintptr_t>(box.data) | static_cast<std::uintptr_t>(box.element_bytes) | 16U;
+  for (int d = 0; d < box.rank; ++d) bits |= static_cast<std::uintptr_t>(box.strides[d]);
   return 1U << std::countr_zero(bits);
 }
 
@@ -138,11 +137,11 @@ Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigne
   const void* kernel = copy_and_fill_kernels()[pattern != nullptr ? 1 : 0][std::countr_zero(word | 16U)];
   const Index period = pattern != nullptr ? pattern->length : 1;
   Status status = GpuApi::success;
-  auto launch_piece = [&](const BoxCopy& piece) {
+  const auto launch_piece = [&](const BoxCopy& piece) {
     if (status != GpuApi::success) return;
-    Words words{piece, word, period};
-    const auto blocks = static_cast<unsigned>(divide_up(words.combs, block_threads));
-    void* arguments[] = {&words, pattern};
+    WordRows rows{piece, word, period};
+    const auto blocks = static_cast<unsigned>(divide_up(rows.map.threads.size(), block_threads));
+    void* arguments[] = {&rows, pattern};
     status =
         GpuApi::launch_kernel(stream, {kernel, arguments, {blocks, 1, 1}, {block_threads, 1, 1}, 0, false});
   };
@@ -151,20 +150,28 @@ Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigne
   return status;
 }
 
-/// Copies plane by plane, or row by row where a pitch is more than the runtime takes.
+/// Makes a 2-D copy of each row of elements, or copies them one by one if the runtime would refuse the pitch.
 Status copy_with_engine(GpuApi::NativeStream stream, const BoxCopy& copy) {
-  constexpr int last = Box::rank - 1;
-  const auto width = static_cast<std::size_t>(copy.box.row_bytes);
-  const bool pitches_fit = std::max(copy.from.strides[last], copy.to.strides[last]) < INT32_MAX;
-  const Index height = pitches_fit ? copy.box.extents[last] : 1;
-  for (Index row = 0; row < row_count(copy.box); row += height) {
-    const std::byte* from = row_start(copy.box, copy.from, row);
-    std::byte* to = row_start(copy.box, copy.to, row);
-    SURI_TRY(height == 1 ? GpuApi::copy(stream, from, to, width)
-                         : SURI_GPU(Memcpy2DAsync)(to, copy.to.strides[last], from, copy.from.strides[last],
-                                                   width, height, SURI_GPU(MemcpyDefault), stream));
-  }
-  return GpuApi::success;
+  const Box from = copy.from.with_max_rank();
+  const Box to = copy.to.with_max_rank();
+  const Index from_pitch = from.strides[last_dimension];
+  const Index to_pitch = to.strides[last_dimension];
+  const bool pitches_fit =
+      std::min(from_pitch, to_pitch) >= to.element_bytes && std::max(from_pitch, to_pitch) < INT32_MAX;
+  const auto width = static_cast<std::size_t>(to.element_bytes);
+  const auto copy_row = [&](const std::byte* source, std::byte* target, Index count) -> Status {
+    if (count > 1 && pitches_fit)
+      return SURI_GPU(Memcpy2DAsync)(target, to_pitch, source, from_pitch, width, count,
+                                     SURI_GPU(MemcpyDefault), stream);
+    for (Index i = 0; i < count; ++i)
+      SURI_TRY(GpuApi::copy(stream, source + i * from_pitch, target + i * to_pitch, width));
+    return GpuApi::success;
+  };
+  Status status = GpuApi::success;
+  detail::for_each_row(to.extents, 0, to.size(), [&](const Box::Indices& index, Index count) {
+    if (status == GpuApi::success) status = copy_row(from.at(index), to.at(index), count);
+  });
+  return status;
 }
 
 // Set among this file's constructors, one of which registers its kernels.
@@ -189,23 +196,23 @@ Status GpuApi::load_transfer_kernels() noexcept {
 }
 
 Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
-  // Across a bus the copy engine wins on long rows, as long as the planes are few.
-  const bool suits_engine = !copy.local && !copy.on_host && copy.box.row_bytes >= 128 &&
-                            row_count(copy.box) <= 4 * copy.box.extents[Box::rank - 1];
+  // Across a bus the copy engine beats a kernel, if the elements are long and a few 2-D copies cover them.
+  const Box& to = copy.to;
+  const bool suits_engine = !copy.local && !copy.on_host && to.element_bytes >= 128 &&
+                            (to.rank == 0 || to.size() <= 4 * to.extents[to.rank - 1]);
   if (!copy.reachable || suits_engine) return copy_with_engine(stream, copy);
-  const unsigned word = std::min(widest_word(copy.box, copy.from), widest_word(copy.box, copy.to));
+  const unsigned word = std::min(widest_word(copy.from), widest_word(copy.to));
   return launch_on_words(stream, copy, word);
 }
 
 Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
-  int word = static_cast<int>(widest_word(fill.box, fill.to));
-  if (Status status{}; row_count(fill.box) == 1 && fill.local && try_memset(&status, stream, fill))
-    return status;
+  int word = static_cast<int>(widest_word(fill.to));
+  if (Status status{}; fill.to.size() == 1 && fill.local && try_memset(&status, stream, fill)) return status;
   while (std::lcm(fill.period, word) > BoxFill::max_period) word /= 2;
   const int length = std::lcm(fill.period, word) / word;
   Pattern pattern{static_cast<unsigned>(length), detail::Divisor{length}, {}};
   for (int at = 0; at < length * word; ++at) pattern.bytes[at] = fill.pattern[at % fill.period];
-  return launch_on_words(stream, {fill.box, fill.to, fill.to}, word, &pattern);
+  return launch_on_words(stream, {fill.to, fill.to}, word, &pattern);
 }
 
 }  // namespace suri

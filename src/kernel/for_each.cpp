@@ -1,34 +1,37 @@
 #include <algorithm>
 #include <suri/kernel/for_each.hpp>
 
-#include "runtime/region.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/untyped_view.hpp"
 
 namespace suri::detail {
 namespace {
 
-unsigned threads_for(Index extent, unsigned most) {
-  return static_cast<unsigned>(std::min<Index>(extent, most));
-}
+/// A narrower block would leave a warp's accesses scattered.
+constexpr unsigned least_block_width = 32;
 
 bool may_overlap(const ViewHeader& a, const ViewHeader& b) {
   if (a.writes == 0 && b.writes == 0) return false;
   // Kernels read a sub-view's neighbours, as a stencil does, so two of one buffer may alias.
-  return (a.allocation != nullptr && a.allocation == b.allocation) || overlap(Region{a}, Region{b});
+  return (a.allocation != nullptr && a.allocation == b.allocation) || overlap(box_of(a), box_of(b));
 }
 
 }  // namespace
 
-GridShape plan_rows(const Index* extents, int rank, int unroll) {
+GridShape plan_rows(const Index* extents, int rank, int unroll, const GridLimits& limits) {
+  const auto threads_along = [&](int axis, Index extent, Index most) {
+    return static_cast<unsigned>(std::min({extent, most, limits.block_threads[axis]}));
+  };
   const Index width = extents[rank - 1];
+  const Index height = divide_up(extents[rank - 2], unroll);
+  Index depth = 1;
+  for (int d = 0; d < rank - 2; ++d) depth *= extents[d];
 
   // Wide blocks suit memory, unless too many of a row's last threads would be idle.
-  unsigned x = threads_for(width, for_each_threads);
-  while (x > 32 && (x - width % x) % x > width / 8) x /= 2;
-  const Index height = divide_up(extents[rank - 2], unroll);
-  const Index depth = rank == 3 ? extents[0] : 1;
-  const unsigned y = threads_for(height, for_each_threads / x);
-  const unsigned z = threads_for(depth, std::min(for_each_threads / (x * y), 64U));
+  unsigned x = threads_along(0, width, for_each_threads);
+  while (x > least_block_width && (x - width % x) % x > width / 8) x /= 2;
+  const unsigned y = threads_along(1, height, for_each_threads / x);
+  const unsigned z = threads_along(2, depth, for_each_threads / (x * y));
   return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
 }
 

@@ -4,8 +4,9 @@
 #include <mutex>
 #include <shared_mutex>
 #include <suri/kernel/launch_native.hpp>
+#include <tuple>
 
-#include "runtime/region.hpp"
+#include "base/shape_text.hpp"
 
 namespace suri::detail {
 
@@ -20,16 +21,16 @@ void require_block_fits(Index threads, Index shared_bytes, BlockLimits limits) {
   }
 }
 
-bool require_native_grid_fits(const NativeGrid& grid, BlockLimits limits, bool counts_threads_in_32_bits) {
-  constexpr Index most_threads_in_z = 64;
+bool require_native_grid_fits(const NativeGrid& grid, BlockLimits limits, const GridLimits& grid_limits) {
   require_block_fits(checked_size(grid.threads.at, 3), static_cast<Index>(grid.shared_bytes), limits);
-  if (grid.threads.at[2] > most_threads_in_z) {
-    fail(ErrorKind::invalid_argument, "a block of %ld threads in z: the limit is %ld", grid.threads.at[2],
-         most_threads_in_z);
+  std::array<Index, 3> most{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.threads.at[axis] > grid_limits.block_threads[axis]) {
+      fail(ErrorKind::invalid_argument, "a block of %ld threads in %c: the limit is %ld",
+           grid.threads.at[axis], 'x' + axis, grid_limits.block_threads[axis]);
+    }
+    most[axis] = most_blocks(grid_limits, axis, grid.threads.at[axis]);
   }
-  const std::array<Index, 3> most{
-      counts_threads_in_32_bits ? min<Index>(INT32_MAX, UINT32_MAX / grid.threads.at[0]) : INT32_MAX, 65535,
-      65535};
   for (int axis = 0; axis < 3; ++axis) {
     if (grid.blocks.at[axis] > most[axis]) {
       fail(ErrorKind::invalid_argument, "a grid of %s blocks: the limit is %s",
@@ -49,14 +50,14 @@ BlockLimits with_shared_stack(BlockLimits limits, const DeviceProperties& device
   return {limits.threads, static_cast<int>(free_bytes - stack_bytes), static_cast<int>(stack_bytes)};
 }
 
-BlockLimits kernel_limits(const Operation& operation, const void* kernel,
+BlockLimits kernel_limits(const Operation& operation, BackendId backend, const void* kernel,
                           BlockLimits (*prepare)(const void*, const DeviceProperties&)) {
   struct Known {
     std::shared_mutex mutex;
-    std::map<std::pair<const void*, int>, BlockLimits> limits;
+    std::map<std::tuple<BackendId, int, const void*>, BlockLimits> limits;
   };
   static Known& known = *new Known;
-  const std::pair key{kernel, operation.stream().device};
+  const std::tuple key{backend, operation.stream().device, kernel};
   {
     const std::shared_lock lock{known.mutex};
     if (const auto found = known.limits.find(key); found != known.limits.end()) return found->second;

@@ -16,7 +16,8 @@ std::size_t bytes_of(const MemoryRequest& request) {
 Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept {
   void* data = allocation.aligned(request.alignment);
   if (Checker* checker = allocation.pool->runtime.checker) {
-    const Region whole{data, static_cast<Index>(request.element_bytes), request.extents, request.rank};
+    const Box whole =
+        Box::dense(data, static_cast<Index>(request.element_bytes), request.extents, request.rank);
     checker->note_allocation(allocation, whole, request.site);
   }
   return {{.allocation = &allocation,

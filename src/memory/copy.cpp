@@ -2,17 +2,16 @@
 #include <suri/memory/copy.hpp>
 
 #include "backends/cpu/transfer.hpp"
-#include "base/box.hpp"
 #include "memory/staging.hpp"
-#include "runtime/region.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/untyped_view.hpp"
 
 namespace suri::detail {
 namespace {
 
 /// Where an operand lies, as the stream's runtime sees it.
 struct Place {
-  Place(const Operand& operand, const Region& region, const StreamHandle& stream) {
+  Place(const Operand& operand, const Box& box, const StreamHandle& stream) {
     Runtime& runtime = *stream.runtime;
     const bool is_gpu = runtime.driver.traits.is_gpu;
     MemoryLocation location{operand.view.kind, stream.device};
@@ -26,7 +25,7 @@ struct Place {
       location = {is_gpu && !owner.is_gpu ? MemoryKind::ordinary : pool.kind, pool.device};
     } else if (location.kind == MemoryKind::unknown ||
                (location.kind == MemoryKind::device && runtime.device_count > 1)) {
-      location = runtime.driver.locate(region.data);
+      location = runtime.driver.locate(box.data);
       if (operand.view.kind == MemoryKind::device && location.kind == MemoryKind::ordinary) {
         location = {MemoryKind::device, stream.device};
       }
@@ -47,15 +46,15 @@ struct Place {
   bool is_reachable;
 };
 
-void match_shapes(Region& from, bool from_is_range, Region& to, bool to_is_range) {
+/// A range takes the shape of the other side, if their sizes agree.
+void match_shapes(Box& from, bool from_is_range, Box& to, bool to_is_range) {
   if (from.size() == to.size()) {
-    if (from_is_range) from.reshape_like(to);
-    if (to_is_range) to.reshape_like(from);
+    if (from_is_range) from = Box::dense(from.data, from.element_bytes, &to.extents[0], to.rank);
+    if (to_is_range) to = Box::dense(to.data, to.element_bytes, &from.extents[0], from.rank);
   }
-  if (from.rank != to.rank ||
-      !std::equal(from.extents.begin(), from.extents.begin() + from.rank, to.extents.begin())) {
-    fail(ErrorKind::invalid_argument, "cannot copy %s elements to %s",
-         shape_text(from.extents.data(), from.rank).c_str(), shape_text(to.extents.data(), to.rank).c_str());
+  if (from.rank != to.rank || from.extents != to.extents) {
+    fail(ErrorKind::invalid_argument, "cannot copy %s elements to %s", shape_text(from).c_str(),
+         shape_text(to).c_str());
   }
 }
 
@@ -66,7 +65,8 @@ void refuse_in_capture(const Operation& operation) {
   }
 }
 
-/// Most copies are between a whole row on the stream's device and one there or in pinned memory.
+/// The short path for the commonest copy: between two buffers of rank 1, one on the stream's device and the
+/// other there or in pinned memory. Returns whether it applied.
 bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to) {
   if (from.rank != 1 || to.rank != 1 || from.allocation == nullptr || to.allocation == nullptr ||
       from.allocation == to.allocation)
@@ -98,15 +98,14 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
   if (on_host && (to.is_ordinary || is_idle())) {
     if (to.is_ordinary) operation.synchronize();
     cpu::copy_now(copy);
-  } else if (is_direct && (to.is_ordinary || byte_count(copy.box) >= worth_waiting_for || !is_idle())) {
+  } else if (is_direct && (to.is_ordinary || copy.to.bytes() >= worth_waiting_for || !is_idle())) {
     // Pending work may yet write a pinned or managed source, so the host must not read it early.
     enqueue_copy(stream, copy);
     operation.synchronize();
   } else if (to.is_ordinary) {
     stage_download(operation, copy);
   } else if (from.needs_staging && to.is_local &&
-             byte_count(copy.box) <= stream.runtime->driver.traits.self_staged_bytes &&
-             row_count(copy.box) == 1) {
+             copy.to.bytes() <= stream.runtime->driver.traits.self_staged_bytes && copy.to.size() == 1) {
     enqueue_copy(stream, copy);
   } else {
     stage_upload(operation, copy);
@@ -118,23 +117,22 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
 void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   Operation operation{stream, "copy", site};
   if (copy_row(operation, from.view, to.view)) return;
-  Region source{from.view};
-  Region target{to.view};
+  Box source = box_of(from.view);
+  Box target = box_of(to.view);
   match_shapes(source, from.is_range, target, to.is_range);
   if (source.size() == 0) return;
   if (!from.is_range) operation.transfers(from.view);
   operation.transfers(to.view);
   if (overlap(source, target)) {
     fail(ErrorKind::invalid_argument, "a copy of %s elements from %p to %p overlaps itself",
-         shape_text(source.extents.data(), source.rank).c_str(), static_cast<void*>(source.data),
-         static_cast<void*>(target.data));
+         shape_text(source).c_str(), static_cast<void*>(source.data), static_cast<void*>(target.data));
   }
 
   const Place from_place{from, source, stream};
   // A range in host memory has been read when the call returns.
   if (from.is_range && !from_place.is_ordinary) operation.transfers(from.view);
   const Place to_place{to, target, stream};
-  BoxCopy copy = join_rows(source, target);
+  BoxCopy copy = simplified(source, target);
   copy.reachable = from_place.is_reachable && to_place.is_reachable;
   copy.local = from_place.is_local && to_place.is_local;
   copy.on_host = stream.runtime->driver.traits.is_gpu && from_place.host_can_touch && to_place.host_can_touch;
@@ -147,7 +145,7 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
 
 void fill(const StreamHandle& stream, Operand to, const void* value, Site site) {
   Operation operation{stream, "fill", site};
-  const Region target{to.view};
+  const Box target = box_of(to.view);
   if (target.size() == 0) return;
   operation.transfers(to.view);
   const Place place{to, target, stream};
@@ -161,13 +159,11 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
 
   // An element longer than a pattern is filled a slice at a time.
   for (Index first = 0; first < target.element_bytes; first += BoxFill::max_period) {
-    Region slice = target;
+    Box slice = target;
     slice.data += first;
     slice.element_bytes = std::min<Index>(BoxFill::max_period, target.element_bytes - first);
-    const BoxCopy rows = join_rows(slice, slice);
     BoxFill fill;  // Zeroing the whole pattern would take a third of the call.
-    fill.box = rows.box;
-    fill.to = rows.to;
+    fill.to = simplified(slice);
     fill.period = static_cast<int>(slice.element_bytes);
     fill.local = place.is_local;
     std::memcpy(fill.pattern, static_cast<const std::byte*>(value) + first, fill.period);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <suri/base/for_each_piece.hpp>
 
 #include "backends/cpu/transfer.hpp"
-#include "base/box.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -15,14 +15,14 @@ constexpr int ring_size = 8;
 
 /// Small enough that the host and the copy engine overlap, and large enough to occupy all threads.
 Index piece_bytes(const Box& box) {
-  return std::clamp<Index>(byte_count(box) / 4, Index{512} << 10, Index{4} << 20);
+  return std::clamp<Index>(box.bytes() / 4, Index{512} << 10, Index{4} << 20);
 }
 
 /// Pinned memory for one piece at a time.
-struct Slot {
-  BoxLayout layout_for(Operation& operation, const Box& piece, Index most) {
+struct StagingBuffer {
+  Box box_for(Operation& operation, const Box& piece, Index most) {
     if (memory == nullptr) memory = operation.scratch(static_cast<std::size_t>(most), Scratch::staging);
-    return packed(piece, memory);
+    return Box::dense(memory, piece.element_bytes, &piece.extents[0], piece.rank);
   }
 
   void record(const StreamHandle& stream) {
@@ -40,46 +40,46 @@ struct Slot {
 
 void enqueue_copy(const StreamHandle& stream, const BoxCopy& copy) {
   Driver& driver = stream.runtime->driver;
-  if (!copy.on_host && is_packed(copy.box, copy.from) && is_packed(copy.box, copy.to)) {
-    driver.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(byte_count(copy.box)));
+  if (!copy.on_host && copy.from.is_dense() && copy.to.is_dense()) {
+    driver.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(copy.to.bytes()));
   } else {
     driver.copy_box(stream.native, copy);
   }
 }
 
 void stage_upload(Operation& operation, const BoxCopy& copy) {
-  const Index most = std::min(piece_bytes(copy.box), byte_count(copy.box));
-  std::array<Slot, ring_size> ring;
+  const Index most = std::min(piece_bytes(copy.to), copy.to.bytes());
+  std::array<StagingBuffer, ring_size> ring;
   int pieces = 0;
-  auto upload = [&](const BoxCopy& piece) {
-    Slot& slot = ring[pieces++ % ring_size];
-    if (slot.copied) slot.copied->wait();
-    const BoxLayout staged = slot.layout_for(operation, piece.box, most);
-    cpu::copy_now({piece.box, piece.from, staged, true, true});
-    enqueue_copy(operation.stream(), {piece.box, staged, piece.to, piece.reachable, false, piece.on_host});
-    if (most < byte_count(copy.box)) slot.record(operation.stream());
+  const auto upload = [&](const BoxCopy& piece) {
+    StagingBuffer& buffer = ring[pieces++ % ring_size];
+    if (buffer.copied) buffer.copied->wait();
+    const Box staged = buffer.box_for(operation, piece.to, most);
+    cpu::copy_now({piece.from, staged});
+    enqueue_copy(operation.stream(), {staged, piece.to, piece.reachable, false, piece.on_host});
+    if (most < copy.to.bytes()) buffer.record(operation.stream());
   };
   for_each_piece(copy, most, upload);
 }
 
 void stage_download(Operation& operation, const BoxCopy& copy) {
   const StreamHandle& stream = operation.stream();
-  const Index most = std::min(piece_bytes(copy.box), byte_count(copy.box));
-  const bool is_one_piece = most == byte_count(copy.box);
-  std::array<Slot, ring_size> ring;
+  const Index most = std::min(piece_bytes(copy.to), copy.to.bytes());
+  const bool is_one_piece = most == copy.to.bytes();
+  std::array<StagingBuffer, ring_size> ring;
   int pieces = 0;
-  const auto finish = [&](Slot& slot) {
-    if (!slot.unpack) return;
-    slot.copied ? slot.copied->wait() : operation.synchronize();
-    cpu::copy_now(*std::exchange(slot.unpack, std::nullopt));
+  const auto finish = [&](StagingBuffer& buffer) {
+    if (!buffer.unpack) return;
+    buffer.copied ? buffer.copied->wait() : operation.synchronize();
+    cpu::copy_now(*std::exchange(buffer.unpack, std::nullopt));
   };
-  auto download = [&](const BoxCopy& piece) {
-    Slot& slot = ring[pieces++ % ring_size];
-    finish(slot);
-    const BoxLayout staged = slot.layout_for(operation, piece.box, most);
-    enqueue_copy(stream, {piece.box, piece.from, staged, piece.reachable, false});
-    if (!is_one_piece) slot.record(stream);
-    slot.unpack = BoxCopy{piece.box, staged, piece.to, true, true};
+  const auto download = [&](const BoxCopy& piece) {
+    StagingBuffer& buffer = ring[pieces++ % ring_size];
+    finish(buffer);
+    const Box staged = buffer.box_for(operation, piece.to, most);
+    enqueue_copy(stream, {piece.from, staged, piece.reachable, false});
+    if (!is_one_piece) buffer.record(stream);
+    buffer.unpack = BoxCopy{staged, piece.to};
   };
   for_each_piece(copy, most, download);
   for (int i = 0; i < ring_size; ++i) finish(ring[(pieces + i) % ring_size]);

@@ -1,6 +1,6 @@
 #include <suri/memory/view.hpp>
 
-#include "runtime/region.hpp"
+#include "runtime/untyped_view.hpp"
 
 namespace suri::detail {
 

@@ -6,8 +6,8 @@
 #include "observers/checker/reach.hpp"
 #include "observers/timeline/tracer.hpp"
 #include "runtime/pools/address_index.hpp"
-#include "runtime/region.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/untyped_view.hpp"
 
 namespace suri::detail {
 namespace {
@@ -185,8 +185,7 @@ void* Operation::scratch(std::size_t bytes, Scratch kind, std::size_t alignment)
   }
   kept_[kept_count_ - 1].allocation = allocation;
   if (holds_zeros && !allocation->holds_zeros) {
-    const BoxFill zeros{
-        {{1, 1, 1, 1}, static_cast<Index>(allocation->bytes)}, {allocation->address, {}}, 1, true, {}};
+    const BoxFill zeros{{allocation->address, static_cast<Index>(allocation->bytes)}, 1, true, {}};
     runtime.driver.fill_box(stream().native, zeros);
     allocation->holds_zeros = true;
   }

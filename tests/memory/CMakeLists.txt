@@ -1,1 +1,1 @@
-suri_suite(memory HOST copies.cpp pools.cpp KERNELS bounds.cpp lifetime.cpp)
+suri_suite(memory HOST boxes.cpp copies.cpp pools.cpp KERNELS bounds.cpp lifetime.cpp)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/source.hpp>
-#include <suri/base/combs.hpp>
+#include <suri/base/strided_row_map.hpp>
 
 namespace suri {
 namespace detail {
@@ -113,24 +113,24 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
 template <class Source, class Out>
 SURI_KERNEL(transform_threads)
 transform_rows_kernel(const GridOrigin origin, const Source source, const Out out,
-                      const Combs<Source::rank> combs) {
+                      const StridedRowMap<Source::rank> map) {
   constexpr int rounds = transform_rounds<Source, Out, 1>;
   await_predecessor(origin);
   const Index number = block_index(origin, 0) * transform_threads + gpu::thread_index();
-  if (number >= combs.count) return;
-  const auto start = combs.start(number);
+  if (number >= map.threads.size()) return;
+  const auto start = map.threads.index_at(number);
   const auto row = source.row(start);
   auto* to = detail::element_at(out, start);
   Slot<typename Source::template Packs<1>> loaded[rounds];
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
-    if (!combs.has(start, k)) break;
-    loaded[k].value = source.load(row, k * combs.step);
+    if (!map.has(start[Source::rank - 1], k)) break;
+    loaded[k].value = source.load(row, k * map.step);
   }
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
-    if (!combs.has(start, k)) break;
-    to[k * combs.step] = static_cast<typename Out::Element>(source.value(loaded[k].value, 0));
+    if (!map.has(start[Source::rank - 1], k)) break;
+    to[k * map.step] = static_cast<typename Out::Element>(source.value(loaded[k].value, 0));
   }
 }
 
@@ -138,11 +138,11 @@ template <class TApi, class Source, class Out>
 void transform_on_gpu(const Operation& operation, const Source& source, const Out& out) {
   if constexpr (Source::rank > 1) {
     if (!source.is_flat) {
-      const Combs combs{source.shape(), transform_rounds<Source, Out, 1>, Combed::written};
+      const StridedRowMap map{source.shape(), transform_rounds<Source, Out, 1>};
       return detail::enqueue_kernel<TApi>(
           operation, transform_rows_kernel<Source, Out>,
-          {{suri::divide_up(combs.count, transform_threads), 1, 1}, {transform_threads, 1, 1}},
-          Overlap::in_graphs, source, out, combs);
+          {{suri::divide_up(map.threads.size(), transform_threads), 1, 1}, {transform_threads, 1, 1}},
+          Overlap::in_graphs, source, out, map);
     }
   }
   constexpr int length =

@@ -8,7 +8,7 @@ namespace suri {
 /// A size or an offset in each dimension, slowest first: `n` or `{z, y, x}`, of any integer types.
 template <int Rank>
 class Extents {
-  static_assert(Rank >= 1 && Rank <= 4, "extents, views and buffers have a rank from 1 to 4");
+  static_assert(Rank >= 1, "extents, views and buffers have a rank of at least 1");
 
  public:
   constexpr Extents() = default;

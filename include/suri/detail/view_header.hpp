@@ -6,6 +6,8 @@ namespace suri::detail {
 
 struct Allocation;
 
+inline constexpr int max_view_rank = 4;
+
 /// The first member of every view. It lets the library read a view of any type and rank. Kernels load
 /// it only in a checked build.
 struct ViewHeader {

@@ -1,6 +1,7 @@
 // A kernel's callable bound to its arguments, and the checks that they can go to a device.
 #pragma once
 
+#include <suri/base/numbering.hpp>
 #include <suri/detail/operation.hpp>
 #include <suri/gpu/compiler.hpp>
 #include <suri/gpu/intrinsics.hpp>
@@ -38,14 +39,19 @@ template <class F, class Result, class... Args>
 concept Gives = is_device_lambda<F> ||
                 requires(const F& function, Args... args) { static_cast<Result>(function(args...)); };
 
-template <class F, int Rank, class... Args>
-concept TakesIndices = (Rank == 1 && CallableWith<F, Index&, const Args&...>) ||
-                       (Rank == 2 && CallableWith<F, Index&, Index&, const Args&...>) ||
-                       (Rank == 3 && CallableWith<F, Index&, Index&, Index&, const Args&...>);
+inline constexpr int max_loop_rank = 3;
+
+template <int Dimension>
+using IndexArgument = Index&;
+
+template <class F, class... Args, int... D>
+constexpr bool is_callable_at(std::integer_sequence<int, D...> /*dimensions*/) {
+  return sizeof...(D) <= max_loop_rank && CallableWith<F, IndexArgument<D>..., const Args&...>;
+}
 
 template <class F, int Rank, class... Args>
 constexpr bool takes_indices() {
-  constexpr bool takes = TakesIndices<F, Rank, Args...>;
+  constexpr bool takes = detail::is_callable_at<F, Args...>(Dimensions<Rank>{});
   static_assert(takes,
                 "the function must take one Index for each dimension and then the arguments, with buffers as "
                 "views, and must not be mutable");
@@ -135,7 +141,20 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
     return function(leading..., this->Bound<Position, Args>::value...);
   }
 
+  /// Passes an index as one argument for each of `Dimensions<Rank>`.
+  template <int Rank, int... D>
+  SURI_INLINE decltype(auto) on_host_at(Extents<Rank> index,
+                                        std::integer_sequence<int, D...> /*dimensions*/) const {
+    return on_host(Index{index[D]}...);
+  }
+
 #if SURI_DEVICE_COMPILER
+  template <int Rank, int... D>
+  SURI_DEVICE decltype(auto) on_device_at(Extents<Rank> index,
+                                          std::integer_sequence<int, D...> /*dimensions*/) const {
+    return on_device(Index{index[D]}...);
+  }
+
   template <class... Leading>
   SURI_DEVICE decltype(auto) on_device(Leading&&... leading) const {
     return function(leading..., this->Bound<Position, Args>::value...);

@@ -1,7 +1,7 @@
 // The last step of every launch, on a GPU and on the CPU.
 #pragma once
 
-#include <suri/base/numbering.hpp>
+#include <suri/base/for_each_row.hpp>
 #include <suri/kernel/call.hpp>
 
 namespace suri::detail {
@@ -66,6 +66,16 @@ struct GridOrigin {
 };
 }  // namespace SURI_BACKEND_NAMESPACE
 
+/// How many blocks of that many threads one launch can have along an axis.
+constexpr Index most_blocks(const GridLimits& limits, int axis, Index threads) {
+  return suri::min(limits.blocks[axis], limits.grid_threads / threads);
+}
+
+/// The same for blocks of any size.
+constexpr Index most_blocks(const GridLimits& limits, int axis) {
+  return most_blocks(limits, axis, limits.block_threads[axis]);
+}
+
 enum class Overlap {
   never,
   /// The kernel touches no memory before it has waited, if `origin.overlaps`.
@@ -88,8 +98,9 @@ SURI_DEVICE void await_predecessor(const GridOrigin& origin) {
 template <class TApi>
 void enqueue_grid(const Operation& operation, const void* kernel, const GridShape& shape, Overlap overlap,
                   void** arguments) {
-  // AMD counts the threads along an axis in 32 bits.
-  const Index most[3] = {(Index{1} << 22) - 1, 65535, 65535};
+  constexpr Index most[3] = {detail::most_blocks(TApi::grid_limits, 0),
+                             detail::most_blocks(TApi::grid_limits, 1),
+                             detail::most_blocks(TApi::grid_limits, 2)};
   const auto stream = typename TApi::NativeStream(operation.stream().native);
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
   // Each block pays a little for an overlap, and only a small kernel wins that back.

@@ -25,9 +25,11 @@ struct Domain {
 };
 
 struct TooManyExtents {
-  TooManyExtents(Extents<4> /*extents*/) {}  // NOLINT(*-explicit-*)
+  template <int Rank>
+    requires(Rank > max_loop_rank)
+  TooManyExtents(Extents<Rank> /*extents*/) {}  // NOLINT(*-explicit-*)
   template <Integer... Sizes>
-    requires(sizeof...(Sizes) > 3)
+    requires(sizeof...(Sizes) > max_loop_rank)
   TooManyExtents(Sizes... /*sizes*/) {}  // NOLINT(*-explicit-*)
 };
 
@@ -43,36 +45,15 @@ struct ForEachLoop {
     // A copy that no store in the loop can alias, so its members stay in registers.
     const Call local = call;
     const Extents<Rank> size = extents;
-    const Extents<Rank> start = detail::index_at(size, begin);
-    const Index width = size[Rank - 1];
-    const auto visit_row = [&](Index z, Index y, Index first, Index last) {
+    detail::for_each_row<WholeRows::own_loop>(size, begin, end, [&](Extents<Rank> index, Index count) {
+      const auto first = static_cast<Counter>(index[Rank - 1]);
+      const auto last = static_cast<Counter>(index[Rank - 1] + count);
       SURI_INDEPENDENT_LOOP
-      for (auto x = static_cast<Counter>(first); x < static_cast<Counter>(last); ++x) {
-        if constexpr (Rank == 1) local.on_host(Index{x});
-        if constexpr (Rank == 2) local.on_host(y, Index{x});
-        if constexpr (Rank == 3) local.on_host(z, y, Index{x});
+      for (Counter x = first; x < last; ++x) {
+        index[Rank - 1] = x;
+        local.on_host_at(index, Dimensions<Rank>{});
       }
-    };
-    if constexpr (Rank == 1) {
-      visit_row(0, 0, begin, end);
-    } else {
-      Index z = Rank == 3 ? start[0] : 0;
-      Index y = start[Rank - 2];
-      const auto next_row = [&] {
-        if (++y == size[1] && Rank == 3) y = 0, ++z;
-      };
-      // Whole rows have a loop of their own, so that short ones are not slowed by finding their ends.
-      for (Index first = start[Rank - 1], left = end - begin; left > 0; first = 0) {
-        if (first > 0 || left < width) {
-          const Index count = left < width - first ? left : width - first;
-          visit_row(z, y, first, first + count);
-          next_row();
-          left -= count;
-        } else {
-          for (; left >= width; left -= width) visit_row(z, y, 0, width), next_row();
-        }
-      }
-    }
+    });
   }
 
   Extents<Rank> extents;
@@ -86,13 +67,18 @@ inline constexpr int for_each_unroll = 4;
 /// Below this, unrolling would leave a large GPU short of threads.
 inline constexpr Index least_unrolled_size = Index{1} << 20;
 
-GridShape plan_rows(const Index* extents, int rank, int unroll);
+/// The grid's axes are the last dimension, the one before, and all the others together.
+GridShape plan_rows(const Index* extents, int rank, int unroll, const GridLimits& limits);
 
-template <int Unroll, int Rank>
+template <class TApi, int Unroll, int Rank>
 GridShape plan_for_each(const Extents<Rank>& extents) {
-  if (Rank > 1) return detail::plan_rows(&extents[0], Rank, Unroll);
+  if (Rank > 1) return detail::plan_rows(&extents[0], Rank, Unroll, TApi::grid_limits);
   return {{suri::divide_up(extents[0], Index{for_each_threads} * Unroll), 1, 1}, {for_each_threads, 1, 1}};
 }
+
+/// The dimension along which a thread of the unrolled kernel takes its indices.
+template <int Rank>
+inline constexpr int unrolled_dimension = Rank > 1 ? Rank - 2 : 0;
 
 /// Whether no view argument can be reached through another argument, a capture, or a pointer loaded from
 /// either.
@@ -100,56 +86,44 @@ bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart>
 
 #if SURI_DEVICE_COMPILER
 
-/// A thread's indices lie a block apart in one dimension, and in consecutive rows in more, so that
-/// a warp's accesses are contiguous and a stencil can reuse its loads.
-template <int Unroll, int Rank, class Call>
-SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& extents, const Call& call) {
+/// Calls `visit(index)` for the calling thread's indices. The grid's axes give them with no division up to
+/// rank 3. They lie a block apart at rank 1, and otherwise in consecutive rows, so that a warp's accesses are
+/// contiguous and a stencil can reuse its loads.
+template <int Unroll, int Rank, class F>
+SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& extents, const F& visit) {
   const auto along = [&](int axis) {
     return block_index(origin, axis) * gpu::thread_count(axis) + gpu::thread_index(axis);
   };
+  constexpr int unrolled = unrolled_dimension<Rank>;
   constexpr int step = Rank == 1 ? for_each_threads : 1;
-  const Index x = Rank == 1 ? 0 : along(0);
-  const Index z = Rank == 3 ? along(2) : 0;
+  Extents<Rank> index;
+  if constexpr (Rank > 2) detail::set_index<Rank - 3>(index, extents, along(2));
+  if constexpr (Rank > 1) index[Rank - 1] = along(0);
   const Index first =
       Rank == 1 ? block_index(origin, 0) * (Unroll * step) + gpu::thread_index() : along(1) * Unroll;
-  const Index end = extents[Rank == 3 ? 1 : 0];
-  if (x >= extents[Rank - 1] || z >= extents[0]) return;
-  const auto visit = [&](Index i) {
-    if constexpr (Rank == 1) call.on_device(i);
-    if constexpr (Rank == 2) call.on_device(i, x);
-    if constexpr (Rank == 3) call.on_device(z, i, x);
+  const Index end = extents[unrolled];
+  if (index[Rank - 1] >= extents[Rank - 1] || index[0] >= extents[0]) return;
+  const auto visit_at = [&](Index i) {
+    index[unrolled] = i;
+    visit(index);
   };
   if (first + (Unroll - 1) * step < end) {
-    // As late as possible, so that all before it overlaps.
+    // As late as possible, so that the arithmetic above runs while the previous kernel does.
     if (Unroll == 1 && origin.overlaps) gpu::await_predecessor();
     SURI_UNROLL
-    for (int k = 0; k < Unroll; ++k) visit(first + k * step);
+    for (int k = 0; k < Unroll; ++k) visit_at(first + k * step);
   } else if constexpr (Unroll > 1) {
     SURI_NO_UNROLL
-    for (Index i = first; i < end; i += step) visit(i);
+    for (Index i = first; i < end; i += step) visit_at(i);
   }
-}
-
-/// For too few rows to unroll across. The indices are numbered, in 31 bits, as if in one dimension.
-template <int Rank, class Call>
-SURI_DEVICE void visit_numbered(const GridOrigin& origin, const Extents<Rank>& extents, const Call& call) {
-  const auto width = static_cast<unsigned>(extents[Rank - 1]);
-  const auto height = static_cast<unsigned>(extents[Rank - 2]);
-  const auto visit = [&](Index number) {
-    const unsigned row = static_cast<unsigned>(number) / width;
-    const Index x = static_cast<unsigned>(number) % width;
-    if constexpr (Rank == 2) call.on_device(Index{row}, x);
-    if constexpr (Rank == 3) call.on_device(Index{row / height}, Index{row % height}, x);
-  };
-  detail::visit_indices<for_each_unroll>(origin, Extents<1>{extents.product()},
-                                         detail::Call<decltype(visit)>{visit});
 }
 
 template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
   if (origin.overlaps) gpu::admit_successor();
-  detail::visit_indices<1>(origin, extents, call);
+  detail::visit_indices<1>(origin, extents,
+                           [&](const Extents<Rank>& index) { call.on_device_at(index, Dimensions<Rank>{}); });
 }
 
 /// The pointers of the views among a call's first arguments.
@@ -190,36 +164,42 @@ SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Positi
 
 /// nvcc believes `__restrict__` only of a kernel's own parameters, and not of a pack, so the views'
 /// pointers come again as such. It may then load for all of a thread's indices before any store.
+/// `IsNumbered` is for too few rows to unroll across: the kernel then runs over the indices' 32-bit numbers.
 template <bool IsNumbered, int Rank, class Call>
 SURI_KERNEL(for_each_threads)
-unrolled_for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call,
+unrolled_for_each_kernel(const GridOrigin origin, const Numbering<Rank> indices, const Call call,
                          void* __restrict__ p0, void* __restrict__ p1, void* __restrict__ p2,
                          void* __restrict__ p3, void* __restrict__ p4, void* __restrict__ p5,
                          void* __restrict__ p6, void* __restrict__ p7) {
   const auto restricted = detail::with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}});
+  const auto visit = [&](const Extents<Rank>& index) { restricted.on_device_at(index, Dimensions<Rank>{}); };
   if constexpr (IsNumbered) {
-    detail::visit_numbered(origin, extents, restricted);
+    detail::visit_indices<for_each_unroll>(origin, Extents<1>{indices.size()}, [&](const Extents<1>& number) {
+      visit(indices.index_at_32(static_cast<std::uint32_t>(number[0])));
+    });
   } else {
-    detail::visit_indices<for_each_unroll>(origin, extents, restricted);
+    detail::visit_indices<for_each_unroll>(origin, indices.extents(), visit);
   }
 }
 
 template <class TApi, int Rank, class Call>
 void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
   const Index size = extents.product();
-  const bool has_few_rows = Rank > 1 && extents[Rank == 3 ? 1 : 0] < for_each_unroll;
+  const bool has_few_rows = Rank > 1 && extents[unrolled_dimension<Rank>] < for_each_unroll;
   if (size < least_unrolled_size || (has_few_rows && size > INT32_MAX) ||
       !detail::are_free_of_aliases(operation, call.parts().list)) {
     return detail::enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>,
-                                        detail::plan_for_each<1>(extents), Overlap::in_graphs, extents, call);
+                                        detail::plan_for_each<TApi, 1>(extents), Overlap::in_graphs, extents,
+                                        call);
   }
   const auto [p] = detail::pointers_of(call);
   detail::enqueue_kernel<TApi>(operation,
                                has_few_rows ? unrolled_for_each_kernel<(Rank > 1), Rank, Call>
                                             : unrolled_for_each_kernel<false, Rank, Call>,
-                               has_few_rows ? plan_for_each<for_each_unroll>(Extents<1>{size})
-                                            : detail::plan_for_each<for_each_unroll>(extents),
-                               Overlap::never, extents, call, p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+                               has_few_rows ? detail::plan_for_each<TApi, for_each_unroll>(Extents<1>{size})
+                                            : detail::plan_for_each<TApi, for_each_unroll>(extents),
+                               Overlap::never, Numbering<Rank>{extents}, call, p[0], p[1], p[2], p[3], p[4],
+                               p[5], p[6], p[7]);
 }
 
 #endif

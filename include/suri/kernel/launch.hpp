@@ -67,8 +67,8 @@ inline BlockLimits limits_of(const DeviceProperties& device) {
 /// Sets the shared stack aside, by the size of the kernel's markers.
 BlockLimits with_shared_stack(BlockLimits limits, const DeviceProperties& device);
 
-/// Calls `prepare` the first time that it sees the kernel on the operation's device.
-BlockLimits kernel_limits(const Operation& operation, const void* kernel,
+/// Calls `prepare` the first time that it sees the kernel on the operation's device of that backend.
+BlockLimits kernel_limits(const Operation& operation, BackendId backend, const void* kernel,
                           BlockLimits (*prepare)(const void*, const DeviceProperties&));
 
 /// The dynamic shared memory of the blocks that a CPU thread runs one after another.
@@ -86,12 +86,12 @@ struct BlockLoop {
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Call local = call;
     const CpuSharedMemory shared{setup.shared_bytes};
-    Extents<Rank> index = detail::index_at(setup.blocks, begin);
-    for (; begin < end; ++begin) {
-      Block<Rank, Threads> block{setup, index, shared.data};
-      local.on_host(block);
-      for (int d = Rank - 1; ++index[d] == setup.blocks[d] && d > 0; --d) index[d] = 0;
-    }
+    detail::for_each_row(setup.blocks, begin, end, [&](Extents<Rank> index, Index count) {
+      for (; count > 0; --count, ++index[Rank - 1]) {
+        Block<Rank, Threads> block{setup, index, shared.data};
+        local.on_host(block);
+      }
+    });
   }
 
   BlockSetup<Rank> setup;
@@ -185,7 +185,7 @@ BlockLimits block_limits(const Operation& operation) {
 #if SURI_DEVICE_COMPILER
   if constexpr (TApi::is_gpu) {
     const auto kernel = block_kernel<Rank, Threads, Call>;
-    return detail::kernel_limits(operation, reinterpret_cast<const void*>(kernel),
+    return detail::kernel_limits(operation, TApi::backend, reinterpret_cast<const void*>(kernel),
                                  prepare_block_kernel<TApi>);
   }
 #endif

@@ -32,7 +32,7 @@ struct NativeGrid {
 namespace detail {
 
 /// Throws an Error that names the limit. Returns whether there is any block to run.
-bool require_native_grid_fits(const NativeGrid& grid, BlockLimits limits, bool counts_threads_in_32_bits);
+bool require_native_grid_fits(const NativeGrid& grid, BlockLimits limits, const GridLimits& grid_limits);
 
 template <class Parameter, class Argument>
 Parameter to_parameter(const Argument& argument) {
@@ -57,9 +57,9 @@ void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void 
   if constexpr (can_launch<TApi, decltype(kernel), Parameters...>()) {
     Operation operation{Access::handle(stream), "launch_native", grid.site};
     const auto* address = reinterpret_cast<const void*>(kernel);
-    if (!detail::require_native_grid_fits(grid,
-                                          detail::kernel_limits(operation, address, prepare_kernel<TApi>),
-                                          gpu::counts_threads_in_32_bits))
+    if (!detail::require_native_grid_fits(
+            grid, detail::kernel_limits(operation, TApi::backend, address, prepare_kernel<TApi>),
+            TApi::grid_limits))
       return;
     const auto enqueue = [&](const Parameters&... parameters) {
       void* arguments[] = {const_cast<void*>(static_cast<const void*>(&parameters))..., nullptr};

@@ -35,6 +35,8 @@ concept HasView = requires(T& object) {
 /// A window on elements that it does not own. The last stride is 1.
 template <class T, int Rank = 1>
 class View {
+  static_assert(Rank <= detail::max_view_rank, "views and buffers have a rank from 1 to 4");
+
  public:
   using Element = T;
   using value_type = std::remove_cv_t<T>;

@@ -41,7 +41,7 @@ void report(const Error& error) noexcept {
 
 void checked::Operands::add(const ViewHeader& view, bool writes) {
   if (!is_alive(view)) Checker::instance().fail_dead_view(view);
-  if (const Region region{view}; region.size() > 0) views.push_back({region, writes});
+  if (const Box region = box_of(view); region.size() > 0) views.push_back({region, writes});
 }
 
 checked::AtMoment::AtMoment(const Moment* moment) noexcept { current_moment = moment; }
@@ -77,7 +77,7 @@ Checker::BufferPointer Checker::buffer_at(const std::byte* address) noexcept {
   const auto after = buffers_.upper_bound(address);
   if (after == buffers_.begin()) return nullptr;
   const BufferPointer& buffer = std::prev(after)->second;
-  const Region& whole = buffer->whole;
+  const Box& whole = buffer->whole;
   return address < whole.data + whole.extents[0] * whole.strides[0] ? buffer : nullptr;
 }
 
@@ -195,7 +195,7 @@ std::unique_ptr<checked::Moment> Checker::moment_of(const StreamHandle& stream) 
   return moment;
 }
 
-void Checker::note_allocation(const Allocation& allocation, const Region& whole, Site site) {
+void Checker::note_allocation(const Allocation& allocation, const Box& whole, Site site) {
   const std::scoped_lock lock{mutex_};
   buffers_[whole.data] = std::make_shared<Watched>(
       Watched{{&allocation, allocation.generation, allocation.pool->kind, whole, site}, ++buffers_made_});
@@ -277,7 +277,7 @@ void Checker::fail_dead_view(const ViewHeader& view) {
   checked::fail_dead_view(found != dropped_.end() ? &*found : nullptr);
 }
 
-void Checker::check_host(const Region& region, bool writes) {
+void Checker::check_host(const Box& region, bool writes) {
   const std::scoped_lock lock{mutex_};
   const BufferPointer buffer = buffer_at(region.data);
   if (buffer == nullptr) return;

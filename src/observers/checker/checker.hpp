@@ -19,7 +19,7 @@ namespace checked {
 
 /// A view that an operation is given.
 struct Operand {
-  Region region;
+  Box region;
   bool writes;
 };
 
@@ -74,7 +74,7 @@ class Checker {
   std::unique_ptr<checked::Moment> moment_of(const StreamHandle& stream);
 
   /// `whole` must not be empty.
-  void note_allocation(const Allocation& allocation, const Region& whole, Site site);
+  void note_allocation(const Allocation& allocation, const Box& whole, Site site);
   void note_drop(const Allocation& allocation) noexcept;
   /// Whether a buffer has ever had that record, which is then safe to read.
   bool knows(const Allocation* allocation);
@@ -82,7 +82,7 @@ class Checker {
   /// Throws the hazard, if there is one, and then has taken note of nothing.
   void check(const Operation& operation, const checked::Operands& operands);
   [[noreturn]] void fail_dead_view(const ViewHeader& view);
-  void check_host(const Region& region, bool writes);
+  void check_host(const Box& region, bool writes);
 
   /// What the recorded work accesses becomes the graph's, unless that is null.
   void end_capture(const Capture& capture, const void* graph);

@@ -6,8 +6,8 @@ namespace {
 /// Whether `outer` is sure to have every byte of `inner`.
 bool covers(const Access& outer, const Access& inner) noexcept {
   if (inner.begin < outer.begin || outer.end < inner.end) return false;
-  const Region& a = outer.touch->region;
-  const Region& b = inner.touch->region;
+  const Box& a = outer.touch->region;
+  const Box& b = inner.touch->region;
   const bool has_no_gaps = a.size() * a.element_bytes == outer.end - outer.begin;
   return has_no_gaps || (a.data == b.data && a.element_bytes == b.element_bytes && a.extents == b.extents &&
                          a.strides == b.strides);
@@ -16,7 +16,7 @@ bool covers(const Access& outer, const Access& inner) noexcept {
 }  // namespace
 
 Access::Access(const std::shared_ptr<Track>& track, std::shared_ptr<const Touch> touch, Site launch) noexcept
-    : begin{touch->region.data},
+    : begin{touch->region.lowest()},
       end{begin + touch->region.span_bytes()},
       writes{touch->writes},
       tick{0},

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "observers/checker/clock.hpp"
-#include "runtime/region.hpp"
+#include "runtime/untyped_view.hpp"
 
 namespace suri::detail::checked {
 
@@ -17,7 +17,7 @@ struct Origin {
 
 /// What a call does to some elements.
 struct Touch {
-  Region region;
+  Box region;
   bool writes;
   Origin origin;
 };
@@ -75,7 +75,7 @@ struct BufferFacts {
   const Allocation* allocation;
   std::uint64_t generation;
   MemoryKind kind;
-  Region whole;
+  Box whole;
   Site site;
 };
 

@@ -91,7 +91,7 @@ void check_words(const std::byte* object, const TypeLayout& layout, const Stream
 __thread bool is_host_code = false;
 
 MemoryLocation checked::locate(const ViewHeader& view, const StreamHandle& stream) {
-  const Region region{view};
+  const Box region = box_of(view);
   // The user's word is taken for memory that the runtime did not allocate.
   if (view.kind != MemoryKind::unknown || region.size() == 0) return {view.kind, stream.device};
   return stream.runtime->driver.locate(region.data);
@@ -131,7 +131,7 @@ void check_host_access(ViewHeader view, const void* first, Index count) {
     if (runtime.checker == nullptr || running_host_task(runtime) != nullptr) return;
     checker.fail_dead_view(view);
   }
-  checker.check_host({first, view.element_bytes, &count, 1}, view.writes);
+  checker.check_host(Box::dense(first, view.element_bytes, &count, 1), view.writes);
 }
 
 }  // namespace suri::detail

@@ -43,13 +43,11 @@ class Report {
   Message text;
 
  private:
-  static std::string extents_of(const Region& region) {
-    return shape_text(region.extents.data(), region.rank);
-  }
+  static std::string extents_of(const Box& region) { return shape_text(region); }
 
-  static std::string part_of(const Region& whole, const Region& part) {
+  static std::string part_of(const Box& whole, const Box& part) {
     if (part.size() * part.element_bytes == whole.span_bytes()) return "all of it";
-    std::array<Index, Region::max_rank> offsets{};
+    std::array<Index, Box::max_rank> offsets{};
     Index bytes = part.data - whole.data;
     for (int d = 0; d < whole.rank; ++d) {
       offsets[d] = bytes / whole.strides[d];

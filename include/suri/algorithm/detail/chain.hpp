@@ -138,11 +138,7 @@ class GpuChain {
   template <class TApi>
   void clear(const Operation& operation) const {
     if (tiles_ == 1) return;
-    const BoxFill zeros{{{1, 1, 1, 1}, static_cast<Index>(bytes())},
-                        {reinterpret_cast<std::byte*>(tickets_), {}},
-                        1,
-                        true,
-                        {}};
+    const BoxFill zeros{{reinterpret_cast<std::byte*>(tickets_), static_cast<Index>(bytes())}, 1, true, {}};
     SURI_CHECK(TApi::fill_box(typename TApi::NativeStream(operation.stream().native), zeros));
   }
 

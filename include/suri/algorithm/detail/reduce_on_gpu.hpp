@@ -2,7 +2,7 @@
 
 #include <suri/algorithm/detail/fold_on_gpu.hpp>
 #include <suri/algorithm/detail/reduction.hpp>
-#include <suri/base/combs.hpp>
+#include <suri/base/numbering.hpp>
 
 #if SURI_DEVICE_COMPILER
 
@@ -109,17 +109,19 @@ struct IndexReader {
 
   explicit IndexReader(const Source& source)
       : items{source.size},
-        indices{source.shape(), 1, Combed::read},
-        columns{static_cast<int>(suri::clamp<Index>(indices.width, 1, most_columns))},
+        indices{source.shape()},
+        columns{static_cast<int>(suri::clamp<Index>(width(), 1, most_columns))},
         rows_a_column{static_cast<unsigned>((1 << 30) / columns + 1)} {}
+
+  [[nodiscard]] SURI_FN Index width() const { return indices.extents()[rank - 1]; }
 
   SURI_DEVICE void load(const Job& job, const GpuWarp& warp, Index first, int valid,
                         Slot<Run>* values) const {
-    const auto start = indices.start(first);
-    const auto column = static_cast<int>(suri::max<Index>(0, columns - (indices.width - start[rank - 1])));
+    const auto start = indices.index_at(first);
+    const auto column = static_cast<int>(suri::max<Index>(0, columns - (width() - start[rank - 1])));
     bool is_one_plane = true;
     if constexpr (rank > 2)
-      is_one_plane = (indices.starts[rank - 2] - start[rank - 2]) * indices.width - start[rank - 1] >= valid;
+      is_one_plane = (indices.extents()[rank - 2] - start[rank - 2]) * width() - start[rank - 1] >= valid;
     // Finding an index takes longer than loading an element. Within a plane it takes one multiplication.
     const auto rows_before = [&](int number) {
       return static_cast<unsigned>(
@@ -137,9 +139,9 @@ struct IndexReader {
         index[rank - 1] += number;
         if constexpr (rank > 1) {
           index[rank - 2] += rows_before(number);
-          index[rank - 1] -= rows_before(number) * indices.width;
+          index[rank - 1] -= rows_before(number) * width();
         }
-        if (!is_one_plane) index = indices.start(first + number);
+        if (!is_one_plane) index = indices.index_at(first + number);
         values[k].value = static_cast<Run>(job.source.row(index).template at<OnDevice>(0));
       });
     } else {
@@ -151,7 +153,7 @@ struct IndexReader {
         });
       } else {
         for_each_round([&](int k, int number) {
-          loaded[k].value = job.source.load(job.source.row(indices.start(first + number)), 0);
+          loaded[k].value = job.source.load(job.source.row(indices.index_at(first + number)), 0);
         });
       }
       for_each_round([&](int k, int /*number*/) {
@@ -161,7 +163,7 @@ struct IndexReader {
   }
 
   Index items;
-  Combs<rank> indices;
+  Numbering<rank> indices;
   int columns;
   /// With 30 bits of fraction, rounded up, which divides such small numbers exactly.
   unsigned rows_a_column;

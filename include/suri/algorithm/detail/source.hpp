@@ -50,9 +50,9 @@ struct OnHost {
   SURI_INLINE static auto call(const F& function, const Args&... args) {
     return function(args...);
   }
-  template <class Call, class... At>
-  SURI_INLINE static auto call_bound(const Call& call, At... at) {
-    return call.on_host(at...);
+  template <class Call, int Rank>
+  SURI_INLINE static auto call_at(const Call& call, const Extents<Rank>& index) {
+    return call.on_host_at(index, Dimensions<Rank>{});
   }
 };
 
@@ -62,9 +62,9 @@ struct OnDevice {
   SURI_DEVICE static auto call(const F& function, const Args&... args) {
     return function(args...);
   }
-  template <class Call, class... At>
-  SURI_DEVICE static auto call_bound(const Call& call, At... at) {
-    return call.on_device(at...);
+  template <class Call, int Rank>
+  SURI_DEVICE static auto call_at(const Call& call, const Extents<Rank>& index) {
+    return call.on_device_at(index, Dimensions<Rank>{});
   }
 };
 #endif
@@ -192,13 +192,9 @@ struct IndexSource {
     SURI_CALLS_ANY
     template <class Side>
     SURI_FN SURI_INLINE auto at(Index i) const {
-      if constexpr (Rank == 1) {
-        return Side::call_bound(call, first[0] + i);
-      } else if constexpr (Rank == 2) {
-        return Side::call_bound(call, first[0], first[1] + i);
-      } else {
-        return Side::call_bound(call, first[0], first[1], first[2] + i);
-      }
+      Extents<Rank> index = first;
+      index[Rank - 1] += i;
+      return Side::call_at(call, index);
     }
 
     template <int Bytes, Cache Into>

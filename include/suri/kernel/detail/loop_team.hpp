@@ -1,7 +1,7 @@
 // A block that one CPU thread runs: a phase is a plain loop. ThreadTeam says what the members do.
 #pragma once
 
-#include <suri/base/extents.hpp>
+#include <suri/base/for_each_row.hpp>
 #include <suri/kernel/detail/shared_stack.hpp>
 #include <suri/kernel/detail/warp.hpp>
 
@@ -28,15 +28,7 @@ class LoopTeam {
 
   template <bool UsesSlot, int Rank, class F>
   SURI_INLINE void each(const Extents<Rank>& shape, const F& visit) const {
-    int slot = 0;
-    for (Index z = 0; z < (Rank == 3 ? shape[0] : 1); ++z) {
-      for (Index y = 0; y < shape[Rank - 2]; ++y) {
-        row<UsesSlot>(shape[Rank - 1], slot, [&](int thread, Index x) {
-          if constexpr (Rank == 2) visit(thread, y, x);
-          if constexpr (Rank == 3) visit(thread, z, y, x);
-        });
-      }
-    }
+    each<UsesSlot>(shape, visit, Dimensions<Rank - 1>{});
   }
 
   template <class T, class F>
@@ -106,6 +98,15 @@ class LoopTeam {
   }
 
  private:
+  template <bool UsesSlot, int Rank, class F, int... D>
+  SURI_INLINE void each(const Extents<Rank>& shape, const F& visit,
+                        std::integer_sequence<int, D...> /*outer*/) const {
+    int slot = 0;
+    detail::for_each_row(shape, [&](const Extents<Rank>& first, Index count) __attribute__((always_inline)) {
+      row<UsesSlot>(count, slot, [&](int thread, Index x) { visit(thread, first[D]..., x); });
+    });
+  }
+
   /// Refuses what a GPU has no room for.
   template <class T>
   SURI_INLINE void require_scratch() const {

@@ -1,7 +1,7 @@
 // A block whose threads each run the whole kernel, as on a GPU. LoopTeam has the same members.
 #pragma once
 
-#include <suri/base/extents.hpp>
+#include <suri/base/numbering.hpp>
 #include <suri/kernel/detail/shared_stack.hpp>
 #include <suri/kernel/detail/warp.hpp>
 
@@ -61,28 +61,11 @@ class ThreadTeam {
     }
   }
 
-  /// Numbers the indices with the last fastest. Adding the thread count to an index digit by digit
-  /// needs no division in the loop, and none at all where the shape is a constant.
+  /// The same for the indices of a shape, by their numbers.
   SURI_CALLS_ANY
   template <bool UsesSlot, int Rank, class F>
   SURI_FN SURI_INLINE void each(const Extents<Rank>& shape, const F& visit) const {
-    for (int d = 0; d < Rank; ++d) {
-      if (shape[d] <= 0) return;
-    }
-    Extents<Rank> at = digits(shape, static_cast<unsigned>(this_thread()));
-    const Extents<Rank> step = digits(shape, static_cast<unsigned>(threads_));
-    each<false>(shape.product(), [&](int /*slot*/, Index /*flat*/) {
-      if constexpr (Rank == 2) visit(0, at[0], at[1]);
-      if constexpr (Rank == 3) visit(0, at[0], at[1], at[2]);
-      SURI_UNROLL
-      for (int d = Rank - 1; d >= 0; --d) {
-        at[d] += step[d];
-        if (d > 0 && (d < Rank - 1 || step[d] != 0) && at[d] >= shape[d]) {
-          at[d] -= shape[d];
-          ++at[d - 1];
-        }
-      }
-    });
+    each_index(shape, visit, Dimensions<Rank>{});
   }
 
   SURI_CALLS_ANY
@@ -170,18 +153,20 @@ class ThreadTeam {
     return thread;
   }
 
-  /// `number` is at most 1024, so each division can be a 32-bit one.
-  template <int Rank>
-  SURI_FN SURI_INLINE static Extents<Rank> digits(const Extents<Rank>& shape, unsigned number) {
-    Extents<Rank> index;
-    SURI_UNROLL
-    for (int d = Rank - 1; d > 0; --d) {
-      const auto base = static_cast<unsigned>(suri::min<Index>(shape[d], 2 * max_block_threads));
-      index[d] = number % base;
-      number /= base;
-    }
-    index[0] = number;
-    return index;
+  /// The loop has no division, and there is none at all where the shape is a constant.
+  SURI_CALLS_ANY
+  template <int Rank, class F, int... D>
+  SURI_FN SURI_INLINE void each_index(const Extents<Rank>& shape, const F& visit,
+                                      std::integer_sequence<int, D...> /*dimensions*/) const {
+    if ((... || (shape[D] <= 0))) return;
+    // A number up to the thread count has the same index in these extents, and they allow 32-bit division.
+    const Extents<Rank> clamped{suri::min<Index>(shape[D], 2 * max_block_threads)...};
+    Extents<Rank> index = detail::index_at(clamped, static_cast<unsigned>(this_thread()));
+    const Extents<Rank> step = detail::index_at(clamped, static_cast<unsigned>(threads_));
+    each<false>(shape.product(), [&](int /*slot*/, Index /*number*/) {
+      visit(0, index[D]...);
+      detail::advance(index, step, shape);
+    });
   }
 
   SURI_CALLS_ANY

@@ -1,8 +1,7 @@
-// The geometry of views, apart from their types.
+// Reads a view of any type and rank through its header, and finds views among an object's bytes.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <suri/detail/view_header.hpp>
 
@@ -31,36 +30,17 @@ inline bool may_be_address(std::uintptr_t word) noexcept {
   return word - least < (std::uintptr_t{1} << 57) - least;
 }
 
-/// The bytes that a view covers.
-struct Region {
-  static constexpr int max_rank = 4;
-
-  explicit Region(const ViewHeader& view) noexcept;
-  /// Elements with no gaps.
-  Region(const void* data, Index element_bytes, const Index* extents, int rank) noexcept;
-
-  [[nodiscard]] Index size() const noexcept;
-  /// From the first byte to just past the last.
-  [[nodiscard]] Index span_bytes() const noexcept;
-  /// Gives a contiguous region the extents of another of equal size.
-  void reshape_like(const Region& other) noexcept;
-
-  std::byte* data;
-  Index element_bytes;
-  int rank;
-  std::array<Index, max_rank> extents{};
-  /// In bytes.
-  std::array<Index, max_rank> strides{};
-
- private:
-  void make_dense() noexcept;
-};
-
-/// Whether the two have a byte in common. Rows that interleave without touching have none.
-bool overlap(const Region& a, const Region& b) noexcept;
-
-/// The two regions, of one shape, in as few and as long rows as both allow.
-BoxCopy join_rows(const Region& from, const Region& to) noexcept;
+inline Box box_of(const ViewHeader& view) noexcept {
+  Box box{data_of(view), view.element_bytes, view.rank};
+  const Index* shape = shape_of(view);
+  // With a constant bound, the loop is unrolled instead of becoming a string instruction.
+  for (int d = 0; d < max_view_rank && d < box.rank; ++d) {
+    box.extents[d] = shape[d];
+    // Unsigned: the strides of an empty view are never checked.
+    box.strides[d] = static_cast<Index>(static_cast<std::uint64_t>(shape[box.rank + d]) * view.element_bytes);
+  }
+  return box;
+}
 
 /// The view that seems to start at that offset of an object, or null. It may be stale bytes or chance, so
 /// its `allocation` must not be followed unchecked.
@@ -73,7 +53,7 @@ inline const ViewHeader* view_at(const void* object, std::size_t bytes, std::siz
   std::memcpy(&header.seal, start + offsetof(ViewHeader, seal), sizeof header.seal);
   if (header.seal != ViewHeader::seal_key) return nullptr;
   std::memcpy(&header, start, sizeof header);
-  const bool is_plausible = header.rank >= 1 && header.rank <= Region::max_rank &&
+  const bool is_plausible = header.rank >= 1 && header.rank <= max_view_rank &&
                             header.kind <= MemoryKind::managed && header.element_bytes > 0 &&
                             header.unused == 0;
   return is_plausible && offset + view_bytes(header) <= bytes ? reinterpret_cast<const ViewHeader*>(start)
