@@ -1,6 +1,7 @@
 # CMake gives a CUDA or HIP file none of its target's C++ flags, and only file(GENERATE) can evaluate a target's
 # options for another language. So they are written to files, which launcher/compile merges into each command.
 
+# Call once for a target, with its kernel files, at the end of the project.
 function(_suri_use_launcher target language)
   get_target_property(folder ${target} BINARY_DIR)
   set(settings "${folder}/CMakeFiles/suri/${target}")
@@ -14,16 +15,7 @@ function(_suri_use_launcher target language)
   foreach(stem IN LISTS stems)
     set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} APPEND PROPERTY OBJECT_DEPENDS "${stem}.cxx" "${stem}.kernel")
   endforeach()
-  set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_DEFINITIONS SURI_KERNEL_FILE)
-
-  get_property(has_launcher TARGET ${target} PROPERTY _SURI_HAS_LAUNCHER)
-  if(has_launcher)
-    return()
-  endif()
-  set_property(TARGET ${target} PROPERTY _SURI_HAS_LAUNCHER ON)
-  # The project may yet change its flags and its own launcher, so the rest waits for its end.
-  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
-                            CALL _suri_set_up_launcher ${target} ${language} [[${settings}]])")
+  _suri_set_up_launcher(${target} ${language} "${settings}")
 endfunction()
 
 function(_suri_set_up_launcher target language settings)

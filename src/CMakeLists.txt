@@ -1,15 +1,7 @@
-add_library(suri
-  ../backends/cpu/crew.cpp
-  ../backends/cpu/graphs.cpp
-  ../backends/cpu/host_threads.cpp
-  ../backends/cpu/memory.cpp
-  ../backends/cpu/queue.cpp
-  ../backends/cpu/settings.cpp
-  ../backends/cpu/spin.cpp
-  ../backends/cpu/status.cpp
-  ../backends/cpu/streams.cpp
-  ../backends/cpu/tbb_workers.cpp
-  ../backends/cpu/transfer.cpp
+# The core library, suri::cpu: these sources and those of backends/cpu. It is compiled once, for no GPU, and
+# every GPU backend's library links it.
+suri_backend_library(cpu)
+target_sources(suri_cpu PRIVATE
   algorithm/operands.cpp
   base/box.cpp
   base/error.cpp
@@ -50,50 +42,17 @@ add_library(suri
   runtime/stream.cpp
   runtime/stream_pool.cpp
   runtime/stream_state.cpp)
-add_library(suri::suri ALIAS suri)
-suri_own_target(suri)
 
-set_target_properties(suri PROPERTIES OUTPUT_NAME suri-${SURI_BACKEND} POSITION_INDEPENDENT_CODE ON)
-target_compile_features(suri PUBLIC cxx_std_20)
-target_compile_options(suri PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
-set_source_files_properties(../backends/cpu/tbb_workers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
-target_include_directories(suri
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE . ..)
-foreach(folder IN ITEMS cpu gpu cuda hip)
-  target_include_directories(suri PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends/${folder}/include>)
-endforeach()
-target_link_libraries(suri PUBLIC Boost::headers TBB::tbb Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+target_compile_features(suri_cpu PUBLIC cxx_std_20)
+target_include_directories(suri_cpu
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(suri_cpu PUBLIC Boost::headers Threads::Threads)
+# suri's threads and pending work outlive any call, so dlclose must leave their code mapped.
+target_link_options(suri_cpu PUBLIC "$<HOST_LINK:LINKER:-znodelete>")
 
 if(SURI_CHECKED)
-  target_compile_definitions(suri PUBLIC SURI_CHECKED)
-  target_sources(suri PRIVATE observers/checker/block_memory.cpp observers/checker/fibers.cpp observers/checker/loop_origin.cpp
+  target_compile_definitions(suri_cpu PUBLIC SURI_CHECKED)
+  target_sources(suri_cpu PRIVATE observers/checker/block_memory.cpp observers/checker/fibers.cpp observers/checker/loop_origin.cpp
     observers/checker/poison.cpp observers/checker/snapshots.cpp)
-  target_link_libraries(suri PRIVATE Boost::context)
-endif()
-if(NOT SURI_BACKEND STREQUAL "cpu")
-  string(TOUPPER ${SURI_BACKEND} backend)
-  target_compile_definitions(suri PUBLIC SURI_BACKEND_${backend})
-  target_sources(suri PRIVATE ../backends/gpu/api.cpp ../backends/${SURI_BACKEND}/vendor.cpp)
-  suri_kernel_sources(suri ../backends/gpu/flag_kernels.cpp ../backends/gpu/transfer_kernels.cpp)
-endif()
-if(SURI_BACKEND STREQUAL "cuda")
-  target_sources(suri PRIVATE ../backends/cuda/contexts.cpp ../backends/cuda/device_memory.cpp ../backends/cuda/direct.cpp)
-endif()
-if(suri_kernel_language STREQUAL "CUDA")
-  # Shared, so that all libraries in a process have one runtime and one last error.
-  target_link_libraries(suri PUBLIC CUDA::cudart)
-  if(SURI_BACKEND STREQUAL "hip")
-    # HIP 5 declares its graph calls only to nvcc.
-    suri_kernel_sources(suri ../backends/gpu/api.cpp ../backends/hip/vendor.cpp ../backends/hip/on_nvidia.cpp)
-    target_compile_definitions(suri PUBLIC __HIP_PLATFORM_NVIDIA__)
-    target_link_libraries(suri PUBLIC suri::hip_headers)
-  endif()
-elseif(suri_kernel_language STREQUAL "HIP")
-  target_sources(suri PRIVATE ../backends/hip/on_amd.cpp)
-  suri_kernel_sources(suri ../backends/hip/graphs_on_amd.cpp)
-  if(SURI_ROCTX_LIBRARY MATCHES "rocprofiler-sdk")
-    target_compile_definitions(suri PRIVATE SURI_HAS_ROCPROFILER_SDK)
-  endif()
-  target_link_libraries(suri PUBLIC hip::host PRIVATE suri::roctx)
+  target_link_libraries(suri_cpu PRIVATE Boost::context)
 endif()

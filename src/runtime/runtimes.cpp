@@ -1,14 +1,11 @@
-// The one copy of each built-in backend's runtime.
+// The one copy of a built-in backend's runtime. Each backend's library compiles this file.
 #include <suri/detail/driver.hpp>
 
 namespace suri::detail {
 
-#if SURI_HAS_GPU
-template Runtime& runtime<GpuApi>();
-#endif
-template Runtime& runtime<CpuApi>();
+template Runtime& runtime<BackendApi>();
 #if defined(SURI_CHECKED)
-template Runtime& runtime<DefaultApi>();
+template Runtime& runtime<Checked<BackendApi>>();
 #endif
 
 }  // namespace suri::detail

@@ -301,12 +301,12 @@ Runtime& runtime() {
   return detail::start_runtime(slot, []() -> Driver* { return new DriverFor<TApi>; });
 }
 
+// The backends' libraries hold these, so that all of a process's libraries share one runtime for each.
 extern template Runtime& runtime<CpuApi>();
-#if SURI_HAS_GPU
-extern template Runtime& runtime<GpuApi>();
-#endif
+extern template Runtime& runtime<BackendApi>();
 #if defined(SURI_CHECKED)
-extern template Runtime& runtime<DefaultApi>();
+extern template Runtime& runtime<Checked<CpuApi>>();
+extern template Runtime& runtime<Checked<BackendApi>>();
 #endif
 
 }  // namespace suri::detail

@@ -1,0 +1,11 @@
+# What the core library needs.
+set(suri_language CXX)
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 CONFIG QUIET)
+_suri_require(Boost_FOUND "suri needs the headers of Boost 1.74 or later. Install them (libboost-dev).")
+find_package(TBB 2021 CONFIG QUIET)
+_suri_require(TBB_FOUND "suri needs oneTBB 2021 or later. Install it (libtbb-dev).")
+if(SURI_CHECKED)
+  find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
+  _suri_require(Boost_FOUND "SURI_CHECKED needs Boost.Context. Install it (libboost-context-dev).")
+endif()
