@@ -13,11 +13,11 @@ namespace {
 
 bool has_attribute(CUdevice_attribute attribute, int device) noexcept {
   int value = 0;
-  return SURI_CU_ANYWHERE(DeviceGetAttribute)(&value, attribute, device) == cudaSuccess && value != 0;
+  return cuda_driver::DeviceGetAttribute(&value, attribute, device) == cudaSuccess && value != 0;
 }
 
-/// The devices that all memory is mapped into, or none if it has to come from cudaMalloc. Between devices
-/// that are no peers, cudaMemcpyAsync copies only that.
+/// The devices that every allocation is mapped into. Empty if memory must come from cudaMalloc, which is the
+/// only kind that cudaMemcpyAsync can copy between devices that are not peers.
 const std::vector<CUmemAccessDesc>& mapping_devices() {
   static const auto& devices = *new std::vector<CUmemAccessDesc>{[] {
     std::vector<CUmemAccessDesc> all;
@@ -26,11 +26,11 @@ const std::vector<CUmemAccessDesc>& mapping_devices() {
     if ((setting != nullptr && std::string_view{setting} == "1") || cudaGetDeviceCount(&count) != cudaSuccess)
       return all;
     for (int device = 0; device < count; ++device) {
-      bool is_fit = has_attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device);
-      for (int peer = 0, is_peer = 0; peer < count && is_fit; ++peer)
-        is_fit = peer == device ||
-                 (cudaDeviceCanAccessPeer(&is_peer, device, peer) == cudaSuccess && is_peer != 0);
-      if (!is_fit) return decltype(all){};
+      bool can_map = has_attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device);
+      for (int peer = 0, is_peer = 0; peer < count && can_map; ++peer)
+        can_map = peer == device ||
+                  (cudaDeviceCanAccessPeer(&is_peer, device, peer) == cudaSuccess && is_peer != 0);
+      if (!can_map) return decltype(all){};
       CUmemAccessDesc& access = all.emplace_back();
       access.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
       access.location.id = device;
@@ -53,14 +53,14 @@ Mappings& mappings() {
 
 cudaError_t map_new_memory(CUdeviceptr address, std::size_t bytes, const CUmemAllocationProp& properties) {
   CUmemGenericAllocationHandle memory{};
-  SURI_TRY(SURI_CU(MemCreate)(&memory, bytes, &properties, 0ULL));
-  const cudaError_t mapped = SURI_CU(MemMap)(address, bytes, std::size_t{0}, memory, 0ULL);
-  // From here on, the mapping keeps it.
-  static_cast<void>(SURI_CU(MemRelease)(memory));
+  SURI_TRY(cuda_driver::MemCreate.in_context(&memory, bytes, &properties, 0ULL));
+  const cudaError_t mapped = cuda_driver::MemMap.in_context(address, bytes, std::size_t{0}, memory, 0ULL);
+  // The mapping holds its own reference, so cuMemUnmap frees the memory.
+  static_cast<void>(cuda_driver::MemRelease.in_context(memory));
   SURI_TRY(mapped);
-  const cudaError_t status =
-      SURI_CU(MemSetAccess)(address, bytes, mapping_devices().data(), mapping_devices().size());
-  if (status != cudaSuccess) static_cast<void>(SURI_CU(MemUnmap)(address, bytes));
+  const cudaError_t status = cuda_driver::MemSetAccess.in_context(address, bytes, mapping_devices().data(),
+                                                                  mapping_devices().size());
+  if (status != cudaSuccess) static_cast<void>(cuda_driver::MemUnmap.in_context(address, bytes));
   return status;
 }
 
@@ -80,18 +80,19 @@ cudaError_t CudaVendor::allocate_on_device(void** pointer, std::size_t bytes) no
       has_attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, properties.location.id) ? 1
                                                                                                          : 0;
   std::size_t granule = 0;
-  SURI_TRY(SURI_CU(MemGetAllocationGranularity)(&granule, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+  SURI_TRY(cuda_driver::MemGetAllocationGranularity.in_context(&granule, &properties,
+                                                               CU_MEM_ALLOC_GRANULARITY_MINIMUM));
   bytes = (bytes + granule - 1) / granule * granule;
   CUdeviceptr address = 0;
   if (const cudaError_t status =
-          SURI_CU(MemAddressReserve)(&address, bytes, std::size_t{0}, CUdeviceptr{0}, 0ULL);
+          cuda_driver::MemAddressReserve.in_context(&address, bytes, std::size_t{0}, CUdeviceptr{0}, 0ULL);
       status != cudaSuccess) {
     // More than the address space holds.
     return status == cudaErrorInvalidValue && bytes > 0 ? cudaErrorMemoryAllocation : status;
   }
   if (const cudaError_t status = map_new_memory(address, bytes, properties); status != cudaSuccess) {
-    static_cast<void>(SURI_CU(MemAddressFree)(address, bytes));
-    // Only cudaMalloc makes the driver give up what it keeps of destroyed streams.
+    static_cast<void>(cuda_driver::MemAddressFree.in_context(address, bytes));
+    // The driver caches memory of destroyed streams, and only cudaMalloc makes it release that.
     return status == cudaErrorMemoryAllocation ? cudaMalloc(pointer, bytes) : status;
   }
   *pointer = reinterpret_cast<void*>(address);  // NOLINT(*-int-to-ptr)
@@ -105,8 +106,8 @@ cudaError_t CudaVendor::deallocate_on_device(void* pointer) noexcept {
   const auto mapping = mappings().bytes.extract(pointer);
   lock.unlock();
   if (!mapping) return cudaFree(pointer);
-  SURI_TRY(SURI_CU(MemUnmap)(reinterpret_cast<CUdeviceptr>(pointer), mapping.mapped()));
-  return SURI_CU(MemAddressFree)(reinterpret_cast<CUdeviceptr>(pointer), mapping.mapped());
+  SURI_TRY(cuda_driver::MemUnmap.in_context(reinterpret_cast<CUdeviceptr>(pointer), mapping.mapped()));
+  return cuda_driver::MemAddressFree.in_context(reinterpret_cast<CUdeviceptr>(pointer), mapping.mapped());
 }
 
 }  // namespace suri

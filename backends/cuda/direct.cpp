@@ -1,5 +1,5 @@
-// The calls that frameworks make millions of times go straight to the driver. That saves the
-// runtime's dispatch, which pays for suri's own bookkeeping.
+// The most frequent calls go straight to the driver, which saves 30 to 160 ns each (docs/benchmarks.md).
+// NVIDIA documents that the two APIs share their streams, events, functions and current context.
 #include <array>
 #include <atomic>
 #include <map>
@@ -11,21 +11,13 @@
 namespace suri::cuda_direct {
 namespace {
 
-#define SURI_DRIVER(name, ...) return SURI_CU(name)(__VA_ARGS__)
-
-cudaError_t current_context(unsigned long long* id) noexcept { SURI_DRIVER(CtxGetId, nullptr, id); }
-
-cudaError_t ptx_version(int* version, cudaFunction_t function) noexcept {
-  SURI_DRIVER(FuncGetAttribute, version, CU_FUNC_ATTRIBUTE_PTX_VERSION, function);
-}
-
-/// The kernels launched so far, as loaded in each context. Given a kernel's handle for all contexts,
-/// the driver would look it up by its name at each launch, and the names of templates are long.
+/// Caches each kernel's CUfunction for each context. Launching by the context-free CUkernel would make the
+/// driver look up the kernel's name each time, and the names of templates are long.
 class Functions {
  public:
   cudaError_t find(cudaFunction_t* function, const void* symbol) {
     Key key{symbol, 0};
-    SURI_TRY(current_context(&key.second));
+    SURI_TRY(cuda_driver::CtxGetId.in_context(nullptr, &key.second));
     std::atomic<const Known*>& recent =
         recent_[(reinterpret_cast<std::uintptr_t>(symbol) / 16 + 613 * key.second) % recent_.size()];
     const Known* entry = recent.load(std::memory_order_acquire);
@@ -49,33 +41,50 @@ class Functions {
 }  // namespace
 
 cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream) noexcept {
-  SURI_DRIVER(EventRecord, event, stream);
+  return cuda_driver::EventRecord.in_context(event, stream);
 }
-cudaError_t EventQuery(cudaEvent_t event) noexcept { SURI_DRIVER(EventQuery, event); }
-cudaError_t EventSynchronize(cudaEvent_t event) noexcept { SURI_DRIVER(EventSynchronize, event); }
-cudaError_t StreamQuery(cudaStream_t stream) noexcept { SURI_DRIVER(StreamQuery, stream); }
-cudaError_t StreamSynchronize(cudaStream_t stream) noexcept { SURI_DRIVER(StreamSynchronize, stream); }
+cudaError_t EventQuery(cudaEvent_t event) noexcept { return cuda_driver::EventQuery.in_context(event); }
+cudaError_t EventSynchronize(cudaEvent_t event) noexcept {
+  return cuda_driver::EventSynchronize.in_context(event);
+}
+cudaError_t StreamQuery(cudaStream_t stream) noexcept { return cuda_driver::StreamQuery.in_context(stream); }
+cudaError_t StreamSynchronize(cudaStream_t stream) noexcept {
+  return cuda_driver::StreamSynchronize.in_context(stream);
+}
 
 cudaError_t StreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* state) noexcept {
-  SURI_DRIVER(StreamIsCapturing, stream, reinterpret_cast<CUstreamCaptureStatus*>(state));
+  CUstreamCaptureStatus found{};
+  SURI_TRY(cuda_driver::StreamIsCapturing.in_context(stream, &found));
+  *state = found == CU_STREAM_CAPTURE_STATUS_NONE     ? cudaStreamCaptureStatusNone
+           : found == CU_STREAM_CAPTURE_STATUS_ACTIVE ? cudaStreamCaptureStatusActive
+                                                      : cudaStreamCaptureStatusInvalidated;
+  return cudaSuccess;
 }
 
 cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) noexcept {
-  SURI_DRIVER(StreamWaitEvent, stream, event, flags);
+  return cuda_driver::StreamWaitEvent.in_context(stream, event, flags);
 }
 
 cudaError_t ThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) noexcept {
-  return SURI_CU_ANYWHERE(ThreadExchangeStreamCaptureMode)(reinterpret_cast<CUstreamCaptureMode*>(mode));
+  CUstreamCaptureMode swapped = *mode == cudaStreamCaptureModeRelaxed  ? CU_STREAM_CAPTURE_MODE_RELAXED
+                                : *mode == cudaStreamCaptureModeGlobal ? CU_STREAM_CAPTURE_MODE_GLOBAL
+                                                                       : CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+  SURI_TRY(cuda_driver::ThreadExchangeStreamCaptureMode(&swapped));
+  *mode = swapped == CU_STREAM_CAPTURE_MODE_RELAXED  ? cudaStreamCaptureModeRelaxed
+          : swapped == CU_STREAM_CAPTURE_MODE_GLOBAL ? cudaStreamCaptureModeGlobal
+                                                     : cudaStreamCaptureModeThreadLocal;
+  return cudaSuccess;
 }
 
 cudaError_t MemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*default*/,
                         cudaStream_t stream) noexcept {
-  SURI_DRIVER(MemcpyAsync, reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes,
-              stream);
+  return cuda_driver::MemcpyAsync.in_context(reinterpret_cast<CUdeviceptr>(to),
+                                             reinterpret_cast<CUdeviceptr>(from), bytes, stream);
 }
 
 cudaError_t MemsetD32Async(void* to, int word, std::size_t count, cudaStream_t stream) noexcept {
-  SURI_DRIVER(MemsetD32Async, reinterpret_cast<CUdeviceptr>(to), static_cast<unsigned>(word), count, stream);
+  return cuda_driver::MemsetD32Async.in_context(reinterpret_cast<CUdeviceptr>(to),
+                                                static_cast<unsigned>(word), count, stream);
 }
 
 cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
@@ -83,9 +92,11 @@ cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, 
   static Functions& functions = *new Functions;  // NOLINT(*-unhandled-exception-at-new)
   cudaFunction_t function = nullptr;
   SURI_TRY(functions.find(&function, symbol));
-  // Code built for an older architecture has no wait in it, even when it runs on a newer GPU.
+  // Programmatic dependent launch is safe only if the kernel waits for its predecessor. Code built for an
+  // architecture before 9.0 does not, even on a newer GPU.
   int built_for = 0;
-  if (overlaps) SURI_TRY(ptx_version(&built_for, function));
+  if (overlaps)
+    SURI_TRY(cuda_driver::FuncGetAttribute.in_context(&built_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, function));
   CUlaunchAttribute overlap{};
   overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   overlap.value.programmaticStreamSerializationAllowed = 1;
@@ -99,7 +110,7 @@ cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, 
                               stream,
                               &overlap,
                               built_for >= 90 ? 1U : 0U};
-  const cudaError_t status = [&] { SURI_DRIVER(LaunchKernelEx, &config, function, arguments, nullptr); }();
+  const cudaError_t status = cuda_driver::LaunchKernelEx.in_context(&config, function, arguments, nullptr);
   // A borrowed stream may belong to a context that is not current, which the runtime can find.
   return status == cudaErrorInvalidResourceHandle
              ? cudaLaunchKernel(symbol, grid, block, arguments, shared_bytes, stream)

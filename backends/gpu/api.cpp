@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <suri/gpu/api.hpp>
 
+#include "backends/gpu/max_devices.hpp"
 #include "backends/gpu/try.hpp"
 
 namespace suri {
@@ -54,6 +55,7 @@ ErrorKind GpuApi::error_kind(Status status) noexcept {
 Status GpuApi::device_count(int* count) noexcept {
   const Status status = SURI_GPU(GetDeviceCount)(count);
   if (status == success && *count > 0 && runtime_mismatch() != nullptr) return SURI_GPU(ErrorNotSupported);
+  if (status == success && *count > gpu::max_devices) *count = gpu::max_devices;
   if (!is_missing_driver(status)) return status;
   clear_last_error();
   *count = 0;
@@ -129,7 +131,7 @@ Status GpuApi::deallocate(void* pointer, MemoryKind kind) noexcept {
   return kind == MemoryKind::managed ? SURI_GPU(Free)(pointer) : deallocate_on_device(pointer);
 }
 
-// A synchronize would invalidate every capture under way. A free waits for the device too, and does not.
+// Waits for the device by freeing pinned memory. DeviceSynchronize would invalidate every capture under way.
 Status GpuApi::device_drain() noexcept {
   const gpu::RelaxedCaptureMode relaxed;
   void* pointer = nullptr;

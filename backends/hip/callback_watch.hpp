@@ -12,8 +12,9 @@
 
 namespace suri::rocm {
 
-/// Calls back after a device fault too, with the error. ROCm hands every callback success, and never
-/// runs those behind a faulted kernel. So while any is pending, a thread looks out for a fault.
+/// Gives stream callbacks CUDA's behaviour after a device fault: they run, and get the error. ROCm always
+/// passes success, and never runs a callback that follows a faulted kernel. So a thread polls for a fault
+/// while any is pending.
 ///
 /// `Rocm` has the runtime's calls. It is a parameter so that the tests can imitate them.
 template <class Rocm>
@@ -42,7 +43,7 @@ class CallbackWatch {
   using Calls = std::map<std::uintptr_t, Call>;
 
   CallbackWatch() {
-    // The runtime has started, so this runs before it stops.
+    // Registered after the HIP runtime's own exit handler, so it runs before that.
     static_cast<void>(std::atexit([] {
       if (detail::is_forked_child) return;
       const std::scoped_lock lock{instance().mutex_};
@@ -85,10 +86,10 @@ class CallbackWatch {
       if (is_over_) return;
       const Status fault = Rocm::fault();
       if (fault == Rocm::success) continue;
-      Calls stranded;
-      stranded.swap(pending_);
+      Calls never_run;
+      never_run.swap(pending_);
       lock.unlock();
-      for (const auto& [number, call] : stranded) call.callback(call.stream, fault, call.data);
+      for (const auto& [number, call] : never_run) call.callback(call.stream, fault, call.data);
     }
   }
 

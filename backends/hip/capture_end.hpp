@@ -1,4 +1,4 @@
-// Ends a capture in the only way that every ROCm gets right.
+// Ends a stream capture and instantiates its graph, avoiding the defects of ROCm's versions.
 #pragma once
 
 #include <algorithm>

@@ -1,11 +1,9 @@
 // HipApi on AMD GPUs.
 #include <hip/hip_version.h>
 
-#include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <mutex>
 #include <suri/hip/api.hpp>
 
 #if defined(SURI_HAS_ROCPROFILER_SDK)
@@ -16,6 +14,7 @@
 
 #include "backends/gpu/try.hpp"
 #include "backends/hip/callback_watch.hpp"
+#include "backends/hip/reset_sentinel.hpp"
 
 namespace suri {
 namespace {
@@ -37,14 +36,6 @@ struct HipCallbacks {
   }
 };
 
-/// A reset frees all memory, so an allocation that is kept for good shows one.
-struct Sentinel {
-  std::atomic<void*> memory{nullptr};
-  std::atomic<std::uint32_t> id{0};
-};
-
-constinit std::array<Sentinel, 256> sentinels{};
-
 hipError_t buffer_id(std::uint32_t* id, void* memory) {
   std::uint64_t wide = 0;
   const hipError_t status = hipPointerGetAttribute(&wide, HIP_POINTER_ATTRIBUTE_BUFFER_ID, memory);
@@ -54,30 +45,17 @@ hipError_t buffer_id(std::uint32_t* id, void* memory) {
 
 }  // namespace
 
-hipError_t HipVendor::watch_for_reset() noexcept {
-  int device = 0;
-  SURI_TRY(hipGetDevice(&device));
-  Sentinel& sentinel = sentinels[device];
-  if (sentinel.memory != nullptr) return hipSuccess;
-  static std::mutex mutex;
-  const std::scoped_lock lock{mutex};
-  if (sentinel.memory != nullptr) return hipSuccess;
-  void* memory = nullptr;
-  std::uint32_t id = 0;
+// A reset frees all device memory.
+hipError_t HipResetSentinel::create() noexcept {
   SURI_TRY(hipMalloc(&memory, 1));
-  SURI_TRY(buffer_id(&id, memory));
-  sentinel.id = id;
-  sentinel.memory = memory;
-  return hipSuccess;
+  return buffer_id(&id, memory);
 }
 
-bool HipVendor::was_reset(int device) noexcept {
-  void* memory = sentinels[device].memory;
-  if (memory == nullptr) return false;
-  std::uint32_t id = 0;
-  const hipError_t status = buffer_id(&id, memory);
+bool HipResetSentinel::is_destroyed() const noexcept {
+  std::uint32_t current = 0;
+  const hipError_t status = buffer_id(&current, memory);
   if (status == hipErrorInvalidValue) static_cast<void>(hipGetLastError());
-  return status == hipSuccess ? id != sentinels[device].id : status == hipErrorInvalidValue;
+  return status == hipSuccess ? current != id : status == hipErrorInvalidValue;
 }
 
 hipError_t HipVendor::stream_device(int* device, hipStream_t stream) noexcept {
@@ -85,7 +63,7 @@ hipError_t HipVendor::stream_device(int* device, hipStream_t stream) noexcept {
   return hipSuccess;
 }
 
-// Before ROCm 7, a graph may let go of such an object before its launches have ended, so it is kept for good.
+// Before ROCm 7, a graph may release a user object while its launches still run, so there `data` is leaked.
 hipError_t HipVendor::capture_keep([[maybe_unused]] hipStream_t stream,
                                    [[maybe_unused]] void (*release)(void*),
                                    [[maybe_unused]] void* data) noexcept {
@@ -121,8 +99,8 @@ void HipVendor::name_architecture(char (&name)[32], const hipDeviceProp_t& prope
   static_cast<void>(std::snprintf(name, sizeof name, "%.*s", length, properties.gcnArchName));
 }
 
-// ROCm's destroy waits for the stream's work through the thread that runs host functions, and so for
-// those of every other stream. A synchronize does not, and leaves it nothing to wait for.
+// hipStreamDestroy waits for pending work on the thread that runs all streams' host functions, so one that
+// blocks would stall it. hipStreamSynchronize does not use that thread, so it goes first.
 hipError_t HipVendor::stream_destroy(hipStream_t stream) noexcept {
   const gpu::RelaxedCaptureMode relaxed;
   bool is_capturing = false;
@@ -131,7 +109,8 @@ hipError_t HipVendor::stream_destroy(hipStream_t stream) noexcept {
   return hipStreamDestroy(stream);
 }
 
-// Before ROCm 7.1, a stream cannot be told from a dead one at the same address, whose work is done anyway.
+// Streams have no id before ROCm 7.1. Mistaking one for a destroyed stream at the same address is harmless,
+// since hipStreamDestroy has waited for that one's work.
 hipError_t HipVendor::stream_id(std::uint64_t* id, hipStream_t stream) noexcept {
 #if HIP_VERSION >= 70100000
   unsigned long long native = 0;

@@ -2,13 +2,13 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdio>
-#include <mutex>
+#include <cstdlib>
 #include <suri/hip/api.hpp>
 
 #include "backends/cuda/user_object.hpp"
 #include "backends/gpu/try.hpp"
+#include "backends/hip/reset_sentinel.hpp"
 
 namespace suri {
 
@@ -44,36 +44,17 @@ hipError_t HipVendor::capture_keep(hipStream_t stream, void (*release)(void*), v
 // This needs the driver's own calls, which only CudaApi makes.
 hipError_t HipVendor::stream_device(int* /*device*/, hipStream_t /*stream*/) noexcept { return hipSuccess; }
 
-namespace {
-
-/// A page that is pinned in one device's context, until a reset undoes that.
-struct Sentinel {
-  alignas(4096) char page[4096];
-  std::atomic<bool> is_pinned;
-};
-
-Sentinel sentinels[64];
-
-}  // namespace
-
-hipError_t HipVendor::watch_for_reset() noexcept {
-  int device = 0;
-  SURI_TRY(hipGetDevice(&device));
-  Sentinel& sentinel = sentinels[device];
-  if (sentinel.is_pinned) return hipSuccess;
-  static std::mutex mutex;
-  const std::scoped_lock lock{mutex};
-  if (sentinel.is_pinned) return hipSuccess;
-  const gpu::RelaxedCaptureMode relaxed;
-  SURI_TRY(hipHostRegister(sentinel.page, sizeof sentinel.page, hipHostRegisterDefault));
-  sentinel.is_pinned = true;
-  return hipSuccess;
+// A reset unpins the host memory that was registered with the device. The page is never freed.
+hipError_t HipResetSentinel::create() noexcept {
+  constexpr std::size_t page_bytes = 4096;
+  if (memory == nullptr) memory = std::aligned_alloc(page_bytes, page_bytes);
+  if (memory == nullptr) return hipErrorOutOfMemory;
+  return hipHostRegister(memory, page_bytes, hipHostRegisterDefault);
 }
 
-bool HipVendor::was_reset(int device) noexcept {
+bool HipResetSentinel::is_destroyed() const noexcept {
   cudaPointerAttributes attributes{};
-  return sentinels[device].is_pinned &&
-         cudaPointerGetAttributes(&attributes, sentinels[device].page) == cudaSuccess &&
+  return cudaPointerGetAttributes(&attributes, memory) == cudaSuccess &&
          attributes.type == cudaMemoryTypeUnregistered;
 }
 

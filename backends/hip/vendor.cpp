@@ -1,9 +1,41 @@
 // What HipApi does alike on AMD and on NVIDIA.
+#include <array>
+#include <atomic>
+#include <mutex>
 #include <suri/hip/api.hpp>
 
+#include "backends/gpu/max_devices.hpp"
 #include "backends/gpu/try.hpp"
+#include "backends/hip/reset_sentinel.hpp"
 
 namespace suri {
+namespace {
+
+struct ResetWatch {
+  HipResetSentinel sentinel;
+  std::atomic<bool> has_sentinel{false};
+};
+
+constinit std::array<ResetWatch, gpu::max_devices> reset_watches{};
+
+}  // namespace
+
+hipError_t HipVendor::watch_for_reset() noexcept {
+  int device = 0;
+  SURI_TRY(hipGetDevice(&device));
+  ResetWatch& watch = reset_watches[device];
+  if (watch.has_sentinel) return hipSuccess;
+  static std::mutex mutex;
+  const std::scoped_lock lock{mutex};
+  if (watch.has_sentinel) return hipSuccess;
+  SURI_TRY(watch.sentinel.create());
+  watch.has_sentinel = true;
+  return hipSuccess;
+}
+
+bool HipVendor::was_reset(int device) noexcept {
+  return reset_watches[device].has_sentinel && reset_watches[device].sentinel.is_destroyed();
+}
 
 bool HipVendor::is_device_fault(hipError_t status) noexcept {
   return status == hipErrorAssert || status == hipErrorECCNotCorrectable ||

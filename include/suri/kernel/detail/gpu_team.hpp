@@ -1,8 +1,8 @@
 // A GPU's block, with its shared stack at the start of dynamic shared memory.
 //
-// The launch must know how high the stack gets, which no type tells. But a kernel's static shared size
-// is the sum of the arrays that its code can reach. So each frame names a marker array of 1/32 of its
-// size, and the launch reserves 32 times the static size.
+// A launch must reserve the stack's greatest height, which the host cannot derive from the kernel's type. It
+// can query the kernel's static shared size, though, which is the sum of the arrays that the code uses. So
+// each frame declares a marker array of 1/32 of its size, and the launch reserves 32 times the static size.
 #pragma once
 
 #include <suri/gpu/intrinsics.hpp>
@@ -21,7 +21,8 @@ struct GpuLanes : gpu::Lanes {
   /// `Tag` tells the scopes apart.
   template <class Tag, class T, SharedUse Use>
   SURI_DEVICE static T& place(const SharedFrame<T, Use>& frame, unsigned reserved) {
-    // Only a scope that recurses gets here. But no compiler can know that, so the markers stay.
+    // Only recursive scopes overflow. The markers are used in this cold branch, which cannot be optimised
+    // away.
     if (__builtin_expect(frame.end() > reserved, 0)) {
       constexpr std::size_t bytes = SharedFrame<T, Use>::most_bytes;
       if (Use == SharedUse::scratch || frame.is_outermost()) {
@@ -45,7 +46,7 @@ struct GpuLanes : gpu::Lanes {
                           Tags...>();
   }
 
-  /// Frames that never live together share their markers, and so count as the largest and not as a sum.
+  /// Frames that are never live at once use the same markers, so the largest counts and not their sum.
   template <SharedUse Use, std::size_t Steps>
   SURI_DEVICE static void mark_steps() {
     mark<step_bytes, Step<Use, Steps>>();

@@ -45,7 +45,8 @@ struct CudaVendor {
       "Check that nvidia-smi lists a GPU, that its driver is as new as the CUDA Toolkit and that "
       "CUDA_VISIBLE_DEVICES does not hide it, or build with SURI_BACKEND=cpu.";
   static constexpr bool events_outlive_streams = true;
-  /// Up to this size, the driver reads an upload from ordinary memory at once, and does not wait.
+  /// Up to this size, the driver stages an upload from pageable memory itself, without waiting for the
+  /// stream.
   static constexpr Index self_staged_bytes = 16384;
   static constexpr GridLimits grid_limits{{INT32_MAX, 65535, 65535}, {1024, 1024, 64}, INT64_MAX};
   static constexpr cudaError_t error_out_of_memory = cudaErrorMemoryAllocation;

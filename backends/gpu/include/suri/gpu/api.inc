@@ -1,5 +1,5 @@
 // The body that CudaApi and HipApi share. Included by their headers, which define SURI_GPU(name)
-// and, for the most frequent calls, SURI_GPU_HOT(name).
+// and, for the most frequent calls, which CUDA makes through its driver, SURI_GPU_HOT(name).
 #pragma once
 
 #include <suri/base/api.hpp>

@@ -35,7 +35,7 @@ struct HipVendor {
   static constexpr const char* setup_advice =
       "Check that rocminfo lists a GPU, that you may open /dev/kfd and that HIP_VISIBLE_DEVICES "
       "does not hide the GPU, or build with SURI_BACKEND=cpu.";
-  /// A query of an event reads the stream that it was recorded on.
+  /// hipEventQuery reads the stream that the event was recorded on, even if that was destroyed.
   static constexpr bool events_outlive_streams = false;
   static constexpr bool has_fragile_graphs = true;
   static constexpr Index self_staged_bytes = 0;
