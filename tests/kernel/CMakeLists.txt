@@ -44,12 +44,18 @@ endif()
 if(suri_kernel_language STREQUAL "HIP")
   # The option makes older compilers as bold as the default of newer ones.
   separate_arguments(flags NATIVE_COMMAND "${CMAKE_HIP_FLAGS} -munsafe-fp-atomics")
-  add_test(NAME kernel.amd_atomics
-           COMMAND ${CMAKE_HIP_COMPILER} ${flags} -x hip -std=c++20 -O2 -S -o - --cuda-device-only
-                   --offload-arch=gfx90a -DSURI_BACKEND_HIP -I${PROJECT_SOURCE_DIR}/include
-                   ${CMAKE_CURRENT_SOURCE_DIR}/amd_atomics.cpp)
+  file(GLOB includes ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/backends/*/include)
+  list(TRANSFORM includes PREPEND -I)
+  set(to_assembly ${CMAKE_HIP_COMPILER} ${flags} -x hip -std=c++20 -O2 -S -o - --cuda-device-only
+                  --offload-arch=gfx90a -DSURI_BACKEND_HIP ${includes})
+  add_test(NAME kernel.amd_atomics COMMAND ${to_assembly} ${CMAKE_CURRENT_SOURCE_DIR}/amd_atomics.cpp)
   set_tests_properties(kernel.amd_atomics PROPERTIES LABELS build PASS_REGULAR_EXPRESSION "global_atomic_cmpswap"
                        FAIL_REGULAR_EXPRESSION "(global|flat)_atomic_(add_f|[su]?m[ia][nx]|and|x?or)")
+  find_package(Python3 3.9 REQUIRED)
+  add_test(NAME kernel.memory_orders
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_memory_orders.py amd
+                   ${to_assembly} -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/memory_orders.cpp)
+  set_tests_properties(kernel.memory_orders PROPERTIES LABELS build)
 endif()
 
 if(SURI_BACKEND STREQUAL "cuda")
@@ -67,7 +73,18 @@ if(SURI_BACKEND STREQUAL "cuda")
   add_test(NAME kernel.overlapped_loads
            COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_overlap.py ${SURI_CUOBJDUMP}
                    $<TARGET_OBJECTS:overlapped_loads>)
-  set_tests_properties(kernel.overlapped_loads PROPERTIES LABELS build DISABLED $<NOT:$<BOOL:${SURI_CUOBJDUMP}>>)
+
+  add_library(memory_orders OBJECT)
+  suri_kernel_sources(memory_orders memory_orders.cpp)
+  target_link_libraries(memory_orders PRIVATE suri::suri)
+  target_compile_options(memory_orders PRIVATE $<$<CUDA_COMPILER_ID:Clang>:-O2>)
+  # The test reads both PTX and machine code.
+  set_target_properties(memory_orders PROPERTIES CUDA_ARCHITECTURES 80)
+  add_test(NAME kernel.memory_orders
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_memory_orders.py nvidia ${SURI_CUOBJDUMP}
+                   $<TARGET_OBJECTS:memory_orders>)
+  set_tests_properties(kernel.overlapped_loads kernel.memory_orders
+                       PROPERTIES LABELS build DISABLED $<NOT:$<BOOL:${SURI_CUOBJDUMP}>>)
 endif()
 
 # Each misuse must be refused with suri's own message.

@@ -75,11 +75,12 @@ void check_contention() {
 template <Scope S>
 struct PassMessage {
   enum class Way { store_and_load, updates, fences };
-  struct alignas(128) Cell {
+  /// An atomic access would evict the payload if the two shared a cache line.
+  struct Cell {
     /// Reading it brings the payload into the reader's cache before that is written.
-    int neighbour;
+    alignas(128) int neighbour;
     int payload;
-    alignas(64) int is_ready;
+    alignas(128) int is_ready;
     int flag;
   };
   static constexpr int unseen = -1;
