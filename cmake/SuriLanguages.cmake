@@ -80,7 +80,7 @@ function(_suri_kernel_options language compiler_id result)
     # As on a GPU, math sets no errno. Without that, no loop with a square root is vectorised.
     set(options -fno-math-errno -ftree-vectorize)
   elseif(compiler_id STREQUAL "NVIDIA")
-    set(options --extended-lambda --expt-relaxed-constexpr "-I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/nvcc")
+    set(options --extended-lambda --expt-relaxed-constexpr)
     # nvcc would only warn about a call of a function without SURI_FN, and drop the code around it.
     list(APPEND options --Werror=cross-execution-space-call)
   else()

@@ -1,13 +1,7 @@
 #pragma once
 
-#include <suri/stream.hpp>
-
-// The rest of libstdc++'s <chrono> takes longer to compile than all of suri.
-#if __has_include(<bits/chrono.h>) && defined(__GLIBCXX__)
-#include <bits/chrono.h>
-#else
 #include <chrono>
-#endif
+#include <suri/stream.hpp>
 
 namespace suri {
 
