@@ -19,10 +19,12 @@ target_sources(suri_cpu PRIVATE
   observers/checker/reach.cpp
   observers/checker/report.cpp
   observers/checker/type_map.cpp
+  observers/timeline/timeline.cpp
   observers/timeline/trace_file.cpp
   observers/timeline/tracer.cpp
   runtime/borrowed_stream.cpp
   runtime/capture.cpp
+  runtime/context.cpp
   runtime/device.cpp
   runtime/event.cpp
   runtime/event_pool.cpp
@@ -30,6 +32,8 @@ target_sources(suri_cpu PRIVATE
   runtime/fences.cpp
   runtime/graph.cpp
   runtime/host_task.cpp
+  runtime/observation.cpp
+  runtime/observers.cpp
   runtime/operation.cpp
   runtime/polled_record.cpp
   runtime/pools/address_index.cpp
@@ -37,6 +41,7 @@ target_sources(suri_cpu PRIVATE
   runtime/pools/arena.cpp
   runtime/pools/pool.cpp
   runtime/range.cpp
+  runtime/reach.cpp
   runtime/runtime.cpp
   runtime/runtimes.cpp
   runtime/stream.cpp

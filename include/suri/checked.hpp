@@ -5,11 +5,16 @@
 
 namespace suri {
 
+namespace detail {
+Observer* order_checker();
+}
+
 /// The same backend, with the order of all work followed and checked. The CMake option SURI_CHECKED
 /// makes it the default, and adds the checks that lie inside views and block kernels.
 template <RuntimeApi TApi>
 struct Checked : TApi {
   static constexpr bool checks_order = true;
+  static Observer* own_observer() { return detail::order_checker(); }
 };
 
 /// Whether a traits struct is Checked, or wraps one that is.

@@ -76,12 +76,11 @@ Devices<TApi> devices() {
 template <RuntimeApi TApi = DefaultApi>
 class [[nodiscard]] DeviceGuard {
  public:
-  explicit DeviceGuard(Device<TApi> device) : saved_{Device<TApi>::current().get()} {
-    SURI_CHECK(detail::enter_device<TApi>(&saved_, device.get()));
-  }
+  explicit DeviceGuard(Device<TApi> device)
+      : saved_{detail::enter_device(detail::runtime<TApi>(), device.get(), Device<TApi>::current().get())} {}
   DeviceGuard(const DeviceGuard&) = delete;
   DeviceGuard& operator=(const DeviceGuard&) = delete;
-  ~DeviceGuard() { SURI_CHECK_NOEXCEPT(detail::leave_device<TApi>(saved_)); }
+  ~DeviceGuard() { detail::leave_device(detail::runtime<TApi>(), saved_); }
 
  private:
   std::intptr_t saved_;

@@ -46,7 +46,7 @@ class Graph {
       if constexpr (std::is_invocable_v<F&>) {
         record();
       } else {
-        record(StreamRef<TApi>{stream});
+        record(stream.unlabelled());
       }
     };
     const auto call = [](void* function) { (*static_cast<decltype(body)*>(function))(); };

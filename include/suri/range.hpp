@@ -6,9 +6,12 @@ namespace suri {
 
 namespace detail {
 
-/// Calls `push` with the label as a C string, and opens a span in the timeline if there is one.
-void open_range(void (*push)(const char*), Label label);
-void close_range() noexcept;
+class Observers;
+
+/// Calls `push` with the label as a C string. Returns the observers that were told, if any, for
+/// `close_range`.
+Observers* open_range(void (*push)(const char*), Label label);
+void close_range(Observers* told) noexcept;
 
 }  // namespace detail
 
@@ -16,13 +19,17 @@ void close_range() noexcept;
 template <RuntimeApi TApi = DefaultApi>
 class [[nodiscard]] Range {
  public:
-  explicit Range(Label label) { detail::open_range(TApi::range_push, label); }
+  explicit Range(Label label)
+      : told_{detail::open_range([](const char* text) { TApi::range_push(text); }, label)} {}
   Range(const Range&) = delete;
   Range& operator=(const Range&) = delete;
   ~Range() {
     TApi::range_pop();
-    detail::close_range();
+    detail::close_range(told_);
   }
+
+ private:
+  detail::Observers* told_;
 };
 
 }  // namespace suri

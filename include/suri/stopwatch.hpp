@@ -13,7 +13,7 @@ inline constexpr Autostart autostart{};
 template <RuntimeApi TApi = DefaultApi>
 class Stopwatch {
  public:
-  explicit Stopwatch(const StreamBase<TApi>& stream) : stream_{stream} {
+  explicit Stopwatch(const StreamBase<TApi>& stream) : stream_{stream.unlabelled()} {
     detail::require(detail::Access::handle(stream));
   }
   Stopwatch(Autostart /*tag*/, const StreamBase<TApi>& stream) : Stopwatch{stream} { start(); }

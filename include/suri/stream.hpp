@@ -50,9 +50,11 @@ template <RuntimeApi TApi>
 class Stream;
 template <RuntimeApi TApi>
 class SharedStream;
-
-/// What Stream, SharedStream and StreamRef can all do.
 template <RuntimeApi TApi>
+class StreamRef;
+
+/// What Stream, SharedStream, StreamRef and a labelled stream can all do.
+template <RuntimeApi TApi = DefaultApi>
 class StreamBase {
  public:
   using NativeHandle = typename TApi::NativeStream;
@@ -108,6 +110,13 @@ class StreamBase {
   /// The stream with a name for one call, which errors and profilers show.
   [[nodiscard]] LabelledStream<TApi> labelled(Label label) const noexcept { return {*this, label}; }
 
+  [[nodiscard]] StreamRef<TApi> unlabelled() const noexcept {
+    return StreamRef<TApi>{detail::StreamHandle{.runtime = handle_.runtime,
+                                                .native = handle_.native,
+                                                .state = handle_.state,
+                                                .device = handle_.device}};
+  }
+
   [[nodiscard]] Device<TApi> device() const {
     detail::require(handle_);
     return detail::Access::make<Device<TApi>>(handle_.device, no_init);
@@ -127,6 +136,9 @@ class StreamBase {
   friend detail::Access;
   StreamBase() = default;
   explicit StreamBase(const detail::StreamHandle& handle) noexcept : handle_{handle} {}
+  // A copy by anyone else could outlive a label.
+  StreamBase(const StreamBase&) = default;
+  StreamBase& operator=(const StreamBase&) = default;
 
   void replace_owned(const detail::StreamHandle& handle) noexcept {
     detail::drop_stream(handle_);
@@ -168,10 +180,12 @@ class StreamRef : public StreamBase<TApi> {
  public:
   StreamRef() = default;
 
-  StreamRef(const StreamBase<TApi>& stream) noexcept : StreamBase<TApi>{stream} {  // NOLINT(*-explicit-*)
-    this->handle_.label = nullptr;
-    this->handle_.label_size = 0;
-  }
+  StreamRef(const Stream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}        // NOLINT(*-explicit-*)
+  StreamRef(const SharedStream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}  // NOLINT(*-explicit-*)
+
+  /// A label lasts for one call, and a ref may last longer. Take a `const StreamBase<>&` to pass a label on,
+  /// or drop it with `unlabelled()`.
+  StreamRef(const StreamBase<TApi>& may_have_a_label) = delete;
 
   /// An owner that is a temporary would leave the ref dangling.
   StreamRef(const Stream<TApi>&&) = delete;
@@ -184,6 +198,9 @@ class StreamRef : public StreamBase<TApi> {
       : StreamBase<TApi>{borrow(native, device.get())} {}
 
  private:
+  friend StreamBase<TApi>;
+  explicit StreamRef(const detail::StreamHandle& handle) noexcept : StreamBase<TApi>{handle} {}
+
   static detail::StreamHandle borrow(void* native, int device) {
     detail::Runtime& runtime = detail::runtime<TApi>();
     return {

@@ -6,8 +6,7 @@
 #include <suri/base/check.hpp>
 #include <utility>
 
-#include "base/message.hpp"
-#include "runtime/stream_state.hpp"
+#include "base/error_context.hpp"
 
 namespace suri {
 namespace {
@@ -32,16 +31,9 @@ void break_if_asked() noexcept {
   if (asked) static_cast<void>(std::raise(SIGTRAP));
 }
 
-thread_local const detail::Context* current_context = nullptr;
-
 Message& append_context(Message& message, ErrorKind kind) noexcept {
-  const detail::Context* context = current_context;
-  if (context == nullptr) return message;
-  const detail::StreamHandle& stream = context->stream;
-  message.append("\n  in %s", context->name);
-  if (stream.label_size > 0) message.append(" \"%.*s\"", stream.label_size, stream.label);
-  message.append(" at %s:%d", context->site.file, context->site.line);
-  if (kind == ErrorKind::device_fault && stream.state != nullptr) stream.state->append_last_label(message);
+  if (const auto [describe, subject] = detail::error_context; subject != nullptr)
+    describe(subject, message, kind);
   return message;
 }
 
@@ -116,10 +108,7 @@ void break_on_error(bool enabled) noexcept { breaking = enabled ? Breaking::on :
 
 namespace detail {
 
-Context::Context(const StreamHandle& stream, const char* name, Site site) noexcept
-    : stream{stream}, name{name}, site{site}, outer_{std::exchange(current_context, this)} {}
-
-Context::~Context() { current_context = outer_; }
+constinit thread_local ErrorContext error_context{};
 
 void fail(ErrorKind kind, const char* format, ...) {  // NOLINT(cert-dcl50-cpp)
   Message message;

@@ -2,7 +2,6 @@
 #include <suri/memory/buffer.hpp>
 #include <suri/memory/pinned_allocator.hpp>
 
-#include "observers/checker/checker.hpp"
 #include "runtime/pools/address_index.hpp"
 #include "runtime/runtime.hpp"
 
@@ -15,11 +14,17 @@ std::size_t bytes_of(const MemoryRequest& request) {
 
 Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept {
   void* data = allocation.aligned(request.alignment);
-  if (Checker* checker = allocation.pool->runtime.checker) {
-    const Box whole =
-        Box::dense(data, static_cast<Index>(request.element_bytes), request.extents, request.rank);
-    checker->note_allocation(allocation, whole, request.site);
-  }
+  const Pool& pool = *allocation.pool;
+  allocation.buffer_data = data;
+  notify(pool.runtime, [&](Observer& observer) {
+    observer.on_allocate({observed(pool.runtime, pool.device),
+                          pool.kind,
+                          data,
+                          {request.extents, static_cast<std::size_t>(request.rank)},
+                          request.element_bytes,
+                          request.site,
+                          allocation});
+  });
   return {{.allocation = &allocation,
            .generation = allocation.generation.load(std::memory_order_relaxed),
            .kind = allocation.pool->kind},
@@ -33,10 +38,6 @@ Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& reque
   Pool& pool = require(stream).device(stream.device).memory;
   const std::size_t bytes = bytes_of(request);
   if (bytes == 0) return {{.kind = MemoryKind::device}};
-  if (Checker* checker = stream.runtime->checker) {
-    require_callable(*stream.runtime);
-    if (stream.runtime->captures.find(stream) == nullptr) checker->identify(stream);
-  }
   return memory_of(pool.allocate(Pool::with_alignment(bytes, request.alignment), stream), request);
 }
 
@@ -51,7 +52,7 @@ Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest&
 
 void drop_memory(Allocation* allocation) noexcept {
   if (allocation == nullptr || is_forked_child.load(std::memory_order_relaxed)) return;
-  if (Checker* checker = allocation->pool->runtime.checker) checker->note_drop(*allocation);
+  notify(allocation->pool->runtime, [&](Observer& observer) { observer.on_drop(allocation->buffer_data); });
   allocation->drop();
 }
 
@@ -77,7 +78,7 @@ void deallocate_pinned(void* pointer) noexcept {
   if (is_forked_child.load(std::memory_order_relaxed)) return;
   Allocation* allocation = AddressIndex::hold(reinterpret_cast<std::uintptr_t>(pointer));
   allocation->let_go();
-  drop_memory(allocation);
+  allocation->drop();
 }
 
 }  // namespace suri::detail

@@ -3,6 +3,8 @@
 
 #include "backends/cpu/transfer.hpp"
 #include "memory/staging.hpp"
+#include "runtime/pools/address_index.hpp"
+#include "runtime/reach.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/untyped_view.hpp"
 
@@ -15,14 +17,19 @@ struct Place {
     Runtime& runtime = *stream.runtime;
     const bool is_gpu = runtime.driver.traits.is_gpu;
     MemoryLocation location{operand.view.kind, stream.device};
-    if (const Allocation* allocation = operand.view.allocation) {
-      const Pool& pool = *allocation->pool;
-      const Driver::Traits& owner = pool.runtime.driver.traits;
-      if (owner.is_gpu && !is_gpu && pool.kind == MemoryKind::device) {
-        fail(hazard_or(ErrorKind::invalid_argument, runtime), "a CPU stream cannot copy or fill a %s buffer",
-             owner.name);
-      }
-      location = {is_gpu && !owner.is_gpu ? MemoryKind::ordinary : pool.kind, pool.device};
+    const Allocation* allocation = operand.view.allocation;
+    const Pool* pool =
+        allocation != nullptr ? allocation->pool : AddressIndex::pool_at(data_of(operand.view));
+    if (pool != nullptr && is_other_gpus(*pool, runtime)) {
+      Message message;
+      message.append("a %s stream cannot copy or fill a %s buffer; go through a HostBuffer or a std::vector",
+                     runtime.driver.traits.name, pool->runtime.driver.traits.name);
+      refuse_misuse(runtime, ErrorKind::invalid_argument, message.c_str());
+    }
+    if (allocation != nullptr) {
+      // A GPU's runtime knows nothing of the host memory that another backend has pinned or manages.
+      location = {is_gpu && !is_same_backend(pool->runtime, runtime) ? MemoryKind::ordinary : pool->kind,
+                  pool->device};
     } else if (location.kind == MemoryKind::unknown ||
                (location.kind == MemoryKind::device && runtime.device_count > 1)) {
       location = runtime.driver.locate(box.data);
@@ -150,8 +157,10 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
   operation.transfers(to.view);
   const Place place{to, target, stream};
   if (!place.is_reachable) {
-    fail(hazard_or(ErrorKind::invalid_argument, *stream.runtime),
-         "device %d cannot reach the memory of another device to fill it", stream.device);
+    refuse_misuse(*stream.runtime, ErrorKind::invalid_argument,
+                  Message{}
+                      .append("device %d cannot reach the memory of another device to fill it", stream.device)
+                      .c_str());
   }
   if (place.is_ordinary) refuse_in_capture(operation);
   operation.begin();

@@ -77,7 +77,7 @@ BorrowedStream& BorrowedStreams::take_spare() {
   }
   if (needs_flag && spare_flags_.empty()) {
     lock.unlock();
-    auto* page = static_cast<std::uint64_t*>(runtime_.driver.allocate(page_bytes, MemoryKind::pinned));
+    auto* page = static_cast<std::uint64_t*>(runtime_.driver.try_allocate(page_bytes, MemoryKind::pinned));
     if (page == nullptr)
       fail(ErrorKind::out_of_memory, "out of pinned memory: %zu bytes asked for", page_bytes);
     std::fill_n(page, page_bytes / sizeof *page, 0);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "observers/checker/checker.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -61,7 +60,7 @@ void CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
     const std::scoped_lock lock{mutex_};
     by_id_[capture.id] = by_stream_[stream.native] = &capture;
   } catch (...) {
-    driver.capture_abandon(stream.native);
+    driver.abandon_capture(stream.native);
     end(capture);
     throw;
   }
@@ -97,7 +96,7 @@ Capture* CaptureRegistry::adopt(const StreamHandle& stream, std::uint64_t id) {
     // The runtime calls this from its own thread, as it does a host function.
     const InHostTask scope{none};
     const std::unique_ptr<Capture> own{static_cast<Capture*>(data)};
-    if (Checker* checker = none.runtime->checker) checker->end_capture(*own, nullptr);
+    notify(*none.runtime, [&](Observer& observer) { observer.on_capture_end(data, nullptr); });
     const std::scoped_lock lock{none.runtime->captures.mutex_};
     std::erase_if(none.runtime->captures.by_id_, [&](const auto& entry) { return entry.second == data; });
   };

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "observers/checker/checker.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -22,7 +21,7 @@ std::shared_lock<std::shared_mutex> spare_captures(Runtime& runtime, int device)
 int device_count(Runtime& runtime) { return runtime.device_count; }
 
 int require_device(Runtime& runtime, int device) {
-  const Driver::Traits& traits = runtime.driver.traits;
+  const MemberTable& traits = runtime.driver.traits;
   if (runtime.device_count == 0)
     fail(ErrorKind::no_device, "there is no %s device. %s", traits.name, traits.setup_advice);
   if (device < 0 || device >= runtime.device_count) {
@@ -55,9 +54,24 @@ void synchronize_device(Runtime& runtime, int device) {
     runtime.driver.device_synchronize();
   }
   std::ranges::for_each(ends, note_passed);
-  if (runtime.checker != nullptr) runtime.checker->note_host_wait(runtime, device);
+  notify(runtime, [&](Observer& observer) { observer.on_device_done(observed(runtime, device)); });
   runtime.after_host_wait();
   runtime.host_failures.rethrow_any(device);
+}
+
+std::intptr_t enter_device(Runtime& runtime, int device, int current) {
+  const Driver& driver = runtime.driver;
+  std::intptr_t saved = current;
+  driver.traits.enter_context != nullptr ? driver.enter_context(&saved, device) : driver.set_device(device);
+  return saved;
+}
+
+void leave_device(Runtime& runtime, std::intptr_t saved) noexcept try {
+  const Driver& driver = runtime.driver;
+  driver.traits.leave_context != nullptr ? driver.leave_context(saved)
+                                         : driver.set_device(static_cast<int>(saved));
+} catch (...) {
+  report_current_exception();
 }
 
 DeviceScope::DeviceScope(Runtime& runtime, int device) {
@@ -67,8 +81,8 @@ DeviceScope::DeviceScope(Runtime& runtime, int device) {
   if (!is_used.load(std::memory_order_relaxed)) is_used = true;
   const int current = runtime.driver.get_device();
   if (current == device) return;
-  saved_ = runtime.driver.enter_device(device, current);
-  restore_on_ = &runtime.driver;
+  saved_ = enter_device(runtime, device, current);
+  restore_on_ = &runtime;
 }
 
 }  // namespace suri::detail

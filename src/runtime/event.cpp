@@ -1,7 +1,6 @@
 // Owning and recording events.
 #include <utility>
 
-#include "observers/checker/checker.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -46,11 +45,6 @@ EventState::Place place_record(const StreamHandle& stream) {
 
 }  // namespace
 
-Checker* checker_of(const EventHandle& event) noexcept {
-  Checker* checker = event.runtime->checker;
-  return checker == nullptr || (event.state != nullptr && event.state->is_internal) ? nullptr : checker;
-}
-
 EventState* acquire_event_state(Runtime& runtime, int device, EventKind kind) {
   require_callable(runtime);
   EventState* state = runtime.device(device).events.take(kind);
@@ -81,7 +75,7 @@ EventHandle borrow_event(Runtime& runtime, void* native, int device) {
 void drop_event(const EventHandle& event) noexcept {
   EventState* state = event.state;
   if (state == nullptr || is_forked_child.load(relaxed)) return;
-  if (Checker* checker = event.runtime->checker) checker->forget_event(state->native);
+  notify(event, [&](Observer& observer) { observer.on_event_drop(state->native); });
   const bool kept_a_stream = state->kept_stream != nullptr;
   keep_stream(*state, nullptr);
   if (state->is_adopted) {
@@ -93,6 +87,7 @@ void drop_event(const EventHandle& event) noexcept {
     state->is_exposed.store(false, relaxed);
     state->capture_id.store(0, relaxed);
     state->place = {};
+    state->is_internal = false;
     event.runtime->device(event.device).events.give_back(*state);
   }
   if (kept_a_stream) event.runtime->retry_cleanups();
@@ -147,7 +142,7 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
          event.device, stream.device);
   }
   Runtime& runtime = *stream.runtime;
-  const Driver::Traits& traits = runtime.driver.traits;
+  const MemberTable& traits = runtime.driver.traits;
   StreamState* state = owned_state(stream);
   capture_ = runtime.captures.find(stream);
   if (state != nullptr && capture_ == nullptr) {
@@ -169,7 +164,8 @@ Recording::~Recording() {
 }
 
 void Recording::done() const {
-  if (Checker* checker = checker_of(event_)) checker->note_record(native, stream_, capture_);
+  notify(event_,
+         [&](Observer& observer) { observer.on_record(observed(event_), observed(stream_), capture_); });
   EventState* state = event_.state;
   if (state == nullptr) return;
   if (capture_ != nullptr) {

@@ -8,8 +8,6 @@
 
 namespace suri::detail {
 
-class Checker;
-
 /// What suri knows of an event that it owns. Threads may record and wait at once: a writer makes
 /// `version` odd, and a reader trusts the point that it read only if `version` stood still.
 struct alignas(cache_line) EventState {
@@ -58,9 +56,6 @@ struct alignas(cache_line) EventState {
   EventState* next_in_pool = nullptr;
 };
 
-/// The checker, if it is to be told what is done with the event.
-Checker* checker_of(const EventHandle& event) noexcept;
-
 /// Whether the event may have been recorded unseen.
 inline bool is_exposed(const EventHandle& event) noexcept {
   return event.state == nullptr || event.state->is_exposed;
@@ -93,10 +88,7 @@ class PooledEvent {
   }
   PooledEvent(const PooledEvent&) = delete;
   PooledEvent& operator=(const PooledEvent&) = delete;
-  ~PooledEvent() {
-    handle_.state->is_internal = false;
-    drop_event(handle_);
-  }
+  ~PooledEvent() { drop_event(handle_); }
 
   void record(const StreamHandle& stream) const;
   void wait(Wait how = Wait::spin) const;

@@ -1,5 +1,4 @@
 // Waits for events, by the host and by streams.
-#include "observers/checker/checker.hpp"
 #include "runtime/polled_record.hpp"
 #include "runtime/runtime.hpp"
 
@@ -35,7 +34,7 @@ void wait_at_launches(Capture& capture, const StreamHandle& stream, const EventH
   const SpareStream spare{*stream.runtime, stream.device};
   enqueue_wait(spare.handle, event);
   capture.add_prerequisite(spare.handle.state->advance());
-  if (Checker* checker = checker_of(event)) checker->note_graph_wait(capture, event.state->native);
+  notify(event, [&](Observer& observer) { observer.on_capture_wait(&capture, observed(event)); });
 }
 
 /// suri does not see the launches of a graph that the user captures.
@@ -56,7 +55,7 @@ HostWaitsForEvent::HostWaitsForEvent(const EventHandle& event) : event_{event} {
 }
 
 void HostWaitsForEvent::observed() const {
-  if (Checker* checker = checker_of(event_)) checker->note_host_wait(native, is_exposed(event_));
+  notify(event_, [&](Observer& observer) { observer.on_event_done({native, is_exposed(event_)}); });
 }
 
 void HostWaitsForEvent::done() const {
@@ -149,10 +148,7 @@ StreamWaitsForEvent::~StreamWaitsForEvent() { delete gate_; }
 
 void StreamWaitsForEvent::done() const {
   if (!is_recorded_) return;
-  if (Checker* checker = checker_of(event_)) {
-    checker->note_stream_wait(stream_, event_.state != nullptr ? event_.state->native.load() : event_.foreign,
-                              is_exposed(event_));
-  }
+  notify(event_, [&](Observer& observer) { observer.on_stream_wait(observed(stream_), observed(event_)); });
   // So that a capture knows each stream that has joined it.
   if (gate_ != nullptr) stream_.runtime->captures.find(stream_);
   StreamState* state = owned_state(stream_);

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <suri/detail/driver.hpp>
 #include <vector>
+
+#include "runtime/driver.hpp"
 
 namespace suri::detail {
 

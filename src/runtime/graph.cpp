@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <optional>
 #include <suri/detail/operation.hpp>
 #include <suri/graph.hpp>
 #include <utility>
 
-#include "observers/checker/checker.hpp"
+#include "runtime/observation.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -14,7 +15,7 @@ class GraphState {
   GraphState(const GraphState&) = delete;
   GraphState& operator=(const GraphState&) = delete;
   ~GraphState() {
-    if (runtime_.checker != nullptr) runtime_.checker->forget_graph(this);
+    notify(runtime_, [&](Observer& observer) { observer.on_graph_drop(this); });
     retire(std::move(capture_), std::move(launches_), native_);
   }
 
@@ -33,15 +34,15 @@ class GraphState {
       const Context context{stream, "capture", site};
       const DeviceScope scope{runtime_, device_};
       has_ended = true;
-      runtime_.driver.capture_end(rebuilds ? rebuilt : native_, stream.native);
+      runtime_.driver.capture_end(rebuilds ? &rebuilt : &native_, stream.native);
     } catch (...) {
-      if (!has_ended) runtime_.driver.capture_abandon(stream.native);
+      if (!has_ended) runtime_.driver.abandon_capture(stream.native);
       runtime_.captures.end(*capture);
-      if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, nullptr);
+      notify(runtime_, [&](Observer& observer) { observer.on_capture_end(capture.get(), nullptr); });
       throw;
     }
     runtime_.captures.end(*capture);
-    if (runtime_.checker != nullptr) runtime_.checker->end_capture(*capture, this);
+    notify(runtime_, [&](Observer& observer) { observer.on_capture_end(capture.get(), this); });
     std::swap(capture_, capture);
     std::swap(launches_, launches);
     if (rebuilds) std::swap(native_, rebuilt);
@@ -59,7 +60,7 @@ class GraphState {
     if (native_ == nullptr) fail(ErrorKind::invalid_state, "the graph was lost in an update that failed");
     for (Allocation* allocation : capture_->held()) operation.keeps(*allocation);
     operation.keeps(*launches_);
-    if (checked::Operands* operands = operation.checked_operands()) operands->graph = this;
+    if (Observation* observation = operation.observation()) observation->graph = this;
     operation.begin();
     const PooledEvent& last_launch =
         last_launch_ ? *last_launch_ : last_launch_.emplace(stream, EventKind::plain);

@@ -4,24 +4,24 @@
 #include <suri/stream.hpp>
 #include <utility>
 
-#include "observers/checker/checker.hpp"
+#include "runtime/observation.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
 namespace {
 
 /// A task that runs once and then deletes itself.
-struct OneShot : Driver::Callback {
-  static void run_and_delete(Callback* callback, const FailedCall* failure) noexcept {
+struct OneShot : StreamCallback {
+  static void run_and_delete(StreamCallback* callback, const FailedCall* failure) noexcept {
+    // What the task captured is dropped within the scope, where the runtime is not called.
+    const StreamHandle stream = static_cast<OneShot*>(callback)->stream;
+    const InHostTask scope{stream};
     const std::unique_ptr<OneShot> self{static_cast<OneShot*>(callback)};
-    const InHostTask scope{self->stream};
     HostFailures& failures = self->stream.runtime->host_failures;
     if (failure == nullptr) note_passed(self->before);
-    const checked::AtMoment at{self->moment.get()};
-    // A completion is how a scheduler waits, so it gives order to every thread.
-    if (self->moment != nullptr && self->kind == HostTaskKind::completion) {
-      self->stream.runtime->checker->note_host_wait(*self->moment);
-    }
+    self->observers.tell([&](Observer& observer) {
+      observer.on_host_function_begin(self.get(), self->kind == HostTaskKind::completion);
+    });
     try {
       if (self->kind == HostTaskKind::completion) {
         self->task->run(failure != nullptr ? std::make_exception_ptr(make_error(*failure))
@@ -32,16 +32,26 @@ struct OneShot : Driver::Callback {
     } catch (...) {
       failures.add_current(self->stream);
     }
-    // What the task captured is dropped within the scope, where the runtime is not called.
-    self->task.reset();
+  }
+
+  OneShot(const StreamHandle& on, std::unique_ptr<HostTask> function, HostTaskKind of_kind, Point after)
+      : StreamCallback{run_and_delete},
+        stream{.runtime = on.runtime, .native = on.native, .device = on.device},
+        task{std::move(function)},
+        kind{of_kind},
+        before{after} {}
+  OneShot(const OneShot&) = delete;
+  OneShot& operator=(const OneShot&) = delete;
+  ~OneShot() {
+    task.reset();
+    observers.tell([&](Observer& observer) { observer.on_host_function_end(this); });
   }
 
   StreamHandle stream;
   std::unique_ptr<HostTask> task;
   HostTaskKind kind;
   Point before;
-  /// Null unless the runtime is checked.
-  std::unique_ptr<checked::Moment> moment;
+  Observers observers;
 };
 
 }  // namespace
@@ -59,16 +69,15 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
     operation.begin();
     return capture->tasks.enqueue(stream, std::move(owned));
   }
-  operation.begin();
   StreamState* state = owned_state(stream);
-  std::unique_ptr<OneShot> shot{
-      new OneShot{{OneShot::run_and_delete},
-                  {stream.runtime, stream.native, nullptr, nullptr, 0, stream.device},
-                  std::move(owned),
-                  kind,
-                  state != nullptr ? state->end() : Point{}}};
-  if (Checker* checker = stream.runtime->checker) shot->moment = checker->moment_of(stream);
-  stream.runtime->driver.stream_add_callback(stream.native, shot.get());
+  auto shot =
+      std::make_unique<OneShot>(stream, std::move(owned), kind, state != nullptr ? state->end() : Point{});
+  if (Observation* observation = operation.observation()) {
+    observation->host_function = shot.get();
+    shot->observers = observation->observers;
+  }
+  operation.begin();
+  stream.runtime->driver.add_callback(stream.native, shot.get());
   static_cast<void>(shot.release());
 }
 

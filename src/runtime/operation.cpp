@@ -2,43 +2,14 @@
 #include <suri/detail/operation.hpp>
 #include <utility>
 
-#include "observers/checker/checker.hpp"
-#include "observers/checker/reach.hpp"
-#include "observers/timeline/tracer.hpp"
+#include "runtime/observation.hpp"
 #include "runtime/pools/address_index.hpp"
+#include "runtime/reach.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/untyped_view.hpp"
 
 namespace suri::detail {
 namespace {
-
-/// Why a kernel on the stream cannot use the view, or nothing. `pool` is that of its buffer, if it has one.
-std::optional<Message> find_obstacle(const ViewHeader& view, const Pool* pool, const StreamHandle& stream) {
-  Runtime& runtime = *stream.runtime;
-  const Driver::Traits& traits = runtime.driver.traits;
-  MemoryLocation location{view.kind, stream.device};
-  if (runtime.checker != nullptr && pool == nullptr) location = checked::locate(view, stream);
-  if (location.kind == MemoryKind::ordinary)
-    return Message{}.append("a kernel cannot use ordinary memory; copy it to a Buffer or HostBuffer");
-  if (pool != nullptr) {
-    location = {pool->kind, pool->device};
-    const Driver::Traits& owner = pool->runtime.driver.traits;
-    if (owner.is_gpu != traits.is_gpu && (traits.is_gpu || pool->kind == MemoryKind::device))
-      return Message{}.append("a %s kernel cannot use a %s buffer", traits.name, owner.name);
-  }
-  if (location.kind == MemoryKind::device && !runtime.can_reach(stream.device, location.device)) {
-    return Message{}.append("%s device %d cannot reach the memory of device %d", traits.name, stream.device,
-                            location.device);
-  }
-  return std::nullopt;
-}
-
-void require_reachable(const ViewHeader& view, const StreamHandle& stream) {
-  const Pool* pool = view.allocation != nullptr ? view.allocation->pool : nullptr;
-  if (pool == &stream.runtime->device(stream.device).memory) return;
-  if (const auto obstacle = find_obstacle(view, pool, stream))
-    fail(hazard_or(ErrorKind::invalid_argument, *stream.runtime), "%s", obstacle->c_str());
-}
 
 std::uintptr_t address_of(const ViewHeader& view) noexcept {
   return reinterpret_cast<std::uintptr_t>(data_of(view));
@@ -50,12 +21,11 @@ Operation::Operation(const StreamHandle& stream, const char* name, Site site)
     : context_{stream, name, site},
       scope_{require(stream), stream.device},
       state_{owned_state(stream)},
-      capture_{may_be_capturing(stream) ? stream.runtime->captures.find(stream) : nullptr},
-      checked_{nullptr} {
+      capture_{may_be_capturing(stream) ? stream.runtime->captures.find(stream) : nullptr} {
   BorrowedStreamPointer borrowed;
   if (state_ == nullptr && capture_ == nullptr)
     borrowed = stream.runtime->device(stream.device).borrowed.find(stream.native);
-  if (stream.runtime->checker != nullptr) checked_ = new checked::Operands;
+  if (Observers::may_exist(stream.runtime->own_observer)) observation_ = new Observation{*this};
   borrowed_ = borrowed.detach();
 }
 
@@ -83,8 +53,7 @@ void Operation::follow_last_owner(const Allocation& allocation) {
   if (point.timeline == state_ || point.timeline == borrowed_ ||
       (state_ != nullptr && state_->has_waited_for(point)))
     return;
-  if (point.timeline->runtime.driver.traits.is_gpu != stream().runtime->driver.traits.is_gpu)
-    return await(point);
+  if (!is_same_backend(point.timeline->runtime, *stream().runtime)) return await(point);
   point.timeline->hold_back(stream().native, point.tick);
   if (state_ != nullptr) state_->note_waited_for(point);
 }
@@ -100,72 +69,68 @@ void Operation::keeps_live_buffer(Allocation& allocation) {
   if (home == nullptr || capture_ != nullptr || (home != state_ && home != borrowed_)) keeps(allocation);
 }
 
-bool Operation::keeps_memory_at(std::uintptr_t address) {
-  if (!AddressIndex::may_hold(address)) return true;
+const Allocation* Operation::keeps_memory_at(std::uintptr_t address) {
+  if (!AddressIndex::may_hold(address)) return nullptr;
   remember({nullptr, Kept::By::hold});
   Allocation* allocation = kept_[kept_count_ - 1].allocation = AddressIndex::hold(address);
-  if (allocation == nullptr) return --kept_count_, true;
+  if (allocation == nullptr) return --kept_count_, nullptr;
   const Pool& pool = *allocation->pool;
-  if (pool.runtime.driver.traits.is_gpu == stream().runtime->driver.traits.is_gpu ||
-      pool.kind != MemoryKind::device) {
+  if (is_same_backend(pool.runtime, *stream().runtime) || pool.kind != MemoryKind::device) {
     // This enables access, where there can be any.
     if (pool.kind == MemoryKind::device) stream().runtime->can_reach(stream().device, pool.device);
     keeps_live_buffer(*allocation);
   }
-  return address == reinterpret_cast<std::uintptr_t>(allocation->address);
+  return allocation;
 }
 
-void Operation::keeps_buffer_of(const ViewHeader& view) {
-  if (view.allocation == nullptr) return static_cast<void>(keeps_memory_at(address_of(view)));
-  if (!is_alive(view)) fail(ErrorKind::invalid_state, "a view is used after its buffer was dropped");
+const Pool* Operation::keeps_buffer_of(const ViewHeader& view) {
+  if (view.allocation == nullptr) {
+    const Allocation* found = keeps_memory_at(address_of(view));
+    return found != nullptr ? found->pool : nullptr;
+  }
+  if (!is_alive(view))
+    refuse_misuse(*stream().runtime, ErrorKind::invalid_state, "a view is used after its buffer was dropped",
+                  &view);
   keeps_live_buffer(*view.allocation);
+  return view.allocation->pool;
 }
 
 void Operation::transfers(const ViewHeader& view) {
-  if (checked_ != nullptr) checked_->add(view, view.writes);
   keeps_buffer_of(view);
+  if (observation_ != nullptr) observation_->add_operand(view, view.writes, false);
 }
 
-void Operation::uses(const ViewHeader& view) {
-  if (checked_ != nullptr) checked_->add(view, view.writes);
-  keeps_buffer_of(view);
-  require_reachable(view, stream());
-}
+void Operation::uses(const ViewHeader& view) { kernel_uses(view, view.writes); }
 
-/// A struct may carry a view that the kernel leaves alone, or the stale bytes of one.
-void Operation::check_inner_view(const ViewHeader& view, [[maybe_unused]] const KernelPart& part) {
-  if (view.allocation != nullptr && !stream().runtime->checker->knows(view.allocation)) return;
-#if defined(SURI_CHECKED)
-  if (part.is_launched) {
-    auto& launched = const_cast<ViewHeader&>(view);
-    launched.is_dead = !is_alive(view);
-    launched.is_unreachable =
-        !launched.is_dead &&
-        find_obstacle(view, view.allocation != nullptr ? view.allocation->pool : nullptr, stream());
-    if (launched.is_dead || launched.is_unreachable) return;
+void Operation::kernel_uses(const ViewHeader& view, bool may_write) {
+  const Pool* pool = keeps_buffer_of(view);
+  if (pool != &stream().runtime->device(stream().device).memory) {
+    // Of memory behind a raw pointer, the user may know more than suri, unless it lies on another vendor's
+    // GPU.
+    const bool is_known =
+        view.allocation != nullptr ||
+        (pool != nullptr && is_other_gpus(*pool, *stream().runtime) && box_of(view).size() > 0);
+    if (const auto obstacle =
+            find_obstacle({view.kind, stream().device}, is_known ? pool : nullptr, stream()))
+      refuse_misuse(*stream().runtime, ErrorKind::invalid_argument, obstacle->c_str());
   }
-#endif
-  checked_->add(view, view.writes);
-  require_reachable(view, stream());
+  if (observation_ != nullptr) observation_->add_operand(view, may_write, true);
 }
 
 void Operation::runs(std::span<const KernelPart> parts) {
   for (const KernelPart& part : parts) {
     if (part.is_view) {
       const auto& view = *static_cast<const ViewHeader*>(part.object);
-      if (checked_ != nullptr) checked_->add(view, view.writes && !part.only_reads);
-      keeps_buffer_of(view);
-      require_reachable(view, stream());
+      kernel_uses(view, view.writes && !part.only_reads);
       continue;
     }
-    if (checked_ != nullptr && part.layout != nullptr) checked::require_reachable_pointers(part, stream());
-    const auto on_view = [&](const ViewHeader& view) {
-      if (checked_ != nullptr) check_inner_view(view, part);
-      keeps_memory_at(address_of(view));
-    };
+    if (observation_ != nullptr) observation_->add_argument(part);
+    const auto on_view = [&](const ViewHeader& view) { keeps_memory_at(address_of(view)); };
     // A pointer to the start of one block may be the end of the one before.
     const auto on_word = [&](std::uintptr_t word) {
-      if (keeps_memory_at(word) && word % BlockCache::granule == 0) keeps_memory_at(word - 1);
+      const Allocation* block = keeps_memory_at(word);
+      const bool may_be_end = block == nullptr || word == reinterpret_cast<std::uintptr_t>(block->address);
+      if (may_be_end && word % BlockCache::granule == 0) keeps_memory_at(word - 1);
     };
     scan_object(part.object, part.bytes, on_view, on_word);
   }
@@ -194,14 +159,11 @@ void* Operation::scratch(std::size_t bytes, Scratch kind, std::size_t alignment)
 
 void Operation::begin() {
   const StreamHandle& on = stream();
-  // What the user's own capture records does not run now, and suri never sees it launched.
-  if (checked_ != nullptr && (capture_ == nullptr || !capture_->is_foreign))
-    on.runtime->checker->check(*this, *checked_);
+  if (observation_ != nullptr) observation_->begin();
   if (on.label_size > 0) {
     if (state_ != nullptr) state_->set_last_label(on.label, on.label_size);
     on.runtime->driver.range_push(Message{}.append("%.*s", on.label_size, on.label).c_str());
   }
-  if (Tracer* tracer = on.runtime->tracer) tracer->begin(*this);
   has_begun_ = true;
 }
 
@@ -213,7 +175,7 @@ void Operation::synchronize() {
 }
 
 void Operation::has_blocked() const {
-  if (checked_ != nullptr) stream().runtime->checker->note_host_wait(stream());
+  notify(*stream().runtime, [&](Observer& observer) { observer.on_stream_done(observed(stream())); });
   stream().runtime->shrink_pools();
 }
 
@@ -237,12 +199,9 @@ Point Operation::note_end() noexcept {
 
 Operation::~Operation() {
   const StreamHandle& on = stream();
-  if (Tracer* tracer = on.runtime->tracer) tracer->end(*this);
-  if (checked_ != nullptr) {
-    delete checked_;
-    is_host_code = true;
-  }
   if (has_begun_ && on.label_size > 0) on.runtime->driver.range_pop();
+  if (observation_ != nullptr) observation_->end();
+  delete observation_;
 
   const Point end = note_end();
   for (const auto [allocation, by] : std::span{kept_, static_cast<std::size_t>(kept_count_)}) {

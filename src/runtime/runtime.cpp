@@ -4,9 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "observers/checker/checker.hpp"
-#include "observers/timeline/tracer.hpp"
-
 namespace suri::detail {
 
 DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
@@ -16,14 +13,12 @@ DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
       is_used{device_count == 1},
       peers(device_count) {}
 
-Runtime::Runtime(std::unique_ptr<Driver> owned_driver)
-    : driver{*owned_driver},
+Runtime::Runtime(const MemberTable& table)
+    : driver{table},
       device_count{driver.device_count()},
-      checker{driver.traits.is_checked ? &Checker::instance() : nullptr},
-      tracer{TraceFile::instance() != nullptr ? new Tracer{*this, *TraceFile::instance()} : nullptr},
+      own_observer{driver.own_observer()},
       pinned_memory{*this, MemoryKind::pinned, 0},
-      managed_memory{*this, MemoryKind::managed, 0},
-      owned_driver_{std::move(owned_driver)} {
+      managed_memory{*this, MemoryKind::managed, 0} {
   for (int number = 0; number < device_count; ++number) {
     devices_.push_back(std::make_unique<DeviceState>(*this, number, device_count));
   }
@@ -42,7 +37,7 @@ void Runtime::drain(int number) {
   std::vector<Point> ends = device(number).borrowed.ends();
   std::ranges::copy(device(number).streams.ends(), std::back_inserter(ends));
   const DeviceScope scope{*this, number};
-  driver.device_drain();
+  driver.traits.device_drain != nullptr ? driver.device_drain() : driver.device_synchronize();
   std::ranges::for_each(ends, note_passed);
 }
 
@@ -131,13 +126,13 @@ void Runtime::run_cleanups() noexcept {
   }
 }
 
-Runtime& start_runtime(Runtime*& slot, Driver* (*make_driver)()) {
+Runtime& start_runtime(Runtime*& slot, MemberTable (*make_table)()) {
   watch_for_fork();
   require_not_forked();
+  add_observers_from_environment();
   static std::recursive_mutex mutex;
   const std::scoped_lock lock{mutex};
-  if (slot == nullptr)
-    __atomic_store_n(&slot, new Runtime{std::unique_ptr<Driver>{make_driver()}}, __ATOMIC_RELEASE);
+  if (slot == nullptr) __atomic_store_n(&slot, new Runtime{make_table()}, __ATOMIC_RELEASE);
   return *slot;
 }
 

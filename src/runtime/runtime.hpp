@@ -11,13 +11,11 @@
 #include "runtime/capture.hpp"
 #include "runtime/event_pool.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/observers.hpp"
 #include "runtime/pools/pool.hpp"
 #include "runtime/stream_pool.hpp"
 
 namespace suri::detail {
-
-class Checker;
-class Tracer;
 
 struct DeviceState {
   DeviceState(Runtime& runtime, int device, int device_count);
@@ -39,7 +37,7 @@ struct DeviceState {
 
 class Runtime {
  public:
-  explicit Runtime(std::unique_ptr<Driver> owned_driver);
+  explicit Runtime(const MemberTable& table);
 
   DeviceState& device(int number) noexcept { return *devices_[number]; }
 
@@ -70,12 +68,10 @@ class Runtime {
     if (has_cleanups_.load(std::memory_order_relaxed)) run_cleanups();
   }
 
-  Driver& driver;
+  Driver driver;
   const int device_count;
-  /// Null unless the traits struct is Checked.
-  Checker* const checker;
-  /// Null unless SURI_TRACE is set.
-  Tracer* const tracer;
+  /// Null unless the traits struct brings one.
+  Observer* const own_observer;
   /// How many pools hold more than they may always keep.
   std::atomic<int> large_pools{0};
   Pool pinned_memory;
@@ -97,7 +93,6 @@ class Runtime {
   void shrink_large_pools() noexcept;
   [[nodiscard]] bool was_any_device_reset() noexcept;
 
-  std::unique_ptr<Driver> owned_driver_;
   std::vector<std::unique_ptr<DeviceState>> devices_;
   std::mutex cleanup_mutex_;
   std::list<Cleanup> cleanups_;
@@ -106,16 +101,29 @@ class Runtime {
   std::atomic<bool> has_cleanups_{false};
 };
 
-/// What a misuse of memory is called: `plain`, or a hazard in checked mode.
-inline ErrorKind hazard_or(ErrorKind plain, const Runtime& runtime) noexcept {
-  return runtime.checker != nullptr ? ErrorKind::hazard : plain;
+/// Calls `report(observer)` for each observer of the runtime.
+template <class F>
+void notify(const Runtime& runtime, F report) noexcept {
+  if (Observers::may_exist(runtime.own_observer)) [[unlikely]]
+    Observers{runtime.own_observer}.tell(report);
+}
+
+/// The same, unless the library uses the event for itself. The order that such an event gives depends on
+/// timing.
+template <class F>
+void notify(const EventHandle& event, F report) noexcept {
+  if (event.state == nullptr || !event.state->is_internal) notify(*event.runtime, report);
+}
+
+/// If so, they share native streams and memory, though each has pools of its own.
+inline bool is_same_backend(const Runtime& a, const Runtime& b) noexcept {
+  return a.driver.traits.backend == b.driver.traits.backend;
 }
 
 /// The stream whose host function this thread is in, if that bars it from calling `runtime`.
 inline const StreamHandle* running_host_task(const Runtime& runtime) noexcept {
   const StreamHandle* stream = running_on;
-  return stream != nullptr && stream->runtime->driver.traits.is_gpu == runtime.driver.traits.is_gpu ? stream
-                                                                                                    : nullptr;
+  return stream != nullptr && is_same_backend(*stream->runtime, runtime) ? stream : nullptr;
 }
 
 /// Throws where the runtime must not be called: in a forked child, or in a host function.

@@ -1,9 +1,11 @@
-#include "observers/checker/checker.hpp"
-#include "observers/timeline/tracer.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
 namespace {
+
+void announce(const StreamHandle& stream, StreamChange change) noexcept {
+  notify(*stream.runtime, [&](Observer& observer) { observer.on_stream_change(observed(stream), change); });
+}
 
 StreamHandle first_owner(StreamState& state) noexcept {
   state.owners.store(1, std::memory_order_relaxed);
@@ -12,15 +14,16 @@ StreamHandle first_owner(StreamState& state) noexcept {
       .runtime = &state.runtime, .native = state.native, .state = &state, .device = state.device};
   // A host function of an earlier owner may have thrown since that one was dropped.
   state.runtime.host_failures.report(stream);
+  announce(stream, state.is_adopted ? StreamChange::adopted : StreamChange::acquired);
   return stream;
 }
 
 }  // namespace
 
 int device_of_stream(Runtime& runtime, void* native, int named) {
-  const int own = runtime.device_count > 1 && running_host_task(runtime) == nullptr
-                      ? runtime.driver.stream_device(native)
-                      : -1;
+  int own = -1;
+  if (runtime.device_count > 1 && running_host_task(runtime) == nullptr)
+    runtime.driver.stream_device(&own, native);
   if (own >= 0 && named >= 0 && own != named)
     fail(ErrorKind::invalid_argument, "the native stream is of device %d, not of device %d", own, named);
   return own >= 0 ? own : named >= 0 ? named : current_device(runtime);
@@ -29,15 +32,12 @@ int device_of_stream(Runtime& runtime, void* native, int named) {
 StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
   require_usable(runtime, device);
   runtime.retry_cleanups();
-  const StreamHandle stream = first_owner(runtime.device(device).streams.acquire(priority));
-  if (runtime.checker != nullptr) runtime.checker->forget(stream);
-  return stream;
+  return first_owner(runtime.device(device).streams.acquire(priority));
 }
 
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device) {
   require_callable(runtime);
-  // The legacy and per-thread default streams have the handles 1 and 2.
-  if (reinterpret_cast<std::uintptr_t>(native) <= 2) {
+  if (native == nullptr || runtime.driver.is_default_stream(native)) {
     fail(ErrorKind::invalid_argument, "the default stream cannot be owned; borrow it with StreamRef");
   }
   StreamState& state = runtime.device(device).streams.acquire_blank();
@@ -57,7 +57,7 @@ void drop_stream(const StreamHandle& stream) noexcept {
   if (state == nullptr || is_forked_child || state->owners.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
   stream.runtime->host_failures.report(stream);
-  if (Checker* checker = stream.runtime->checker) checker->forget(stream);
+  announce(stream, StreamChange::dropped);
   if (state->is_adopted) {
     stream.runtime->device(stream.device).streams.destroy_when_unused(*state);
   } else {
@@ -76,7 +76,7 @@ void* release_stream(const StreamHandle& stream) {
     fail(ErrorKind::invalid_state, "a capturing stream cannot be released");
 
   expose(stream);
-  if (runtime.tracer != nullptr) runtime.tracer->let_go(stream);
+  announce(stream, StreamChange::released);
 
   // Pools still wait for this stream's work, and the caller may destroy it. Another takes its place.
   void* successor = runtime.driver.stream_create(state.priority);
@@ -97,7 +97,7 @@ void* expose(const StreamHandle& stream) {
   if (state == nullptr || state->has_shown_handle.load(std::memory_order_relaxed)) return stream.native;
   state->expect_unseen_work();
   state->has_shown_handle = true;
-  if (Checker* checker = stream.runtime->checker) checker->note_exposed(stream);
+  announce(stream, StreamChange::exposed);
   return stream.native;
 }
 
@@ -120,7 +120,8 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
 }
 
 void HostWaitsForStream::done() const {
-  if (Checker* checker = context_.stream.runtime->checker) checker->note_host_wait(context_.stream);
+  notify(*context_.stream.runtime,
+         [&](Observer& observer) { observer.on_stream_done(observed(context_.stream)); });
   note_passed(end_);
   context_.stream.runtime->after_host_wait();
 }

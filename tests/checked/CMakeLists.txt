@@ -1,4 +1,5 @@
-suri_suite(checked HOST faulty.cpp flat_memory.cpp random_programs.cpp KERNELS amd_like.cpp gallery.cpp)
+suri_suite(checked HOST faulty.cpp flat_memory.cpp random_programs.cpp traits.cpp
+           KERNELS amd_like.cpp gallery.cpp observers.cpp)
 
 # A program with a main of its own.
 function(suri_checked_program name)

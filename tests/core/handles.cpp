@@ -52,6 +52,10 @@ struct FrozenClock : Api {
 static_assert(is_move_only<Stream> && is_move_only<Event> && is_move_only<TimedEvent> &&
               is_move_only<Stopwatch> && is_move_only<Buffer<int>> && is_move_only<HostBuffer<int>>);
 static_assert(std::is_nothrow_copy_constructible_v<SharedStream>);
+// A ref would lose a label, or outlive its text.
+static_assert(!std::is_constructible_v<StreamRef, suri::LabelledStream<Api>> &&
+              !std::is_constructible_v<StreamRef, const suri::StreamBase<Api>&> &&
+              !std::is_copy_constructible_v<suri::StreamBase<Api>>);
 static_assert(std::is_trivially_copyable_v<StreamRef> && std::is_trivially_copyable_v<EventRef>);
 static_assert(!std::is_base_of_v<StreamRef, Stream> && !std::is_base_of_v<EventRef, Event>);
 static_assert(!std::is_constructible_v<EventRef, int> && !std::is_constructible_v<EventRef, std::nullptr_t>);

@@ -23,6 +23,10 @@ int require_device(Runtime& runtime, int device);
 const DeviceProperties& device_properties(Runtime& runtime, int device);
 void synchronize_device(Runtime& runtime, int device);
 
+/// Selects the device, and returns what `leave_device` needs to undo that.
+std::intptr_t enter_device(Runtime& runtime, int device, int current);
+void leave_device(Runtime& runtime, std::intptr_t saved) noexcept;
+
 /// Selects a device for a scope. It costs nothing where there is only one.
 class DeviceScope {
  public:
@@ -30,11 +34,11 @@ class DeviceScope {
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope() {
-    if (restore_on_ != nullptr) restore_on_->leave_device(saved_);
+    if (restore_on_ != nullptr) leave_device(*restore_on_, saved_);
   }
 
  private:
-  Driver* restore_on_ = nullptr;
+  Runtime* restore_on_ = nullptr;
   std::intptr_t saved_ = 0;
 };
 
@@ -128,7 +132,7 @@ class Context {
   Site site;
 
  private:
-  const Context* outer_;
+  const void* outer_;
 };
 
 class HostWaitsForStream {

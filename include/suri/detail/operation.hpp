@@ -7,11 +7,9 @@
 
 namespace suri::detail {
 
-namespace checked {
-struct Operands;
-}
-
 class BorrowedStream;
+class Observation;
+class Pool;
 
 enum class Scratch {
   device,
@@ -65,7 +63,7 @@ class Operation {
   /// Memory that lasts until the work is done.
   void* scratch(std::size_t bytes, Scratch kind, std::size_t alignment = 1);
 
-  /// In checked mode, throws if the work would be a hazard.
+  /// Tells the observers, which may refuse the work by throwing.
   void begin();
 
   /// Waits for the stream. The operation must enqueue nothing afterwards.
@@ -80,8 +78,8 @@ class Operation {
   [[nodiscard]] const Context& context() const noexcept { return context_; }
   /// Null unless the stream is capturing, for suri or for the user's own code.
   [[nodiscard]] Capture* capture() const noexcept { return capture_; }
-  /// Null unless the runtime is checked.
-  [[nodiscard]] checked::Operands* checked_operands() const noexcept { return checked_; }
+  /// Null unless there are observers.
+  [[nodiscard]] Observation* observation() const noexcept { return observation_; }
   [[nodiscard]] const DeviceProperties& device() const {
     return device_properties(*stream().runtime, stream().device);
   }
@@ -98,11 +96,12 @@ class Operation {
 
   void remember(Kept kept);
   void keeps_live_buffer(Allocation& allocation);
-  void keeps_buffer_of(const ViewHeader& view);
-  /// Returns whether the address is the first of its block, or in none.
-  bool keeps_memory_at(std::uintptr_t address);
+  /// Returns the pool of the memory that the view lies in, if suri made that.
+  const Pool* keeps_buffer_of(const ViewHeader& view);
+  void kernel_uses(const ViewHeader& view, bool may_write);
+  /// Returns the block that the address lies in, or null.
+  const Allocation* keeps_memory_at(std::uintptr_t address);
   void follow_last_owner(const Allocation& allocation);
-  void check_inner_view(const ViewHeader& view, const KernelPart& part);
   Point note_end() noexcept;
 
   Context context_;
@@ -112,7 +111,7 @@ class Operation {
   Capture* capture_;
   /// Null for an owned or a capturing stream. The operation is one of its users.
   BorrowedStream* borrowed_ = nullptr;
-  checked::Operands* checked_;
+  Observation* observation_ = nullptr;
   bool has_begun_ = false;
   bool is_finished_ = false;
   int kept_count_ = 0;

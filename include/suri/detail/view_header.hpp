@@ -30,6 +30,13 @@ struct ViewHeader {
   std::uint8_t unused : 1 = 0;
 };
 
+/// Room for a view of any type and rank.
+struct ViewCopy {
+  ViewHeader header;
+  const void* data;
+  Index extents_and_strides[14];
+};
+
 struct AnyDouble {
   template <Same<double> T>
   SURI_FN operator T() const;  // NOLINT(*-explicit-*)

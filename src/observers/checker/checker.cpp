@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "observers/checker/reach.hpp"
 #include "observers/checker/report.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/observation.hpp"
+#include "runtime/reach.hpp"
 
 namespace suri::detail {
 
@@ -16,13 +18,7 @@ using checked::Watched;
 
 namespace {
 
-thread_local const checked::Moment* current_moment = nullptr;
 std::atomic<Checker*> started{nullptr};
-
-/// Whether the code now running on the host comes after `mark`.
-bool host_follows(Mark mark) noexcept {
-  return mark.is_settled() || (current_moment != nullptr && current_moment->after.has(mark));
-}
 
 void report(const Error& error) noexcept {
   try {
@@ -39,13 +35,9 @@ void report(const Error& error) noexcept {
 
 }  // namespace
 
-void checked::Operands::add(const ViewHeader& view, bool writes) {
-  if (!is_alive(view)) Checker::instance().fail_dead_view(view);
-  if (const Box region = box_of(view); region.size() > 0) views.push_back({region, writes});
-}
+thread_local const Checker::HostFunction* Checker::running_ = nullptr;
 
-checked::AtMoment::AtMoment(const Moment* moment) noexcept { current_moment = moment; }
-checked::AtMoment::~AtMoment() { current_moment = nullptr; }
+Observer* order_checker() { return &Checker::instance(); }
 
 Checker& Checker::instance() {
   static Checker& never_destroyed = *(started = new Checker);
@@ -55,9 +47,9 @@ Checker& Checker::instance() {
 Checker::StreamKey::StreamKey(const StreamHandle& stream) noexcept
     : native{reinterpret_cast<std::uintptr_t>(stream.native)},
       device{stream.device},
-      is_gpu{stream.runtime->driver.traits.is_gpu} {}
+      backend{stream.runtime->driver.traits.backend} {}
 
-const Checker::TrackPointer& Checker::track_of(const StreamHandle& stream, const Capture* capture) {
+const Checker::TrackPointer& Checker::track_of(const StreamHandle& stream, const void* capture) {
   auto& streams = capture != nullptr ? recordings_[capture].streams : streams_;
   const StreamKey key{stream};
   auto found = streams.find(key);
@@ -65,7 +57,7 @@ const Checker::TrackPointer& Checker::track_of(const StreamHandle& stream, const
     // Reports give a stream one name, in a capture and outside it.
     found = streams.emplace(key, tracks_.make(capture != nullptr ? track_of(stream)->number : 0)).first;
     found->second->device = key.device;
-    found->second->is_gpu = key.is_gpu;
+    found->second->backend = key.backend;
     found->second->is_captured = capture != nullptr;
   }
   const StreamState* state = owned_state(stream);
@@ -94,14 +86,12 @@ void Checker::sweep() {
   sweep_at_ = std::max<std::size_t>(1024, 2 * (streams_.size() + records_.size()));
 }
 
-void Checker::forget(const StreamHandle& stream) noexcept {
+void Checker::on_stream_change(const ObservedStream& stream, StreamChange change) {
   const std::scoped_lock lock{mutex_};
-  streams_.erase(StreamKey{stream});
-}
-
-void Checker::note_exposed(const StreamHandle& stream) {
-  const std::scoped_lock lock{mutex_};
-  track_of(stream)->is_exposed = true;
+  if (change == StreamChange::exposed) track_of(stream.internal)->is_exposed = true;
+  // The order that an earlier owner of a pooled stream set up must not hide a hazard of the next.
+  if (change == StreamChange::acquired || change == StreamChange::dropped)
+    streams_.erase(StreamKey{stream.internal});
 }
 
 void Checker::identify(const StreamHandle& stream) {
@@ -117,21 +107,21 @@ void Checker::identify(const StreamHandle& stream) {
   track_of(stream)->native_id = id;
 }
 
-void Checker::forget_event(const void* native) noexcept {
+void Checker::on_event_drop(const void* native) {
   const std::scoped_lock lock{mutex_};
   records_.erase(native);
 }
 
-void Checker::record(const void* event, Track& track, const Capture* capture) {
+void Checker::record(const void* event, Track& track, const void* capture) {
   Record record{.capture = capture};
   track.add_to(record.clock);
   records_[event] = std::move(record);
 }
 
-void Checker::note_record(const void* event, const StreamHandle& stream, const Capture* capture) {
+void Checker::on_record(const ObservedEvent& event, const ObservedStream& stream, const void* capture) {
   const std::scoped_lock lock{mutex_};
   sweep();
-  record(event, *track_of(stream, capture), capture);
+  record(event.native, *track_of(stream.internal, capture), capture);
 }
 
 void Checker::add_record(const void* event, bool is_exposed, Clock& clock) {
@@ -145,74 +135,80 @@ void Checker::add_record(const void* event, bool is_exposed, Clock& clock) {
   clock.add(unseen);
 }
 
-void Checker::note_stream_wait(const StreamHandle& stream, const void* event, bool is_exposed) {
+void Checker::on_stream_wait(const ObservedStream& stream, const ObservedEvent& event) {
   const std::scoped_lock lock{mutex_};
   sweep();
-  const auto found = records_.find(event);
-  const Capture* capture = found != records_.end() ? found->second.capture : nullptr;
-  add_record(event, is_exposed, track_of(stream, capture)->waited);
+  const auto found = records_.find(event.native);
+  const void* capture = found != records_.end() ? found->second.capture : nullptr;
+  add_record(event.native, event.is_exposed, track_of(stream.internal, capture)->waited);
 }
 
-void Checker::note_graph_wait(const Capture& capture, const void* event) {
+void Checker::on_capture_wait(const void* capture, const ObservedEvent& event) {
   const std::scoped_lock lock{mutex_};
-  add_record(event, false, recordings_[&capture].prerequisites);
+  add_record(event.native, false, recordings_[capture].prerequisites);
 }
 
-void Checker::note_host_wait(const void* event, bool is_exposed) {
+void Checker::on_event_done(const ObservedEvent& event) {
   const std::scoped_lock lock{mutex_};
   Clock clock;
-  add_record(event, is_exposed, clock);
+  add_record(event.native, event.is_exposed, clock);
   clock.settle();
   is_host_code = true;
 }
 
-void Checker::note_host_wait(const StreamHandle& stream) {
+void Checker::on_stream_done(const ObservedStream& stream) {
   const std::scoped_lock lock{mutex_};
-  if (const auto found = streams_.find(StreamKey{stream}); found != streams_.end()) found->second->settle();
+  if (const auto found = streams_.find(StreamKey{stream.internal}); found != streams_.end())
+    found->second->settle();
   is_host_code = true;
 }
 
-void Checker::note_host_wait(const Runtime& runtime, int device) {
+void Checker::on_device_done(const ObservedDevice& device) {
   const std::scoped_lock lock{mutex_};
   tracks_.for_each([&](Track& track) {
-    if (track.device == device && track.is_gpu == runtime.driver.traits.is_gpu && !track.is_captured) {
+    if (track.device == device.number && track.backend == device.backend && !track.is_captured)
       track.settle();
-    }
   });
   is_host_code = true;
 }
 
-void Checker::note_host_wait(const checked::Moment& moment) noexcept {
+void Checker::on_host_function_begin(const void* host_function, bool is_completion) {
   const std::scoped_lock lock{mutex_};
-  moment.after.settle();
+  running_ = &host_functions_.at(host_function);
+  // A completion is how a scheduler waits, so it gives order to every thread.
+  if (is_completion) running_->after.settle();
 }
 
-std::unique_ptr<checked::Moment> Checker::moment_of(const StreamHandle& stream) {
-  auto moment = std::make_unique<checked::Moment>();
+void Checker::on_host_function_end(const void* host_function) {
   const std::scoped_lock lock{mutex_};
-  track_of(stream)->add_to(moment->after);
-  moment->enqueued = now_;
-  return moment;
+  if (const auto ended = host_functions_.extract(host_function); ended && running_ == &ended.mapped())
+    running_ = nullptr;
 }
 
-void Checker::note_allocation(const Allocation& allocation, const Box& whole, Site site) {
-  const std::scoped_lock lock{mutex_};
-  buffers_[whole.data] = std::make_shared<Watched>(
-      Watched{{&allocation, allocation.generation, allocation.pool->kind, whole, site}, ++buffers_made_});
-  allocations_.insert(&allocation);
-  // Reports number the streams in the order of their first use.
-  if (allocation.home.runtime != nullptr) track_of(allocation.home);
-  is_host_code = true;
+void Checker::on_allocate(const ObservedBuffer& buffer) {
+  const Allocation& allocation = buffer.internal;
+  const StreamHandle& home = allocation.home;
+  const Box whole = Box::dense(buffer.data, static_cast<Index>(buffer.element_bytes), buffer.extents.data(),
+                               static_cast<int>(buffer.extents.size()));
+  {
+    const std::scoped_lock lock{mutex_};
+    buffers_[whole.data] = std::make_shared<Watched>(
+        Watched{{&allocation, allocation.generation, buffer.kind, whole, buffer.site}, ++buffers_made_});
+    allocations_.insert(&allocation);
+    is_host_code = true;
+    // Reports number the streams in the order of their first use.
+    if (home.runtime != nullptr && home.state != nullptr) track_of(home);
+  }
+  if (home.runtime != nullptr && !is_capturing(home)) identify(home);
 }
 
-void Checker::note_drop(const Allocation& allocation) noexcept {
+void Checker::on_drop(const void* data) {
   constexpr std::size_t most_remembered = 256;
   const std::scoped_lock lock{mutex_};
-  const auto found = buffers_.lower_bound(allocation.address);
-  if (found == buffers_.end() || found->second->allocation != &allocation) return;
+  const auto dropped = buffers_.extract(static_cast<const std::byte*>(data));
+  if (!dropped) return;
   if (dropped_.size() == most_remembered) dropped_.pop_back();
-  dropped_.push_front(*found->second);
-  buffers_.erase(found);
+  dropped_.push_front(*dropped.mapped());
 }
 
 bool Checker::knows(const Allocation* allocation) {
@@ -220,25 +216,55 @@ bool Checker::knows(const Allocation* allocation) {
   return allocations_.contains(allocation);
 }
 
-void Checker::check(const Operation& operation, const checked::Operands& operands) {
+void Checker::on_kernel_argument(const ObservedOperation& operation, const ObservedArgument& argument) {
+  const KernelPart& part = argument.internal;
+  const StreamHandle& stream = operation.stream.internal;
+  if (part.layout != nullptr) checked::require_reachable_pointers(part, stream);
+  // A struct may carry a view that the kernel leaves alone, or the stale bytes of one.
+  const auto on_view = [&](const ViewHeader& view) {
+    if (view.allocation != nullptr && !knows(view.allocation)) return;
+    if (checked::disable_if_unusable(view, part, stream)) return;
+    if (!is_alive(view)) fail_dead_view(view);
+    checked::require_reachable_view(view, stream);
+    operation.internal.add_operand(view, view.writes, true);
+  };
+  scan_object(part.object, part.bytes, on_view, [](std::uintptr_t /*word*/) {});
+}
+
+void Checker::on_misuse(const ObservedMisuse& misuse) {
+  if (misuse.internal != nullptr) fail_dead_view(*misuse.internal);
+  fail(ErrorKind::hazard, "%s", misuse.message);
+}
+
+void Checker::on_end(const ObservedOperation& /*operation*/) { is_host_code = true; }
+
+void Checker::on_begin(const ObservedOperation& operation) {
   struct Step {
     Watched* buffer;
     History* history;
     checked::Access access;
   };
-  const Context& context = operation.context();
-  const Capture* capture = operation.capture();
-  const checked::Origin origin{
-      context.name, std::string(context.stream.label, context.stream.label + context.stream.label_size),
-      context.site};
+  const StreamHandle& stream = operation.stream.internal;
+  const Capture* capture = operation.internal.operation.capture();
+  for (const ObservedOperand& operand : operation.operands) {
+    // The runtime has checked the buffers. To ask where a raw pointer leads would cost it too much.
+    if (operand.is_for_kernel && operand.internal.header.allocation == nullptr)
+      checked::require_reachable_view(operand.internal.header, stream);
+  }
+  // What the user's own capture records does not run now, and suri never sees it launched.
+  if (capture != nullptr && capture->is_foreign) return;
+  const checked::Origin origin{operation.name, std::string{operation.label}, operation.site};
 
-  if (capture == nullptr) identify(context.stream);
+  if (capture == nullptr) identify(stream);
   const std::scoped_lock lock{mutex_};
   sweep();
-  const TrackPointer& track = track_of(context.stream, capture);
+  const TrackPointer& track = track_of(stream, capture);
   std::vector<Step> steps;
-  steps.reserve(operands.views.size());
-  for (const auto& [region, writes] : operands.views) {
+  steps.reserve(operation.operands.size());
+  for (const ObservedOperand& operand : operation.operands) {
+    if (operand.elements == 0) continue;
+    const Box region = box_of(operand.internal.header);
+    const bool writes = operand.may_write;
     const BufferPointer buffer = buffer_at(region.data);
     if (buffer == nullptr) continue;
     History& history = capture != nullptr ? recordings_[capture].histories[buffer] : buffer->history;
@@ -246,11 +272,11 @@ void Checker::check(const Operation& operation, const checked::Operands& operand
         {buffer.get(), &history, {track, std::make_shared<Touch>(Touch{region, writes, origin})}});
   }
   Clock last_launch;
-  if (operands.graph != nullptr) {
-    for (const auto& [buffer, touch] : graphs_[operands.graph]) {
-      steps.push_back({buffer.get(), &buffer->history, {track, touch, context.site}});
+  if (operation.graph != nullptr) {
+    for (const auto& [buffer, touch] : graphs_[operation.graph]) {
+      steps.push_back({buffer.get(), &buffer->history, {track, touch, operation.site}});
     }
-    add_record(operands.graph, false, last_launch);
+    add_record(operation.graph, false, last_launch);
   }
 
   const auto is_ordered = [&](Mark mark) { return track->follows(mark) || last_launch.has(mark); };
@@ -260,13 +286,18 @@ void Checker::check(const Operation& operation, const checked::Operands& operand
     }
   }
 
-  if (operands.graph != nullptr) track->waited.add(last_launch);
+  if (operation.graph != nullptr) track->waited.add(last_launch);
   track->last = ++now_;
   for (Step& step : steps) {
     step.access.tick = now_;
     step.history->add(step.access);
   }
-  if (operands.graph != nullptr) record(operands.graph, *track, nullptr);
+  if (operation.graph != nullptr) record(operation.graph, *track, nullptr);
+  if (operation.host_function != nullptr) {
+    HostFunction& function = host_functions_[operation.host_function];
+    track->add_to(function.after);
+    function.enqueued = now_;
+  }
 }
 
 void Checker::fail_dead_view(const ViewHeader& view) {
@@ -285,22 +316,23 @@ void Checker::check_host(const Box& region, bool writes) {
   // It is never kept, so it needs no owner.
   const checked::Access access{nullptr, {std::shared_ptr<void>{}, &touch}};
   if (buffer->kind == MemoryKind::device) throw checked::host_access_to_device(*buffer, access);
-  // A graph's host function has no moment.
-  if (current_moment == nullptr && running_host_task(buffer->allocation->pool->runtime) != nullptr) return;
+  // Nothing is known of where a graph's host function stands.
+  if (running_ == nullptr && running_host_task(buffer->allocation->pool->runtime) != nullptr) return;
   const auto is_ordered = [](Mark mark) {
-    return host_follows(mark) || (current_moment != nullptr && mark.tick > current_moment->enqueued);
+    return mark.is_settled() ||
+           (running_ != nullptr && (running_->after.has(mark) || mark.tick > running_->enqueued));
   };
   if (const checked::Access* pending = buffer->history.find_collision(access, is_ordered)) {
     throw checked::host_access_too_early(*buffer, *pending, access);
   }
 }
 
-void Checker::end_capture(const Capture& capture, const void* graph) {
+void Checker::on_capture_end(const void* capture, const void* graph) {
   const std::scoped_lock lock{mutex_};
-  const auto recording = recordings_.extract(&capture);
+  const auto recording = recordings_.extract(capture);
   graphs_.erase(graph);
   if (!recording) return;
-  std::erase_if(records_, [&](const auto& entry) { return entry.second.capture == &capture; });
+  std::erase_if(records_, [&](const auto& entry) { return entry.second.capture == capture; });
   if (graph == nullptr) return;
   records_[graph].clock.add(recording.mapped().prerequisites);
   for (const auto& [buffer, history] : recording.mapped().histories) {
@@ -308,7 +340,7 @@ void Checker::end_capture(const Capture& capture, const void* graph) {
   }
 }
 
-void Checker::forget_graph(const void* graph) noexcept {
+void Checker::on_graph_drop(const void* graph) {
   const std::scoped_lock lock{mutex_};
   graphs_.erase(graph);
   records_.erase(graph);

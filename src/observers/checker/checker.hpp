@@ -7,87 +7,43 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <suri/detail/operation.hpp>
 #include <suri/memory/view.hpp>
+#include <suri/observer.hpp>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "observers/checker/history.hpp"
 
 namespace suri::detail {
-namespace checked {
-
-/// A view that an operation is given.
-struct Operand {
-  Box region;
-  bool writes;
-};
-
-/// What an operation has been told, until it begins.
-struct Operands {
-  /// Throws if the view's buffer is gone.
-  void add(const ViewHeader& view, bool writes);
-
-  std::vector<Operand> views;
-  /// The graph, if it is a launch.
-  const void* graph = nullptr;
-};
-
-/// Where a host function stands in its stream.
-struct Moment {
-  Clock after;
-  Tick enqueued;
-};
-
-/// While it lives, the thread runs the host function at that moment.
-class AtMoment {
- public:
-  explicit AtMoment(const Moment* moment) noexcept;
-  AtMoment(const AtMoment&) = delete;
-  AtMoment& operator=(const AtMoment&) = delete;
-  ~AtMoment();
-};
-
-}  // namespace checked
 
 /// One serves all checked runtimes, as they share the host.
-class Checker {
+class Checker final : public Observer {
  public:
   static Checker& instance();
 
-  /// A pooled stream changes hands, or an adopted one is dropped.
-  void forget(const StreamHandle& stream) noexcept;
-  void note_exposed(const StreamHandle& stream);
-  /// Finds out whether a borrowed stream is a new one at an old address. It must not be capturing.
-  void identify(const StreamHandle& stream);
-  void forget_event(const void* native) noexcept;
-
-  void note_record(const void* event, const StreamHandle& stream, const Capture* capture);
-  /// An event that `is_exposed` may have been recorded unseen.
-  void note_stream_wait(const StreamHandle& stream, const void* event, bool is_exposed);
-  /// Each launch of what is being captured follows the event's present record.
-  void note_graph_wait(const Capture& capture, const void* event);
-  void note_host_wait(const void* event, bool is_exposed);
-  void note_host_wait(const StreamHandle& stream);
-  void note_host_wait(const Runtime& runtime, int device);
-  void note_host_wait(const checked::Moment& moment) noexcept;
-  std::unique_ptr<checked::Moment> moment_of(const StreamHandle& stream);
-
-  /// `whole` must not be empty.
-  void note_allocation(const Allocation& allocation, const Box& whole, Site site);
-  void note_drop(const Allocation& allocation) noexcept;
-  /// Whether a buffer has ever had that record, which is then safe to read.
-  bool knows(const Allocation* allocation);
-
   /// Throws the hazard, if there is one, and then has taken note of nothing.
-  void check(const Operation& operation, const checked::Operands& operands);
+  void on_begin(const ObservedOperation& operation) override;
+  void on_end(const ObservedOperation& operation) override;
+  void on_kernel_argument(const ObservedOperation& operation, const ObservedArgument& argument) override;
+  void on_misuse(const ObservedMisuse& misuse) override;
+  void on_allocate(const ObservedBuffer& buffer) override;
+  void on_drop(const void* data) override;
+  void on_stream_change(const ObservedStream& stream, StreamChange change) override;
+  void on_record(const ObservedEvent& event, const ObservedStream& stream, const void* capture) override;
+  void on_stream_wait(const ObservedStream& stream, const ObservedEvent& event) override;
+  void on_capture_wait(const void* capture, const ObservedEvent& event) override;
+  void on_event_drop(const void* native) override;
+  void on_stream_done(const ObservedStream& stream) override;
+  void on_event_done(const ObservedEvent& event) override;
+  void on_device_done(const ObservedDevice& device) override;
+  void on_host_function_begin(const void* host_function, bool is_completion) override;
+  void on_host_function_end(const void* host_function) override;
+  void on_capture_end(const void* capture, const void* graph) override;
+  void on_graph_drop(const void* graph) override;
+
   [[noreturn]] void fail_dead_view(const ViewHeader& view);
   void check_host(const Box& region, bool writes);
-
-  /// What the recorded work accesses becomes the graph's, unless that is null.
-  void end_capture(const Capture& capture, const void* graph);
-  void forget_graph(const void* graph) noexcept;
-
   void report_live_buffers() noexcept;
 
  private:
@@ -97,12 +53,14 @@ class Checker {
 
   struct StreamKey {
     explicit StreamKey(const StreamHandle& stream) noexcept;
-    friend auto operator<=>(const StreamKey&, const StreamKey&) = default;
+    friend bool operator<(const StreamKey& a, const StreamKey& b) noexcept {
+      return std::tie(a.native, a.device, a.backend) < std::tie(b.native, b.device, b.backend);
+    }
 
     std::uintptr_t native;
     // Each device has a default stream with the same handle.
     int device;
-    bool is_gpu;
+    BackendId backend;
   };
 
   /// Recorded work is ordered only among itself, so it has tracks and histories of its own.
@@ -120,16 +78,30 @@ class Checker {
 
   struct Record {
     checked::Clock clock;
-    const Capture* capture = nullptr;
+    const void* capture = nullptr;
+  };
+
+  /// Where a host function stands in its stream.
+  struct HostFunction {
+    checked::Clock after;
+    checked::Tick enqueued;
   };
 
   Checker() = default;
 
+  /// Finds out whether a borrowed stream is a new one at an old address. It must not be capturing.
+  void identify(const StreamHandle& stream);
+  /// Whether a buffer has ever had that record, which is then safe to read.
+  bool knows(const Allocation* allocation);
+
+  /// The host function that this thread is running, or null.
+  static thread_local const HostFunction* running_;
+
   // These need the mutex.
-  const TrackPointer& track_of(const StreamHandle& stream, const Capture* capture = nullptr);
+  const TrackPointer& track_of(const StreamHandle& stream, const void* capture = nullptr);
   BufferPointer buffer_at(const std::byte* address) noexcept;
   void add_record(const void* event, bool is_exposed, checked::Clock& clock);
-  void record(const void* event, checked::Track& track, const Capture* capture);
+  void record(const void* event, checked::Track& track, const void* capture);
   void sweep();
 
   std::mutex mutex_;
@@ -139,7 +111,8 @@ class Checker {
   /// By native event. A graph is here too, as its launches follow each other.
   std::unordered_map<const void*, Record> records_;
   std::size_t sweep_at_ = 0;
-  std::map<const Capture*, Recording> recordings_;
+  std::unordered_map<const void*, HostFunction> host_functions_;
+  std::map<const void*, Recording> recordings_;
   std::unordered_map<const void*, std::vector<GraphAccess>> graphs_;
   /// By the address of the first element.
   std::map<const std::byte*, BufferPointer> buffers_;

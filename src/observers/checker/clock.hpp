@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <suri/base/types.hpp>
 #include <vector>
 
 namespace suri::detail::checked {
@@ -60,7 +61,7 @@ struct Track {
   /// The runtime's identity of a borrowed stream, or 0.
   std::uint64_t native_id = 0;
   int device = 0;
-  bool is_gpu = false;
+  BackendId backend;
   bool is_captured = false;
   /// The user has the native handle, and may record events unseen.
   bool is_exposed = false;

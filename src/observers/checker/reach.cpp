@@ -8,7 +8,7 @@
 #include "observers/checker/checker.hpp"
 #include "observers/checker/type_map.hpp"
 #include "runtime/pools/address_index.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/reach.hpp"
 
 namespace suri::detail {
 namespace {
@@ -41,11 +41,9 @@ bool is_mapped(std::uintptr_t address) noexcept {
 
 bool is_ordinary(std::uintptr_t address, const StreamHandle& stream) {
   // It may be a buffer of another backend.
-  if (Allocation* allocation = AddressIndex::may_hold(address) ? AddressIndex::hold(address) : nullptr) {
-    allocation->let_go();
-    return false;
-  }
-  return stream.runtime->driver.locate(reinterpret_cast<void*>(address)).kind == MemoryKind::ordinary;
+  const auto* pointer = reinterpret_cast<const void*>(address);
+  return AddressIndex::pool_at(pointer) == nullptr &&
+         stream.runtime->driver.locate(pointer).kind == MemoryKind::ordinary;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -86,15 +84,38 @@ void check_words(const std::byte* object, const TypeLayout& layout, const Stream
   }
 }
 
+const Pool* pool_of(const ViewHeader& view) noexcept {
+  return view.allocation != nullptr ? view.allocation->pool : nullptr;
+}
+
+MemoryLocation location_of(const ViewHeader& view, const StreamHandle& stream) {
+  // The user's word is taken for memory that the runtime did not allocate.
+  if (view.kind != MemoryKind::unknown || box_of(view).size() == 0) return {view.kind, stream.device};
+  return stream.runtime->driver.locate(data_of(view));
+}
+
 }  // namespace
 
 __thread bool is_host_code = false;
 
-MemoryLocation checked::locate(const ViewHeader& view, const StreamHandle& stream) {
-  const Box region = box_of(view);
-  // The user's word is taken for memory that the runtime did not allocate.
-  if (view.kind != MemoryKind::unknown || region.size() == 0) return {view.kind, stream.device};
-  return stream.runtime->driver.locate(region.data);
+void checked::require_reachable_view(const ViewHeader& view, const StreamHandle& stream) {
+  if (const auto obstacle = find_obstacle(location_of(view, stream), pool_of(view), stream))
+    fail(ErrorKind::hazard, "%s", obstacle->c_str());
+}
+
+bool checked::disable_if_unusable([[maybe_unused]] const ViewHeader& view,
+                                  [[maybe_unused]] const KernelPart& part,
+                                  [[maybe_unused]] const StreamHandle& stream) {
+#if defined(SURI_CHECKED)
+  if (part.is_launched) {
+    auto& launched = const_cast<ViewHeader&>(view);
+    launched.is_dead = !is_alive(view);
+    launched.is_unreachable =
+        !launched.is_dead && find_obstacle(location_of(view, stream), pool_of(view), stream);
+    return launched.is_dead || launched.is_unreachable;
+  }
+#endif
+  return false;
 }
 
 void checked::require_reachable_pointers(const KernelPart& part, const StreamHandle& stream) {
@@ -128,7 +149,7 @@ void check_host_access(ViewHeader view, const void* first, Index count) {
   if (!is_alive(view)) {
     // A host function may use what was dropped after it had been enqueued.
     const Runtime& runtime = view.allocation->pool->runtime;
-    if (runtime.checker == nullptr || running_host_task(runtime) != nullptr) return;
+    if (!runtime.driver.traits.checks_order || running_host_task(runtime) != nullptr) return;
     checker.fail_dead_view(view);
   }
   checker.check_host(Box::dense(first, view.element_bytes, &count, 1), view.writes);

@@ -5,8 +5,13 @@
 
 namespace suri::detail::checked {
 
-/// Where a view of a raw pointer lies, for a kernel on the stream.
-MemoryLocation locate(const ViewHeader& view, const StreamHandle& stream);
+/// Throws if a kernel on the stream cannot use the view, whose buffer must be alive. It asks the runtime
+/// about a raw pointer.
+void require_reachable_view(const ViewHeader& view, const StreamHandle& stream);
+
+/// In a SURI_CHECKED build, marks a view inside a kernel's argument if the kernel must not use it, so that
+/// only a use is reported. Says whether it did.
+bool disable_if_unusable(const ViewHeader& view, const KernelPart& part, const StreamHandle& stream);
 
 /// Throws if a kernel's callable or argument holds a pointer to ordinary memory.
 void require_reachable_pointers(const KernelPart& part, const StreamHandle& stream);

@@ -36,7 +36,7 @@ class Tracer::Stamp {
     if (may_vanish && !driver_.traits.events_outlive_streams) {
       auto callback = std::make_unique<HostClock>();
       reached_ = callback->reached;
-      driver_.stream_add_callback(stream, callback.get());
+      driver_.add_callback(stream, callback.get());
       static_cast<void>(callback.release());
       return;
     }
@@ -61,9 +61,9 @@ class Tracer::Stamp {
   }
 
  private:
-  struct HostClock : Driver::Callback {
+  struct HostClock : StreamCallback {
     HostClock()
-        : Callback{[](Callback* self, const FailedCall* /*failure*/) noexcept {
+        : StreamCallback{[](StreamCallback* self, const FailedCall* /*failure*/) noexcept {
             *std::unique_ptr<HostClock> { static_cast<HostClock*>(self) } -> reached = now();
           }} {}
 
@@ -178,7 +178,7 @@ void Tracer::end(const Operation& operation) noexcept {
   });
 }
 
-void Tracer::let_go(const StreamHandle& stream) noexcept {
+void Tracer::forget_stream(const StreamHandle& stream) noexcept {
   guarded([&] {
     const auto found = queues_.find({stream.device, stream.native});
     if (found == queues_.end() || runtime_.driver.traits.events_outlive_streams) return;

@@ -21,7 +21,7 @@ class Tracer {
   void end(const Operation& operation) noexcept;
 
   /// Call before the user may destroy a stream that was suri's.
-  void let_go(const StreamHandle& stream) noexcept;
+  void forget_stream(const StreamHandle& stream) noexcept;
 
  private:
   class Stamp;

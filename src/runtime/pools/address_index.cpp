@@ -68,4 +68,13 @@ Allocation* AddressIndex::hold(std::uintptr_t address) noexcept {
   return try_hold_at(guess, address) ? guess : nullptr;
 }
 
+const Pool* AddressIndex::pool_at(const void* pointer) noexcept {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  Allocation* block = may_hold(address) ? hold(address) : nullptr;
+  if (block == nullptr) return nullptr;
+  const Pool* pool = block->pool;
+  block->let_go();
+  return pool;
+}
+
 }  // namespace suri::detail

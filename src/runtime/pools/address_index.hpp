@@ -26,6 +26,9 @@ class AddressIndex {
   /// The block at the address with one more holder, or null if it has none.
   static Allocation* hold(std::uintptr_t address) noexcept;
 
+  /// The pool of that block, or null.
+  static const Pool* pool_at(const void* pointer) noexcept;
+
  private:
   static constexpr int page_bits = 21;
 

@@ -47,6 +47,8 @@ struct alignas(cache_line) Allocation {
   /// The end of the last owner's work, which work on the home stream follows anyway.
   Point inherited;
   bool holds_zeros = false;
+  /// Where the elements start, if it is a buffer's.
+  const void* buffer_data = nullptr;
 
   std::atomic<std::uint64_t> generation{0};
   /// The buffer, each graph that uses it, and each call that has found it by an address.

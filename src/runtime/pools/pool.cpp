@@ -1,7 +1,6 @@
 #include "runtime/pools/pool.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include "runtime/runtime.hpp"
 
@@ -183,7 +182,7 @@ Pool::Plan Pool::plan(const Request& request) {
   const std::size_t aim = std::min(most, std::max(always_kept, peak_needed_ + peak_needed_ / 4));
   Plan plan{segment_for(request.bytes, peak_in_use_), held_, false};
   if (held_ + plan.segment_bytes <= aim) return plan;
-  if (runtime.driver.deallocate_waits(kind)) {
+  if (runtime.driver.free_waits(kind)) {
     // Segments that are too small have to stay, so there must be few sizes.
     if (arena_.has_idle_segment()) plan.segment_bytes = std::bit_ceil(plan.segment_bytes);
   } else if (arena_.has_idle_segment()) {
@@ -253,8 +252,7 @@ Allocation& Pool::follow(Allocation& block, const Request& request) {
   const Point point = block.inherited;
   try {
     const DeviceScope scope{runtime, device};
-    const bool is_alike =
-        !has_passed(point) && point.timeline->runtime.driver.traits.is_gpu == runtime.driver.traits.is_gpu;
+    const bool is_alike = !has_passed(point) && is_same_backend(point.timeline->runtime, runtime);
     is_alike ? point.timeline->hold_back(request.stream, point.tick) : await(point);
   } catch (...) {
     block.uses.assign({point});
@@ -278,7 +276,7 @@ Allocation* Pool::add_segment(std::size_t segment_bytes, std::size_t bytes) {
   Arena::Segment segment{nullptr, segment_bytes};
   try {
     const DeviceScope scope{runtime, device_to_select()};
-    segment.address = static_cast<std::byte*>(runtime.driver.allocate(segment_bytes, kind));
+    segment.address = static_cast<std::byte*>(runtime.driver.try_allocate(segment_bytes, kind));
   } catch (...) {
     lock.lock();
     set_held(held_ - segment_bytes);
@@ -313,11 +311,10 @@ void Pool::release_idle_segments(std::size_t keep) {
 /// Each traits struct has pools of its own, and managed memory may lie on the device too.
 void Pool::release_in_all_pools_of_device() {
   for (Pool* other = latest_pool; other != nullptr; other = other->next_) {
-    const bool is_same_backend =
-        std::string_view{other->runtime.driver.traits.name} == runtime.driver.traits.name;
     const bool competes =
         (other->kind == kind && other->device == device) || other->kind == MemoryKind::managed;
-    if (other == this || !is_same_backend || !competes || statistics().limit != MemoryPool::unlimited)
+    if (other == this || !is_same_backend(other->runtime, runtime) || !competes ||
+        statistics().limit != MemoryPool::unlimited)
       continue;
     other->gather();
     other->release_idle_segments(0);
@@ -352,7 +349,7 @@ void Pool::shrink() noexcept {
     stranded_ = is_settled && !arena_.has_idle_segment() ? held_ - in_use() : 0;
     if (!arena_.has_idle_segment()) return;
     lock.unlock();
-    for (int number = 0; number < runtime.device_count && runtime.driver.deallocate_waits(kind); ++number) {
+    for (int number = 0; number < runtime.device_count && runtime.driver.free_waits(kind); ++number) {
       if (runtime.device(number).is_used && !runtime.drains_within(number, {})) return;
     }
     release_idle_segments(keep);
