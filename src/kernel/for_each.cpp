@@ -44,12 +44,13 @@ bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart>
                  may_overlap(*static_cast<const ViewHeader*>(part.object), view);
         });
   };
-  // Nothing is known of what a pointer leads to. Asking about many would cost more than the proof gains.
-  int questions_left = 16;
+  // A raw pointer to memory that kernels can reach may alias anything. Each lookup is a driver call, so after
+  // a few the rest are assumed to alias.
+  int lookups_left = 16;
   const auto on_word = [&](std::uintptr_t word) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto* pointer = reinterpret_cast<const void*>(word);
-    may_alias = may_alias || --questions_left < 0 ||
+    may_alias = may_alias || --lookups_left < 0 ||
                 operation.stream().runtime->driver.locate(pointer).kind != MemoryKind::ordinary;
   };
   for (const KernelPart& part : parts) scan_object(part.object, part.bytes, on_view, on_word);

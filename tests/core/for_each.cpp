@@ -136,6 +136,36 @@ DEVICE_TEST("for_each visits each index once") {
     check_visits(extents);
 }
 
+#if SURI_HAS_GPU && !defined(SURI_TEST_API_HEADER)
+/// A real GPU's limit along x can take 2^31 blocks to cross.
+struct SmallGrids : Api {
+  static constexpr suri::GridLimits grid_limits{{5, 3, 2}, {1024, 1024, 4}, INT64_MAX};
+
+  static Status launch_kernel(NativeStream stream, const suri::KernelLaunch& launch) noexcept {
+    for (int axis = 0; axis < 3; ++axis) {
+      exceeded = exceeded || launch.grid[axis] > grid_limits.blocks[axis] ||
+                 launch.block[axis] > grid_limits.block_threads[axis];
+    }
+    return Api::launch_kernel(stream, launch);
+  }
+
+  static inline bool exceeded = false;
+};
+
+DEVICE_TEST("for_each splits a grid at the backend's limits, along every axis") {
+  const suri::Stream<SmallGrids> stream;
+  for (const suri::Extents<3> extents : {suri::Extents{5, 7, 3000}, {100, 2, 2}}) {
+    suri::Buffer<int, 3, SmallGrids> cells{stream, extents};
+    suri::fill(stream, cells, 0);
+    suri::for_each(stream, extents, AddPosition{}, cells);
+    std::vector<int> values(cells.size());
+    suri::copy(stream, cells, values);
+    CHECK((values == counting_from(1, cells.size())));
+  }
+  CHECK(!SmallGrids::exceeded);
+}
+#endif
+
 DEVICE_TEST("for_each covers long axes") {
   check_visits<2>({2, 131072});
   check_visits<2>({131072, 2});

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <suri/algorithm/detail/chain.hpp>
+#include <suri/algorithm/detail/chained_scan.hpp>
+#include <suri/algorithm/detail/decoupled_lookback.hpp>
 #include <suri/algorithm/detail/source.hpp>
+#include <suri/algorithm/detail/tiling.hpp>
 #include <suri/algorithm/future.hpp>
 
 namespace suri {
@@ -10,6 +12,11 @@ namespace detail {
 template <class T, class F, class Sink>
 struct Selection {
   using Value = T;
+
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const;
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
 
   const T* in;
   T* out;
@@ -34,7 +41,8 @@ struct SelectLoop {
     const auto finish = [&](Index first, Index count, const Index* before) {
       if (decided != first) count_kept(first, count);
       Index next = *before;
-      // Up to the last kept element, a store that is not kept is overwritten, so none needs a branch.
+      // No branch: every element is stored, and the next overwrites one that is not kept. So the loop must
+      // end at the last kept element.
       Index last = count;
       while (last > 0 && !kept[last - 1]) --last;
       for (Index i = 0; i < last; ++i) {
@@ -48,28 +56,35 @@ struct SelectLoop {
   }
 
   Job job;
-  CpuChain<Index> chain;
+  ChainedScan<Index> chain;
 };
+
+template <class T, class F, class Sink>
+template <class TApi>
+void Selection<T, F, Sink>::enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+  const ChainedScan<Index> chain{enqueuer, size, detail::cpu_tile_size(sizeof(T))};
+  detail::enqueue_loop(enqueuer, chain.tiles(), 1, SelectLoop<Selection>{*this, chain});
+}
 
 #if SURI_DEVICE_COMPILER
 
-/// Each item takes a register.
+/// A thread holds its items in registers, which limits their number.
 template <class T>
 using SelectTiling = Tiling<T, T, 48>;
 
 template <class Job>
 SURI_RESIDENT_KERNEL(SelectTiling<typename Job::Value>::threads,
                      suri::min(resident_tiles<typename Job::Value>, 4))
-select_kernel(const GridOrigin origin, const Job job, const GpuChain<Index> chain) {
+select_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<Index> lookback) {
   using T = typename Job::Value;
   using Tile = SelectTiling<T>;
   await_predecessor(origin);
   const Warp<gpu::Lanes> warp{Tile::threads};
-  const Index tile = chain.take_tile();
+  const Index tile = lookback.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
   const int own = count - Tile::own_first();
   Tile::load(job.in + tile * Tile::size, count);
-  // In registers, since the kept items are gathered where they all were.
+  // Into registers, since the kept items will overwrite the tile in shared memory.
   const auto items = detail::load_aligned<Tile::items>(Tile::inputs() + Tile::own_first());
 
   std::uint64_t kept = 0;
@@ -87,12 +102,22 @@ select_kernel(const GridOrigin origin, const Job job, const GpuChain<Index> chai
 
   Index before = 0;
   if (tile > 0) {
-    before = chain.join(warp, tile, scanned.total, Plus{});
+    before = lookback.total_before(warp, tile, scanned.total, Plus{});
   } else {
-    chain.start(scanned.total);
+    lookback.post_first(scanned.total);
   }
   Tile::store(job.out + before, scanned.total);
-  if (tile == chain.tiles() - 1 && gpu::thread_index() == 0) job.sink(before + scanned.total);
+  if (tile == lookback.tiles() - 1 && gpu::thread_index() == 0) job.sink(before + scanned.total);
+}
+
+template <class T, class F, class Sink>
+template <class TApi>
+void Selection<T, F, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
+  using Tile = SelectTiling<T>;
+  const DecoupledLookback<Index> lookback{enqueuer, suri::max<Index>(1, suri::divide_up(size, Tile::size))};
+  detail::enqueue_kernel(enqueuer, select_kernel<Selection>,
+                         detail::linear_grid(lookback.tiles(), Tile::threads), Overlap::in_graphs, *this,
+                         lookback);
 }
 
 #endif
@@ -103,30 +128,15 @@ auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const 
   using T = typename Out::value_type;
   static_assert(Gives<F, bool, const T&>, "copy_if's function must take one element, and return a bool");
   if constexpr (Gives<F, bool, const T&> && can_launch<TApi, F>() && values_fit<T>()) {
-    Operation operation{Access::handle(stream), "copy_if", site};
+    Submission submission{stream, "copy_if", site};
     if (out.size() < in.size()) {
       detail::fail(ErrorKind::invalid_argument, "an output of %ld elements may not hold what is kept of %ld",
                    out.size(), in.size());
     }
     detail::require_apart(Access::handle(in), Access::handle(out), false);
     using Job = Selection<T, F, typename Result::Sink>;
-    const Job job{in.flat().data(), out.flat().data(), in.size(), keeps, result.sink(operation)};
-    operation.runs(detail::bind(keeps, in, out).parts().list);
-    if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-      using Tile = SelectTiling<T>;
-      const GpuChain<Index> chain{operation, suri::max<Index>(1, suri::divide_up(job.size, Tile::size))};
-      operation.begin();
-      chain.clear<TApi>(operation);
-      detail::enqueue_kernel<TApi>(operation, select_kernel<Job>,
-                                   {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}}, Overlap::in_graphs, job,
-                                   chain);
-#endif
-    } else {
-      const CpuChain<Index> chain{operation, job.size, cpu_tile_size(sizeof(T))};
-      operation.begin();
-      detail::enqueue_loop<TApi>(operation, chain.tiles(), 1, SelectLoop<Job>{job, chain});
-    }
+    const Job job{in.flat().data(), out.flat().data(), in.size(), keeps, result.sink()};
+    submission.submit(job, result, detail::bind(keeps, in, out).parts().list);
   }
   return result.finish(stream);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <new>
-#include <suri/algorithm/detail/mailbox.hpp>
-#include <suri/algorithm/detail/running.hpp>
+#include <suri/algorithm/detail/accumulator.hpp>
+#include <suri/algorithm/detail/tagged_slot.hpp>
 #include <suri/detail/operation.hpp>
 #include <suri/memory/buffer.hpp>
 
@@ -13,25 +13,25 @@ namespace detail {
 
 /// Pinned memory in which a kernel leaves a future's value. It starts as zeros.
 template <class T>
-struct Delivery {
-  /// A host that sees the value goes on as if the kernel had ended.
+struct ResultSlot {
+  /// A host that sees the value acts as if the kernel had ended, so all earlier writes must be visible first.
   SURI_FN void post(const T& value) {
     // Acquires too, to pass on the writes of the blocks whose results this thread has polled for.
     fence<Scope::system>(acq_rel);
-    box.post(1, value);
+    slot.post(1, value);
   }
 
   /// Says whether the value has arrived.
   bool read(Slot<T>& value) {
-    const auto letter = box.read();
-    value = letter.content;
-    return letter.tag != 0;
+    const auto reading = slot.read();
+    value = reading.content;
+    return reading.tag != 0;
   }
 
-  Mailbox<T, Scope::system> box;
+  TaggedSlot<T, Scope::system> slot;
 };
 
-template <class T, class TApi, class Place = Delivery<T>>
+template <class T, class TApi, class Place = ResultSlot<T>>
 class FutureResult;
 
 struct NoStart {};
@@ -116,15 +116,16 @@ auto into(Out&& out, Init init = {}) {
 
 namespace detail {
 
-// A result class is made before the operation, and gives the kernel a `Sink` to call with the value.
+// A result class is made before the submission and is one of its operands. The kernel calls its `Sink` with
+// the value.
 
 template <class T, class TApi, class Place>
 class FutureResult {
  public:
   struct Sink {
     static constexpr bool is_polled = true;
-    template <class Running>
-    SURI_FN void operator()(const Running& value) const {
+    template <class Total>
+    SURI_FN void operator()(const Total& value) const {
       place->post(static_cast<T>(value));
     }
     Place* place;
@@ -133,13 +134,14 @@ class FutureResult {
   FutureResult(const StreamBase<TApi>& stream, Site site, Arrival arrival = Arrival::at_the_end)
       : future_{std::type_identity<Place>{}, stream.device(), site, arrival} {}
 
-  Sink sink(Operation& operation) {
+  [[nodiscard]] Sink sink() const { return {static_cast<Place*>(future_.place_)}; }
+
+  void declare(Operation& operation) const {
     if (operation.capture() != nullptr) {
       fail(ErrorKind::invalid_state,
            "a graph cannot give a future; send the result to a buffer with suri::into");
     }
     operation.keeps(*Access::handle(future_.memory_.view()).allocation);
-    return {static_cast<Place*>(future_.place_)};
   }
 
   Future<T, TApi> finish(const StreamBase<TApi>& stream) {
@@ -165,11 +167,8 @@ class PlacedResult {
 
   explicit PlacedResult(const View<Out>& out) : out_{out} {}
 
-  Sink sink(Operation& operation) {
-    operation.uses(Access::handle(out_));
-    return {out_.data()};
-  }
-
+  [[nodiscard]] Sink sink() const { return {out_.data()}; }
+  void declare(Operation& operation) const { operation.uses(Access::handle(out_)); }
   void finish(const auto& /*stream*/) {}
 
  private:

@@ -12,21 +12,12 @@ namespace detail {
 template <class TApi, class Source, class T, class Op, class Result>
 auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source, const Start<T>& start,
                 const Op& op, Result result) {
-  {
-    Operation operation{Access::handle(stream), "reduce", site};
-    operation.runs(source.call.parts().list);
-    operation.runs(detail::bind(op).parts().list);
-    operation.starts_from(start.init.value);
-    const Reduction<Source, T, Op, typename Result::Sink> job{source, op, start, result.sink(operation)};
-    if constexpr (!can_launch<TApi, decltype(source.call.function), T>() || !can_launch<TApi, Op>() ||
-                  !can_combine<T, Op, typename Source::Value>()) {
-    } else if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-      detail::reduce_on_gpu<TApi>(operation, job);
-#endif
-    } else {
-      detail::reduce_on_cpu<TApi>(operation, job);
-    }
+  if constexpr (can_launch<TApi, decltype(source.call.function), T>() && can_launch<TApi, Op>() &&
+                can_combine<T, Op, typename Source::Value>()) {
+    Submission submission{stream, "reduce", site};
+    submission.submit(Reduction<Source, T, Op, typename Result::Sink>{source, op, start, result.sink()},
+                      source.call.parts().list, detail::bind(op).parts().list,
+                      StartValue<T>{start.init.value}, result);
   }
   return result.finish(stream);
 }
@@ -36,9 +27,9 @@ auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
                    const Op& op) {
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using Result = Reduced<Op, typename Source::Value, Init>;
-  using T = Running<Op, typename Source::Value, Result>;
+  using T = Accumulator<Op, typename Source::Value, Result>;
   return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op,
-                            FutureResult<Result, TApi, ReduceDelivery<TApi, Result, T, Op>>{stream, site});
+                            FutureResult<Result, TApi, ReducePlace<TApi, Result, T, Op>>{stream, site});
 }
 
 template <class T, class Op>
@@ -68,7 +59,7 @@ void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
                    const Op& op) {
   using In = typename Source::Value;
   constexpr bool has_init = !Same<Init, NoStart>;
-  using T = Running<Op, In, Reduced<Op, In, std::conditional_t<has_init, Init, Out>, Out>>;
+  using T = Accumulator<Op, In, Reduced<Op, In, std::conditional_t<has_init, Init, Out>, Out>>;
   Start<T> start{{}, !has_init};
   if constexpr (has_init) {
     start.init = detail::start_as<T, Op>(to.init);

@@ -5,8 +5,10 @@
 // the totals of the earlier tiles and the earlier runs, each in the order of pairwise.hpp.
 #pragma once
 
-#include <suri/algorithm/detail/chain.hpp>
+#include <suri/algorithm/detail/chained_scan.hpp>
+#include <suri/algorithm/detail/decoupled_lookback.hpp>
 #include <suri/algorithm/detail/source.hpp>
+#include <suri/algorithm/detail/tiling.hpp>
 
 namespace suri {
 namespace detail {
@@ -22,14 +24,14 @@ struct Scan {
   /// Scans values that follow the total of earlier tiles, and then that of earlier threads, if there
   /// are any. A float sum adds the tiles' total last, or small values would be lost beside it.
   class Scanner {
-    static constexpr bool defers = FloatSum<Op, T>;
+    static constexpr bool adds_tiles_last = FloatSum<Op, T>;
 
    public:
     SURI_CALLS_ANY
     SURI_FN SURI_INLINE Scanner(const Op& op, bool has_tiles, const T& tiles, bool has_threads,
                                 const T& threads)
-        : op_{op}, has_total_{defers || has_tiles || has_threads}, total_{threads}, tiles_{tiles} {
-      if constexpr (defers) {
+        : op_{op}, has_total_{adds_tiles_last || has_tiles || has_threads}, total_{threads}, tiles_{tiles} {
+      if constexpr (adds_tiles_last) {
         if (!has_threads) total_ = T(-0.0);
         if (!has_tiles) tiles_ = T(-0.0);
       } else if (has_tiles) {
@@ -42,7 +44,7 @@ struct Scan {
       const T before = total_;
       total_ = Exclusive || has_total_ ? T(op_(before, static_cast<T>(input))) : static_cast<T>(input);
       has_total_ = true;
-      if constexpr (defers) {
+      if constexpr (adds_tiles_last) {
         return detail::result_as<Out>(detail::with_one_nan<Op>(op_(tiles_, Exclusive ? before : total_)));
       } else {
         return detail::result_as<Out>(detail::with_one_nan<Op>(Exclusive ? before : total_));
@@ -55,6 +57,11 @@ struct Scan {
     T total_;
     T tiles_;
   };
+
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const;
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
 
   const In* in;
   Out* out;
@@ -107,9 +114,7 @@ struct ScanLoop {
     } else {
       for (std::size_t byte = 0; byte < run_size * sizeof *from; byte += 64)
         detail::prefetch_ahead<4096>(reinterpret_cast<const char*>(from) + byte);
-      T total = static_cast<T>(from[0]);
-      for (Index i = 1; i < count; ++i) total = static_cast<T>(local.op(total, static_cast<T>(from[i])));
-      return total;
+      return detail::fold_serially<T>(count, local.op, [&](Index i) -> const auto& { return from[i]; });
     }
   }
 
@@ -125,14 +130,21 @@ struct ScanLoop {
   }
 
   Job job;
-  CpuChain<T> chain;
+  ChainedScan<T> chain;
 };
+
+template <bool Exclusive, class In, class Out, class T, class Op>
+template <class TApi>
+void Scan<Exclusive, In, Out, T, Op>::enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+  const ChainedScan<T> chain{enqueuer, size, ScanLoop<Scan>::tile_size};
+  detail::enqueue_loop(enqueuer, chain.tiles(), 1, ScanLoop<Scan>{*this, chain});
+}
 
 #if SURI_DEVICE_COMPILER
 
 /// A total that starts with no value, since an operator need have no identity.
 template <class T, class Op>
-struct Accumulator {
+struct OptionalTotal {
   SURI_DEVICE void add(const T& value) {
     total.value = has_value ? static_cast<T>(op(total.value, value)) : value;
     has_value = true;
@@ -146,11 +158,11 @@ struct Accumulator {
 /// The items stay in shared memory while the tile waits, so that many tiles can be resident.
 template <class Job>
 SURI_RESIDENT_KERNEL(Job::Tile::threads, resident_tiles<typename Job::Value>)
-scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job::Value> chain) {
+scan_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<typename Job::Value> lookback) {
   using T = typename Job::Value;
   using Tile = typename Job::Tile;
   await_predecessor(origin);
-  const Index tile = chain.take_tile();
+  const Index tile = lookback.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
   const int own = suri::min(count - Tile::own_first(), Tile::items);
   Tile::load(job.in + tile * Tile::size, count);
@@ -167,7 +179,7 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
     for (; done < own; ++done)
       use(Tile::own_first() + done, detail::load_aligned<1>(Tile::inputs() + Tile::own_first() + done));
   };
-  Accumulator<T, decltype(job.op)> sum{job.op};
+  OptionalTotal<T, decltype(job.op)> sum{job.op};
   visit([&]<int Length>(int /*at*/, const Loaded<typename Job::Input, Length>& items) {
     SURI_UNROLL
     for (int i = 0; i < Length; ++i) sum.add(static_cast<T>(items[i]));
@@ -178,9 +190,9 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
 
   Slot<T> before = job.init;
   if (tile > 0) {
-    before.value = chain.join(warp, tile, scanned.total, job.op);
+    before.value = lookback.total_before(warp, tile, scanned.total, job.op);
   } else {
-    chain.start(Job::is_exclusive ? T(job.op(before.value, scanned.total)) : scanned.total);
+    lookback.post_first(Job::is_exclusive ? T(job.op(before.value, scanned.total)) : scanned.total);
   }
   if (own > 0) {
     typename Job::Scanner scanner{job.op, Job::is_exclusive || tile > 0, before.value,
@@ -195,6 +207,14 @@ scan_kernel(const GridOrigin origin, const Job job, const GpuChain<typename Job:
   Tile::store(job.out + tile * Tile::size, count);
 }
 
+template <bool Exclusive, class In, class Out, class T, class Op>
+template <class TApi>
+void Scan<Exclusive, In, Out, T, Op>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
+  const DecoupledLookback<T> lookback{enqueuer, suri::divide_up(size, Tile::size)};
+  detail::enqueue_kernel(enqueuer, scan_kernel<Scan>, detail::linear_grid(lookback.tiles(), Tile::threads),
+                         Overlap::in_graphs, *this, lookback);
+}
+
 #endif
 
 template <bool Exclusive, class T, class TApi, class In, class Out, class Op>
@@ -203,28 +223,12 @@ void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out
   using Job = Scan<Exclusive, typename In::value_type, typename Out::value_type, T, Op>;
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>() &&
                 values_fit<typename In::value_type, typename Out::value_type>()) {
-    Operation operation{Access::handle(stream), Exclusive ? "exclusive_scan" : "inclusive_scan", site};
+    Submission submission{stream, Exclusive ? "exclusive_scan" : "inclusive_scan", site};
     detail::require_same_shape(Access::handle(in), Access::handle(out));
     detail::require_apart(Access::handle(in), Access::handle(out), true);
     const Job job{in.flat().data(), out.flat().data(), in.size(), op, init};
     if (job.size == 0) return;
-    operation.runs(detail::bind(op, in, out).parts().list);
-    if constexpr (Exclusive) operation.starts_from(init.value);
-    if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-      using Tile = typename Job::Tile;
-      const GpuChain<T> chain{operation, suri::divide_up(job.size, Tile::size)};
-      operation.begin();
-      chain.template clear<TApi>(operation);
-      detail::enqueue_kernel<TApi>(operation, scan_kernel<Job>,
-                                   {{chain.tiles(), 1, 1}, {Tile::threads, 1, 1}}, Overlap::in_graphs, job,
-                                   chain);
-#endif
-    } else {
-      const CpuChain<T> chain{operation, job.size, ScanLoop<Job>::tile_size};
-      operation.begin();
-      detail::enqueue_loop<TApi>(operation, chain.tiles(), 1, ScanLoop<Job>{job, chain});
-    }
+    submission.submit(job, detail::bind(op, in, out).parts().list, StartValue<T>{init.value});
   }
 }
 
@@ -235,7 +239,7 @@ template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_con
 void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op& op = {},
                     Site site = Site::here()) {
   using T =
-      detail::Running<Op, detail::ValueOf<In>, detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
+      detail::Accumulator<Op, detail::ValueOf<In>, detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
   detail::run_scan<false>(stream, site, detail::read_only(in.view()), out.view(), detail::zeroed_slot<T>(),
                           op);
 }
@@ -246,8 +250,8 @@ template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_con
 void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Init& init, const Op& op = {},
                     Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
-  using T = detail::Running<Op, detail::ValueOf<In>,
-                            detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
+  using T = detail::Accumulator<Op, detail::ValueOf<In>,
+                                detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
   detail::run_scan<true>(stream, site, detail::read_only(in.view()), out.view(),
                          detail::start_as<T, Op>(init), op);
 }

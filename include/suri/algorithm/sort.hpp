@@ -37,11 +37,10 @@ struct Ascending {
 };
 
 template <class TApi, class Key, class Value, class Less>
-void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
+void sort_on_cpu(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size, const Less& less) {
   if constexpr (std::is_void_v<Value>) {
-    Key* spare = detail::scratch_for<Key>(operation, size);
-    operation.begin();
-    detail::enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
+    Key* spare = detail::scratch_for<Key>(enqueuer, size);
+    detail::enqueue_loop(enqueuer, 1, 1, [=](Index, Index) {
       cpu::stable_sort(keys, spare, static_cast<std::size_t>(size), less);
     });
   } else {
@@ -49,16 +48,15 @@ void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, con
       Key key;
       Value value;
     };
-    Pair* pairs = detail::scratch_for<Pair>(operation, 2 * size);
-    operation.begin();
-    detail::enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
+    Pair* pairs = detail::scratch_for<Pair>(enqueuer, 2 * size);
+    detail::enqueue_loop(enqueuer, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) pairs[i] = {keys[i], values[i]};
     });
-    detail::enqueue_loop<TApi>(operation, 1, 1, [=](Index, Index) {
+    detail::enqueue_loop(enqueuer, 1, 1, [=](Index, Index) {
       cpu::stable_sort(pairs, pairs + size, static_cast<std::size_t>(size),
                        [&](const Pair& a, const Pair& b) { return less(a.key, b.key); });
     });
-    detail::enqueue_loop<TApi>(operation, size, grain_for(size), [=](Index begin, Index end) {
+    detail::enqueue_loop(enqueuer, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         keys[i] = pairs[i].key;
         values[i] = pairs[i].value;
@@ -66,6 +64,22 @@ void sort_on_cpu(Operation& operation, Key* keys, Value* values, Index size, con
     });
   }
 }
+
+/// `Value` is void where there are only keys.
+template <class Key, class Value, class Less>
+struct Sort {
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+    if (size > 1) detail::sort_on_cpu(enqueuer, keys, values, size, less);
+  }
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
+
+  Key* keys;
+  Value* values;
+  Index size;
+  const Less& less;
+};
 
 #if SURI_DEVICE_COMPILER
 
@@ -85,12 +99,12 @@ auto* as_plain(T* data) {
   }
 }
 
-template <class T>
-T* spare_for(Operation& operation, [[maybe_unused]] Index count) {
+template <class T, class TApi>
+T* spare_for(Enqueuer<TApi>& enqueuer, [[maybe_unused]] Index count) {
   if constexpr (std::is_void_v<T>) {
     return nullptr;
   } else {
-    return detail::scratch_for<T>(operation, count);
+    return detail::scratch_for<T>(enqueuer, count);
   }
 }
 
@@ -102,36 +116,34 @@ tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int si
 }
 
 template <class TApi, class Key, class Value, class Less>
-void sort_by_merging(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
-  const SortArrays<Key, Value> spare{detail::spare_for<Key>(operation, size),
-                                     detail::spare_for<Value>(operation, size)};
+void sort_by_merging(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size, const Less& less) {
+  const SortArrays<Key, Value> spare{detail::spare_for<Key>(enqueuer, size),
+                                     detail::spare_for<Value>(enqueuer, size)};
   const Index tiles = suri::divide_up(size, MergePass<Key, Value, Less>::tile_size);
-  const Splits splits{scratch_for<Index>(operation, tiles), scratch_for<bool>(operation, 1),
-                      static_cast<unsigned*>(operation.scratch(sizeof(unsigned), Scratch::zeroed))};
-  operation.begin();
+  const Splits splits{detail::scratch_for<Index>(enqueuer, tiles), detail::scratch_for<bool>(enqueuer, 1),
+                      detail::scratch_for<unsigned>(enqueuer, 1, Scratch::zeroed)};
   detail::merge_sort({keys, values}, spare, splits, size, less, [&](const auto& grid, const auto& pass) {
-    detail::enqueue_blocks<TApi>(operation, grid, detail::bind(pass));
+    const auto call = detail::bind(pass);
+    BlockLaunch{grid, call}.enqueue_on_gpu(enqueuer);
   });
 }
 
 template <class TApi, class Key, class Value>
-void sort_by_radix(Operation& operation, Key* key_data, Value* value_data, Index size) {
+void sort_by_radix(Enqueuer<TApi>& enqueuer, Key* key_data, Value* value_data, Index size) {
   constexpr Index tile = gpu::sort_tile<Key, Value>;
   if constexpr (tile > 0) {
     if (size <= tile) {
-      operation.begin();
       const auto kernel =
           size <= tile / 4 ? tile_sort_kernel<tile / 4, Key, Value> : tile_sort_kernel<tile, Key, Value>;
-      return detail::enqueue_kernel<TApi>(operation, kernel, {{1, 1, 1}, {gpu::tile_sort_threads, 1, 1}},
-                                          Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
+      return detail::enqueue_kernel(enqueuer, kernel, detail::linear_grid(1, gpu::tile_sort_threads),
+                                    Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
     }
   }
-  const auto stream = typename TApi::NativeStream(operation.stream().native);
   const auto buffers_of = [&]<class T>(T* data) {
     if constexpr (std::is_void_v<T>) {
       return gpu::SortBuffers<gpu::KeysOnly>{};
     } else {
-      return gpu::SortBuffers<T>{data, detail::scratch_for<T>(operation, size), data};
+      return gpu::SortBuffers<T>{data, detail::scratch_for<T>(enqueuer, size), data};
     }
   };
   auto keys = buffers_of(key_data);
@@ -139,22 +151,36 @@ void sort_by_radix(Operation& operation, Key* key_data, Value* value_data, Index
   std::size_t bytes = 0;
   // The vendors' libraries would take an error that other code left behind for their own.
   TApi::clear_last_error();
-  SURI_CHECK(gpu::radix_sort(nullptr, bytes, keys, values, size, stream));
-  void* scratch = operation.scratch(bytes, Scratch::device);
-  operation.begin();
+  // This only asks for the size of the scratch memory, and so must not begin the operation.
+  const auto queried = typename TApi::NativeStream(enqueuer.operation().stream().native);
+  SURI_CHECK(gpu::radix_sort(nullptr, bytes, keys, values, size, queried));
+  void* scratch = enqueuer.scratch(bytes, Scratch::device);
+  const auto stream = enqueuer.stream();
   SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
-  const auto bring_back = [&](const auto& buffers) {
+  const auto copy_back = [&](const auto& buffers) {
     if (buffers.sorted != buffers.data)
       SURI_CHECK(TApi::copy(stream, buffers.sorted, buffers.data, size * sizeof *buffers.data));
   };
-  bring_back(keys);
-  bring_back(values);
+  copy_back(keys);
+  copy_back(values);
+}
+
+template <class Key, class Value, class Less>
+template <class TApi>
+void Sort<Key, Value, Less>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
+  if (size < 2) return;
+  if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key> && sizeof(Key) <= 8) {
+    detail::sort_by_radix(enqueuer, keys, detail::as_plain(values), size);
+  } else {
+    detail::sort_by_merging(enqueuer, keys, values, size, less);
+  }
 }
 
 #endif
 
-template <class TApi, class Key, class Value, class Less>
-void run_sort(Operation& operation, Key* keys, Value* values, Index size, const Less& less) {
+template <class TApi, class Key, class Value, class Less, class... Views>
+void run_sort(Submission<TApi>& submission, Key* keys, Value* values, Index size, const Less& less,
+              const Views&... views) {
   constexpr bool compares = std::is_invocable_r_v<bool, const Less&, const Key&, const Key&>;
   static_assert(compares || Same<Less, Ascending>, "a sort's comparison takes two keys, and returns a bool");
   static_assert(compares || !Same<Less, Ascending>,
@@ -162,19 +188,8 @@ void run_sort(Operation& operation, Key* keys, Value* values, Index size, const 
   static_assert(sizeof(Key) <= max_key_bytes,
                 "a sort's keys have up to 32 KiB: sort their indices, with sort_by_key");
   if constexpr (compares && sizeof(Key) <= max_key_bytes && can_launch<TApi, Less>()) {
-    if (size < 2) return;
-    operation.runs(detail::bind(less).parts().list);
-    if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-      if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key> && sizeof(Key) <= 8) {
-        detail::sort_by_radix<TApi>(operation, keys, detail::as_plain(values), size);
-      } else {
-        detail::sort_by_merging<TApi>(operation, keys, values, size, less);
-      }
-#endif
-    } else {
-      detail::sort_on_cpu<TApi>(operation, keys, values, size, less);
-    }
+    submission.submit(Sort<Key, Value, Less>{keys, values, size, less}, views...,
+                      detail::bind(less).parts().list);
   }
 }
 
@@ -182,11 +197,9 @@ void run_sort(Operation& operation, Key* keys, Value* values, Index size, const 
 
 template <RuntimeApi TApi, detail::Output Keys, std::copy_constructible Less = detail::Ascending>
 void sort(const StreamBase<TApi>& stream, Keys&& keys, const Less& less = {}, Site site = Site::here()) {
-  using detail::Access;
-  detail::Operation operation{Access::handle(stream), "sort", site};
+  detail::Submission submission{stream, "sort", site};
   const auto flat = keys.view().flat();
-  operation.uses(Access::handle(flat));
-  detail::run_sort<TApi>(operation, flat.data(), static_cast<void*>(nullptr), flat.size(), less);
+  detail::run_sort(submission, flat.data(), static_cast<void*>(nullptr), flat.size(), less, flat);
 }
 
 /// Moves each value as its key moves.
@@ -195,14 +208,13 @@ template <RuntimeApi TApi, detail::Output Keys, detail::Output Values,
 void sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, const Less& less = {},
                  Site site = Site::here()) {
   using detail::Access;
-  detail::Operation operation{Access::handle(stream), "sort_by_key", site};
+  detail::Submission submission{stream, "sort_by_key", site};
   const auto flat_keys = keys.view().flat();
   const auto flat_values = values.view().flat();
   detail::require_same_shape(Access::handle(flat_keys), Access::handle(flat_values));
   detail::require_apart(Access::handle(flat_keys), Access::handle(flat_values), false);
-  operation.uses(Access::handle(flat_keys));
-  operation.uses(Access::handle(flat_values));
-  detail::run_sort<TApi>(operation, flat_keys.data(), flat_values.data(), flat_keys.size(), less);
+  detail::run_sort(submission, flat_keys.data(), flat_values.data(), flat_keys.size(), less, flat_keys,
+                   flat_values);
 }
 
 }  // namespace suri

@@ -23,8 +23,8 @@ struct TransformLoop {
       constexpr Index step = suri::max<Index>(128 / Source::widest_element, 2);
       Index done = 0;
       for (; done + step <= count; done += step) {
-        row.template prefetch<2048, Cache::first>(done);
-        row.template prefetch<2048, Cache::first>(done + step / 2);
+        row.template prefetch<2048, Cache::l1>(done);
+        row.template prefetch<2048, Cache::l1>(done + step / 2);
         run(done, step);
       }
       run(done, count - done);
@@ -33,6 +33,20 @@ struct TransformLoop {
 
   Source source;
   Out out;
+};
+
+template <class Source, class Out>
+struct Transform {
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+    detail::enqueue_loop(enqueuer, source.size, detail::grain_for(source.size),
+                         TransformLoop<Source, Out>{source, out});
+  }
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
+
+  const Source& source;
+  const Out& out;
 };
 
 #if SURI_DEVICE_COMPILER
@@ -56,7 +70,7 @@ struct PackRange {
   int edges;
 };
 
-/// Enough packs for each thread to keep some 32 bytes under way.
+/// Enough packs for each thread to keep some 32 bytes in flight.
 template <class Source, class Out, int Length>
 inline constexpr int transform_rounds = suri::clamp<int>(
     32 / (Length * Source::bytes_read), 1, Length > 1 && sizeof(typename Out::Element) * Length > 16 ? 2 : 8);
@@ -76,7 +90,8 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
     if (first + k * transform_threads < range.packs)
       loaded[k].value = source.template load<Length>(start_of(k));
   }
-  // Threads that each stored several words would write half sectors, so those go through shared memory.
+  // With packs of several words, each store of a warp would fill only part of each memory sector. Such packs
+  // go through shared memory, and are stored coalesced.
   constexpr std::size_t pack_bytes = sizeof(T) * Length;
   constexpr bool is_staged = Length > 1 && pack_bytes > 16 && pack_bytes % 16 == 0;
   constexpr int stage_bytes = is_staged ? rounds * transform_threads * pack_bytes : 16;
@@ -134,14 +149,15 @@ transform_rows_kernel(const GridOrigin origin, const Source source, const Out ou
   }
 }
 
-template <class TApi, class Source, class Out>
-void transform_on_gpu(const Operation& operation, const Source& source, const Out& out) {
+template <class Source, class Out>
+template <class TApi>
+void Transform<Source, Out>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   if constexpr (Source::rank > 1) {
     if (!source.is_flat) {
       const StridedRowMap map{source.shape(), transform_rounds<Source, Out, 1>};
-      return detail::enqueue_kernel<TApi>(
-          operation, transform_rows_kernel<Source, Out>,
-          {{suri::divide_up(map.threads.size(), transform_threads), 1, 1}, {transform_threads, 1, 1}},
+      return detail::enqueue_kernel(
+          enqueuer, transform_rows_kernel<Source, Out>,
+          detail::linear_grid(suri::divide_up(map.threads.size(), transform_threads), transform_threads),
           Overlap::in_graphs, source, out, map);
     }
   }
@@ -150,9 +166,9 @@ void transform_on_gpu(const Operation& operation, const Source& source, const Ou
   const PackRange range{source.size, detail::unaligned_head<length>(out.data()), length};
   const Index blocks = suri::max<Index>(
       1, suri::divide_up(range.packs, transform_rounds<Source, Out, length> * transform_threads));
-  detail::enqueue_kernel<TApi>(operation, transform_kernel<length, Source, Out>,
-                               {{blocks, 1, 1}, {transform_threads, 1, 1}}, Overlap::in_graphs, source, out,
-                               range);
+  detail::enqueue_kernel(enqueuer, transform_kernel<length, Source, Out>,
+                         detail::linear_grid(blocks, transform_threads), Overlap::in_graphs, source, out,
+                         range);
 }
 
 #endif
@@ -164,7 +180,7 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, co
   static_assert(gives,
                 "transform's function must take one element of each input, and return one of the output");
   if constexpr (gives && can_launch<TApi, F>()) {
-    Operation operation{Access::handle(stream), "transform", site};
+    Submission submission{stream, "transform", site};
     auto source = detail::elements_of(function, inputs...);
     using Source = decltype(source);
     static_assert(Out::rank == Source::rank, "the output must have the inputs' rank: flat() gives rank 1");
@@ -172,17 +188,7 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, co
     (detail::require_apart(Access::handle(inputs.view()), Access::handle(out), true), ...);
     if (source.size == 0) return;
     source.is_flat = source.is_flat && out.is_contiguous();
-    operation.runs(source.call.parts().list);
-    operation.uses(Access::handle(out));
-    operation.begin();
-    if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-      detail::transform_on_gpu<TApi>(operation, source, out);
-#endif
-    } else {
-      detail::enqueue_loop<TApi>(operation, source.size, detail::grain_for(source.size),
-                                 TransformLoop<Source, Out>{source, out});
-    }
+    submission.submit(Transform<Source, Out>{source, out}, source.call.parts().list, out);
   }
 }
 

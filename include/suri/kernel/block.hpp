@@ -5,14 +5,14 @@
 
 #include <suri/kernel/assert.hpp>
 #include <suri/kernel/atomic.hpp>
-#include <suri/kernel/detail/gpu_team.hpp>
-#include <suri/kernel/detail/loop_team.hpp>
+#include <suri/kernel/detail/gpu_executor.hpp>
+#include <suri/kernel/detail/loop_executor.hpp>
 #include <suri/kernel/detail/phases.hpp>
 #include <suri/kernel/detail/thread_slots.hpp>
 #include <suri/memory/view.hpp>
 
 #if defined(SURI_CHECKED)
-#include <suri/kernel/detail/checked_team.hpp>
+#include <suri/kernel/detail/checked_executor.hpp>
 #endif
 
 namespace suri {
@@ -28,13 +28,13 @@ inline constexpr int most_threads = Threads == dynamic_threads ? max_block_threa
 
 #if SURI_DEVICE_PASS
 template <int Threads>
-using Team = ThreadTeam<GpuLanes, most_threads<Threads>>;
+using Executor = ThreadExecutor<GpuLanes, most_threads<Threads>>;
 #elif defined(SURI_CHECKED)
 template <int Threads>
-using Team = CheckedTeam<most_threads<Threads>>;
+using Executor = CheckedExecutor<most_threads<Threads>>;
 #else
 template <int Threads>
-using Team = LoopTeam<most_threads<Threads>>;
+using Executor = LoopExecutor<most_threads<Threads>>;
 #endif
 
 /// Tells a checked block that the next phase may change these, though they lie outside it.
@@ -79,7 +79,7 @@ class PerThread {
 
   template <int, int>
   friend class Block;
-  detail::ThreadSlots<T, detail::Team<Threads>::slots> slots_;
+  detail::ThreadSlots<T, detail::Executor<Threads>::slots> slots_;
 };
 
 template <int Rank = 1, int Threads = default_threads>
@@ -90,7 +90,10 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
  public:
   SURI_CALLS_ANY
   SURI_FN Block(const detail::BlockSetup<Rank>& setup, Extents<Rank> index, std::byte* shared)
-      : setup_{setup}, index_{index}, shared_{shared}, team_{threads(), setup.warp_size, setup.stack_bytes} {}
+      : setup_{setup},
+        index_{index},
+        shared_{shared},
+        executor_{threads(), setup.warp_size, setup.stack_bytes} {}
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
@@ -99,7 +102,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   [[nodiscard]] SURI_FN Index blocks(int dimension = 0) const { return setup_.blocks[dimension]; }
   [[nodiscard]] SURI_FN int threads() const { return Threads == dynamic_threads ? setup_.threads : Threads; }
   SURI_CALLS_ANY
-  [[nodiscard]] SURI_FN int warp_size() const { return team_.warp_size(); }
+  [[nodiscard]] SURI_FN int warp_size() const { return executor_.warp_size(); }
 
   // Phases. `each`, `each_unsynced`, `any`, `all` and `count` are in detail/phases.hpp.
 
@@ -138,15 +141,15 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   }
 
   SURI_CALLS_ANY
-  SURI_FN SURI_INLINE void sync() const { team_.barrier(); }
+  SURI_FN SURI_INLINE void sync() const { executor_.barrier(); }
 
   /// Runs `function()` in one thread, between barriers, and returns its value to all.
   SURI_CALLS_ANY
   template <class F>
   SURI_FN SURI_INLINE auto once(F&& function, Site site = Site::here()) const {
     detail::announce_phase(site, function);
-    team_.leading_barrier();
-    return team_.once(function);
+    executor_.leading_barrier();
+    return executor_.once(function);
   }
 
   // Memory.
@@ -177,7 +180,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_FN SURI_INLINE decltype(auto) shared(F&& use) const {
     static_assert(sizeof(T) <= max_static_shared_bytes,
                   "block.shared holds up to 48 KiB: take more with block.dynamic_shared");
-    return team_.template shared<T>(use);
+    return executor_.template shared<T>(use);
   }
 
   /// `count` elements of the shared memory that the grid asked for, from a byte offset on. By
@@ -197,20 +200,20 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   [[nodiscard]] SURI_FN SURI_INLINE T reduce(const Values<T>& values, Op op = {}) const {
-    return team_.reduce(values.slots_.at, op);
+    return executor_.reduce(values.slots_.at, op);
   }
 
   /// Scans in place, and returns the total.
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   SURI_FN SURI_INLINE T inclusive_scan(Values<T>& values, Op op = {}) const {
-    return team_.inclusive_scan(values.slots_.at, threads(), op);
+    return executor_.inclusive_scan(values.slots_.at, threads(), op);
   }
 
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   SURI_FN SURI_INLINE T exclusive_scan(Values<T>& values, std::type_identity_t<T> init, Op op = {}) const {
-    return op(init, team_.exclusive_scan(values.slots_.at, init, op));
+    return op(init, executor_.exclusive_scan(values.slots_.at, init, op));
   }
 
   /// Scans elements in shared or global memory in place, however many they are.
@@ -218,17 +221,17 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   template <class T, class Op = Plus>
   SURI_FN void inclusive_scan(View<T> elements, Op op = {}, Site site = Site::here()) const {
     if (elements.empty()) return;
-    team_.leading_barrier();
-    using Running = detail::Accumulated<Op, T>;
-    Running carried = elements[0];
-    Values<Running> values = per_thread(carried, site);
+    executor_.leading_barrier();
+    using Total = detail::Accumulated<Op, T>;
+    Total carried = elements[0];
+    Values<Total> values = per_thread(carried, site);
     for (Index first = 1; first < elements.size(); first += threads()) {
       const int valid = static_cast<int>(suri::min<Index>(threads(), elements.size() - first));
-      run_unsynced(valid, site, [&](int i, Running& value) { value = elements[first + i]; }, values);
-      const Running total = team_.inclusive_scan(values.slots_.at, valid, op);
+      run_unsynced(valid, site, [&](int i, Total& value) { value = elements[first + i]; }, values);
+      const Total total = executor_.inclusive_scan(values.slots_.at, valid, op);
       run_unsynced(
-          valid, site,
-          [&](int i, Running& value) { elements[first + i] = static_cast<T>(op(carried, value)); }, values);
+          valid, site, [&](int i, Total& value) { elements[first + i] = static_cast<T>(op(carried, value)); },
+          values);
       carried = op(carried, total);
     }
     sync();
@@ -238,7 +241,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   template <class T>
   [[nodiscard]] SURI_FN SURI_INLINE T broadcast(const Values<T>& values, int thread) const {
     SURI_ASSERT(thread >= 0 && thread < threads());
-    return team_.broadcast(values.slots_.at, thread);
+    return executor_.broadcast(values.slots_.at, thread);
   }
 
   /// True in the block that calls it last, which then sees all that the others wrote before their
@@ -262,7 +265,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> warp_inclusive_scan(Values<T> values, Op op = {}) const {
-    team_.warp_inclusive_scan(values.slots_.at, op);
+    executor_.warp_inclusive_scan(values.slots_.at, op);
     return values;
   }
 
@@ -279,7 +282,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> warp_shuffle(const Values<T>& values,
                                                            const Values<int>& lanes) const {
     Values<T> results;
-    team_.warp_shuffle(values.slots_.at, results.slots_.at, [&](int slot, int width) {
+    executor_.warp_shuffle(values.slots_.at, results.slots_.at, [&](int slot, int width) {
       const int lane = lanes.slots_.at[slot].value % width;
       return lane < 0 ? lane + width : lane;
     });
@@ -295,7 +298,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE Values<std::uint64_t> warp_ballot(const Values<bool>& votes) const {
     Values<std::uint64_t> masks;
-    team_.warp_ballot(votes.slots_.at, masks.slots_.at);
+    executor_.warp_ballot(votes.slots_.at, masks.slots_.at);
     return masks;
   }
 
@@ -314,7 +317,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   template <class Shape, class F, class... T>
   SURI_FN SURI_INLINE void run_synced(Shape shape, Site site, F& phase, Values<T>&... values) const {
     detail::announce_phase(site, phase);
-    team_.leading_barrier();
+    executor_.leading_barrier();
     visit(shape, phase, values...);
     sync();
   }
@@ -326,12 +329,12 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
     using Flag = std::conditional_t<SURI_DEVICE_PASS, bool, std::uint16_t>;
     Flag found = 0;
     detail::announce_phase(site, phase);
-    team_.leading_barrier();
+    executor_.leading_barrier();
     detail::lend_to_phase(found);
     visit(
         shape, [&](auto&&... arguments) { found |= Flag{static_cast<bool>(phase(arguments...)) == Wanted}; },
         values...);
-    return team_.any(found != 0);
+    return executor_.any(found != 0);
   }
 
   SURI_CALLS_ANY
@@ -339,17 +342,17 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_FN SURI_INLINE Index count_true(Shape shape, Site site, F& phase, Values<T>&... values) const {
     Index own = 0;
     detail::announce_phase(site, phase);
-    team_.leading_barrier();
+    executor_.leading_barrier();
     detail::lend_to_phase(own);
     visit(shape, [&](auto&&... arguments) { own += phase(arguments...) ? 1 : 0; }, values...);
-    return team_.total(own);
+    return executor_.total(own);
   }
 
   SURI_CALLS_ANY
   template <class Shape, class F, class... T>
   SURI_FN SURI_INLINE void visit(Shape shape, F&& phase, Values<T>&... values) const {
     detail::lend_to_phase(values...);
-    team_.template each<(sizeof...(T) > 0)>(shape, [&]([[maybe_unused]] int slot, auto... place) {
+    executor_.template each<(sizeof...(T) > 0)>(shape, [&]([[maybe_unused]] int slot, auto... place) {
       phase(place..., values.slots_.at[slot].value...);
     });
   }
@@ -357,7 +360,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   detail::BlockSetup<Rank> setup_;
   Extents<Rank> index_;
   std::byte* shared_;
-  detail::Team<Threads> team_;
+  detail::Executor<Threads> executor_;
 };
 
 }  // namespace suri

@@ -105,12 +105,12 @@ constexpr bool only_reads() {
 }
 
 template <int Position, class T>
-struct Bound {
+struct BoundArgument {
   T value;
 };
 
 template <int Position, class T>
-SURI_FN const T& bound_at(const Bound<Position, T>& bound) {
+SURI_FN const T& bound_at(const BoundArgument<Position, T>& bound) {
   return bound.value;
 }
 
@@ -118,7 +118,7 @@ template <class F, class Positions, class... Args>
 struct CallOf;
 
 template <class F, int... Position, class... Args>
-struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Position, Args>... {
+struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : BoundArgument<Position, Args>... {
   F function;
 
   /// The callable, then each argument.
@@ -128,17 +128,18 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
 
   [[nodiscard]] Parts parts(bool is_launched = false) const {
     return {{{&function, sizeof function, false, false, &layout_of<F>, is_launched},
-             {static_cast<const void*>(&this->Bound<Position, Args>::value), sizeof(Args), is_view<Args>,
-              only_reads<F, sizeof...(Args) - Position>(), &layout_of<Args>, is_launched}...}};
+             {static_cast<const void*>(&this->BoundArgument<Position, Args>::value), sizeof(Args),
+              is_view<Args>, only_reads<F, sizeof...(Args) - Position>(), &layout_of<Args>, is_launched}...}};
   }
 
   /// For the object that the kernel will get a copy of.
   [[nodiscard]] Parts launched_parts() { return parts(true); }
 
-  // Apart, so that the CPU takes plain lambdas while a GPU refuses them at compile time.
+  // Host and device have separate members, so that the CPU takes plain lambdas while a GPU refuses them at
+  // compile time.
   template <class... Leading>
   SURI_INLINE decltype(auto) on_host(Leading&&... leading) const {
-    return function(leading..., this->Bound<Position, Args>::value...);
+    return function(leading..., this->BoundArgument<Position, Args>::value...);
   }
 
   /// Passes an index as one argument for each of `Dimensions<Rank>`.
@@ -157,7 +158,7 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : Bound<Posit
 
   template <class... Leading>
   SURI_DEVICE decltype(auto) on_device(Leading&&... leading) const {
-    return function(leading..., this->Bound<Position, Args>::value...);
+    return function(leading..., this->BoundArgument<Position, Args>::value...);
   }
 #endif
 };

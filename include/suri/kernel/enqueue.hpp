@@ -6,7 +6,44 @@
 
 namespace suri::detail {
 
-/// Threads part at cache lines, unless the items are so few that each may be heavy.
+template <class TApi>
+class Submission;
+
+/// What a job enqueues its work with. Only a Submission makes one, once the operands are declared.
+template <class TApi>
+class Enqueuer {
+ public:
+  Enqueuer(const Enqueuer&) = delete;
+  Enqueuer& operator=(const Enqueuer&) = delete;
+
+  [[nodiscard]] const Operation& operation() const noexcept { return operation_; }
+
+  /// Memory that lasts until the work is done. Take all of it before the first call of `stream`.
+  void* scratch(std::size_t bytes, Scratch kind, std::size_t alignment = 1) {
+    return operation_.scratch(bytes, kind, alignment);
+  }
+
+  /// The stream for native calls. The first call begins the operation, and so may throw a hazard.
+  typename TApi::NativeStream stream() {
+    if (!std::exchange(has_begun_, true)) operation_.begin();
+    return typename TApi::NativeStream(operation_.stream().native);
+  }
+
+ private:
+  friend Submission<TApi>;
+  explicit Enqueuer(Operation& operation) noexcept : operation_{operation} {}
+
+  Operation& operation_;
+  bool has_begun_ = false;
+};
+
+template <class T, class TApi>
+T* scratch_for(Enqueuer<TApi>& enqueuer, Index count, Scratch kind = Scratch::device) {
+  return static_cast<T*>(enqueuer.scratch(static_cast<std::size_t>(count) * sizeof(T), kind, alignof(T)));
+}
+
+/// Threads get multiples of 64 items, so that they share no cache line. Few items may each be heavy, and are
+/// handed out one by one.
 inline Index grain_for(Index count) { return count >= 4096 ? 64 : 1; }
 
 #if defined(SURI_CHECKED)
@@ -40,13 +77,14 @@ struct NamedLoop {
 
 /// Enqueues `body(begin, end)` over `count` items.
 template <class TApi, class Body>
-void enqueue_loop(const Operation& operation, Index count, Index grain, const Body& body) {
+void enqueue_loop(Enqueuer<TApi>& enqueuer, Index count, Index grain, const Body& body) {
+  const auto stream = enqueuer.stream();
 #if defined(SURI_CHECKED)
-  const HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{operation.context()}, body}};
+  const HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{enqueuer.operation().context()}, body}};
 #else
   const HostLoopOf loop{count, grain, body};
 #endif
-  SURI_CHECK(TApi::launch_loop(typename TApi::NativeStream(operation.stream().native), loop));
+  SURI_CHECK(TApi::launch_loop(stream, loop));
 }
 
 /// Axis 0 is the fastest.
@@ -55,6 +93,8 @@ struct GridShape {
   unsigned threads[3];
   std::size_t shared_bytes = 0;
 };
+
+inline GridShape linear_grid(Index blocks, unsigned threads) { return {{blocks, 1, 1}, {threads, 1, 1}}; }
 
 // Every kernel takes a GridOrigin, so this namespace gives each backend's kernels symbols of their own.
 inline namespace SURI_BACKEND_NAMESPACE {
@@ -76,9 +116,10 @@ constexpr Index most_blocks(const GridLimits& limits, int axis) {
   return most_blocks(limits, axis, limits.block_threads[axis]);
 }
 
+/// Whether a kernel may start while the one before it runs: programmatic dependent launch.
 enum class Overlap {
   never,
-  /// The kernel touches no memory before it has waited, if `origin.overlaps`.
+  /// If `origin.overlaps`, the kernel must call `await_predecessor` before it touches memory.
   in_graphs,
 };
 
@@ -96,15 +137,15 @@ SURI_DEVICE void await_predecessor(const GridOrigin& origin) {
 
 /// `arguments[0]` points to the kernel's first parameter, which is a GridOrigin.
 template <class TApi>
-void enqueue_grid(const Operation& operation, const void* kernel, const GridShape& shape, Overlap overlap,
+void enqueue_grid(Enqueuer<TApi>& enqueuer, const void* kernel, const GridShape& shape, Overlap overlap,
                   void** arguments) {
   constexpr Index most[3] = {detail::most_blocks(TApi::grid_limits, 0),
                              detail::most_blocks(TApi::grid_limits, 1),
                              detail::most_blocks(TApi::grid_limits, 2)};
-  const auto stream = typename TApi::NativeStream(operation.stream().native);
+  const auto stream = enqueuer.stream();
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
-  // Each block pays a little for an overlap, and only a small kernel wins that back.
-  const bool overlaps = overlap == Overlap::in_graphs && operation.is_in_own_capture() &&
+  // The wait costs each block a little time, so only a small grid gains from the early start.
+  const bool overlaps = overlap == Overlap::in_graphs && enqueuer.operation().is_in_own_capture() &&
                         shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
   static_cast<GridOrigin*>(arguments[0])->overlaps = overlaps;
   const auto part = [&](int axis) {
@@ -127,12 +168,12 @@ void enqueue_grid(const Operation& operation, const void* kernel, const GridShap
 }
 
 template <class TApi, class... Parameters>
-void enqueue_kernel(const Operation& operation, void (*kernel)(GridOrigin, Parameters...),
+void enqueue_kernel(Enqueuer<TApi>& enqueuer, void (*kernel)(GridOrigin, Parameters...),
                     const GridShape& shape, Overlap overlap,
                     const std::type_identity_t<Parameters>&... parameters) {
   GridOrigin origin{};
   void* arguments[] = {&origin, const_cast<void*>(static_cast<const void*>(&parameters))...};
-  detail::enqueue_grid<TApi>(operation, reinterpret_cast<const void*>(kernel), shape, overlap, arguments);
+  detail::enqueue_grid(enqueuer, reinterpret_cast<const void*>(kernel), shape, overlap, arguments);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <suri/kernel/enqueue.hpp>
+#include <suri/kernel/submission.hpp>
 
 namespace suri {
 namespace detail {
@@ -60,6 +60,20 @@ struct ForEachLoop {
   Call call;
 };
 
+template <int Rank, class Call>
+struct ForEach {
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+    const Index count = extents.product();
+    detail::enqueue_loop(enqueuer, count, detail::grain_for(count), ForEachLoop<Rank, Call>{extents, call});
+  }
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
+
+  const Extents<Rank>& extents;
+  const Call& call;
+};
+
 inline constexpr int for_each_threads = 256;
 /// How many indices a thread of the unrolled kernel takes.
 inline constexpr int for_each_unroll = 4;
@@ -73,7 +87,7 @@ GridShape plan_rows(const Index* extents, int rank, int unroll, const GridLimits
 template <class TApi, int Unroll, int Rank>
 GridShape plan_for_each(const Extents<Rank>& extents) {
   if (Rank > 1) return detail::plan_rows(&extents[0], Rank, Unroll, TApi::grid_limits);
-  return {{suri::divide_up(extents[0], Index{for_each_threads} * Unroll), 1, 1}, {for_each_threads, 1, 1}};
+  return detail::linear_grid(suri::divide_up(extents[0], Index{for_each_threads} * Unroll), for_each_threads);
 }
 
 /// The dimension along which a thread of the unrolled kernel takes its indices.
@@ -135,17 +149,17 @@ struct ViewPointers {
 template <class F, int... Position, class... Args>
 ViewPointers pointers_of(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call) {
   ViewPointers pointers{};
-  [[maybe_unused]] const auto note = [&]<int At, class T>(const Bound<At, T>& argument) {
+  [[maybe_unused]] const auto note = [&]<int At, class T>(const BoundArgument<At, T>& argument) {
     if constexpr (is_view<T> && At < ViewPointers::count) {
       pointers.at[At] = const_cast<typename T::value_type*>(argument.value.data());
     }
   };
-  (note(static_cast<const Bound<Position, Args>&>(call)), ...);
+  (note(static_cast<const BoundArgument<Position, Args>&>(call)), ...);
   return pointers;
 }
 
 template <int Position, class T>
-SURI_DEVICE T with_pointer(const Bound<Position, T>& argument,
+SURI_DEVICE T with_pointer(const BoundArgument<Position, T>& argument,
                            [[maybe_unused]] const ViewPointers& pointers) {
   if constexpr (is_view<T> && Position < ViewPointers::count) {
     const T& view = argument.value;
@@ -162,9 +176,9 @@ SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Positi
   return Call<F, Args...>{{detail::with_pointer<Position, Args>(call, pointers)}..., call.function};
 }
 
-/// nvcc believes `__restrict__` only of a kernel's own parameters, and not of a pack, so the views'
-/// pointers come again as such. It may then load for all of a thread's indices before any store.
-/// `IsNumbered` is for too few rows to unroll across: the kernel then runs over the indices' 32-bit numbers.
+/// nvcc honours `__restrict__` only on a kernel's own parameters, and not on a pack, so the views' pointers
+/// are passed again one by one. It may then load for all of a thread's indices before any store. `IsNumbered`
+/// is for too few rows to unroll across: the kernel then runs over the indices' 32-bit numbers.
 template <bool IsNumbered, int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 unrolled_for_each_kernel(const GridOrigin origin, const Numbering<Rank> indices, const Call call,
@@ -182,51 +196,36 @@ unrolled_for_each_kernel(const GridOrigin origin, const Numbering<Rank> indices,
   }
 }
 
-template <class TApi, int Rank, class Call>
-void for_each_on_gpu(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
+template <int Rank, class Call>
+template <class TApi>
+void ForEach<Rank, Call>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   const Index size = extents.product();
   const bool has_few_rows = Rank > 1 && extents[unrolled_dimension<Rank>] < for_each_unroll;
   if (size < least_unrolled_size || (has_few_rows && size > INT32_MAX) ||
-      !detail::are_free_of_aliases(operation, call.parts().list)) {
-    return detail::enqueue_kernel<TApi>(operation, for_each_kernel<Rank, Call>,
-                                        detail::plan_for_each<TApi, 1>(extents), Overlap::in_graphs, extents,
-                                        call);
+      !detail::are_free_of_aliases(enqueuer.operation(), call.parts().list)) {
+    return detail::enqueue_kernel(enqueuer, for_each_kernel<Rank, Call>,
+                                  detail::plan_for_each<TApi, 1>(extents), Overlap::in_graphs, extents, call);
   }
   const auto [p] = detail::pointers_of(call);
-  detail::enqueue_kernel<TApi>(operation,
-                               has_few_rows ? unrolled_for_each_kernel<(Rank > 1), Rank, Call>
-                                            : unrolled_for_each_kernel<false, Rank, Call>,
-                               has_few_rows ? detail::plan_for_each<TApi, for_each_unroll>(Extents<1>{size})
-                                            : detail::plan_for_each<TApi, for_each_unroll>(extents),
-                               Overlap::never, Numbering<Rank>{extents}, call, p[0], p[1], p[2], p[3], p[4],
-                               p[5], p[6], p[7]);
+  detail::enqueue_kernel(enqueuer,
+                         has_few_rows ? unrolled_for_each_kernel<(Rank > 1), Rank, Call>
+                                      : unrolled_for_each_kernel<false, Rank, Call>,
+                         has_few_rows ? detail::plan_for_each<TApi, for_each_unroll>(Extents<1>{size})
+                                      : detail::plan_for_each<TApi, for_each_unroll>(extents),
+                         Overlap::never, Numbering<Rank>{extents}, call, p[0], p[1], p[2], p[3], p[4], p[5],
+                         p[6], p[7]);
 }
 
 #endif
-
-/// Enqueues `call` for each index, as part of an operation that has begun.
-template <class TApi, int Rank, class Call>
-void enqueue_for_each(const Operation& operation, const Extents<Rank>& extents, const Call& call) {
-  if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-    detail::for_each_on_gpu<TApi>(operation, extents, call);
-#endif
-  } else {
-    const Index count = extents.product();
-    detail::enqueue_loop<TApi>(operation, count, grain_for(count), ForEachLoop<Rank, Call>{extents, call});
-  }
-}
 
 template <class TApi, int Rank, class F, class... Args>
 void run_for_each(const StreamBase<TApi>& stream, const Domain<Rank>& domain, const F& function,
                   Args&... args) {
   if constexpr (takes_indices<F, Rank, ArgumentOf<Args>...>() && can_launch<TApi, F, ArgumentOf<Args>...>()) {
-    Operation operation{Access::handle(stream), "for_each", domain.site};
+    Submission submission{stream, "for_each", domain.site};
     auto call = detail::bind(function, args...);
     if (detail::checked_size(&domain.extents[0], Rank) == 0) return;
-    operation.runs(call.launched_parts().list);
-    operation.begin();
-    detail::enqueue_for_each<TApi>(operation, domain.extents, call);
+    submission.submit(ForEach<Rank, decltype(call)>{domain.extents, call}, call.launched_parts().list);
   }
 }
 

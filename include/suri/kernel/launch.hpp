@@ -1,7 +1,7 @@
 #pragma once
 
 #include <suri/kernel/block.hpp>
-#include <suri/kernel/enqueue.hpp>
+#include <suri/kernel/submission.hpp>
 
 namespace suri {
 
@@ -53,7 +53,7 @@ namespace detail {
 struct BlockLimits {
   int threads;
   int shared_bytes;
-  /// What its shared scopes and collectives take ahead of that.
+  /// The shared memory that its scopes and collectives take, which lies before the dynamic part.
   int stack_bytes = 0;
 };
 
@@ -64,7 +64,8 @@ inline BlockLimits limits_of(const DeviceProperties& device) {
   return {device.max_block_threads, static_cast<int>(device.shared_bytes)};
 }
 
-/// Sets the shared stack aside, by the size of the kernel's markers.
+/// Takes the shared stack out of the dynamic shared memory. detail/gpu_executor.hpp says how its size is
+/// known.
 BlockLimits with_shared_stack(BlockLimits limits, const DeviceProperties& device);
 
 /// Calls `prepare` the first time that it sees the kernel on the operation's device of that backend.
@@ -127,25 +128,24 @@ struct CheckedBlockLoop {
 
   BlockSetup<Rank> setup;
   Call call;
-  /// How many blocks at each end of the grid are watched. One item runs them all.
+  /// How many blocks at each end of the grid are watched. A watched loop has one item, which runs them all.
   Index ends;
   bool is_watched;
 };
 
 #endif
 
-template <class TApi, int Threads, int Rank, class Call>
-void enqueue_cpu_blocks(const Operation& operation, const BlockSetup<Rank>& setup, const Call& call) {
+template <int Threads, class TApi, int Rank, class Call>
+void enqueue_cpu_blocks(Enqueuer<TApi>& enqueuer, const BlockSetup<Rank>& setup, const Call& call) {
   const Index blocks = setup.blocks.product();
 #if defined(SURI_CHECKED)
-  // No other block runs beside a watched one, so whatever changes is its own doing.
+  // Watched blocks run alone, so that the checker can put every change of memory down to them.
   using Loop = CheckedBlockLoop<Rank, Threads, Call>;
   const Index ends = suri::min(blocks, watched_blocks_at_each_end);
-  detail::enqueue_loop<TApi>(operation, 1, 1, Loop{setup, call, ends, true});
-  if (blocks > 2 * ends)
-    detail::enqueue_loop<TApi>(operation, blocks - 2 * ends, 1, Loop{setup, call, ends, false});
+  detail::enqueue_loop(enqueuer, 1, 1, Loop{setup, call, ends, true});
+  if (blocks > 2 * ends) detail::enqueue_loop(enqueuer, blocks - 2 * ends, 1, Loop{setup, call, ends, false});
 #else
-  detail::enqueue_loop<TApi>(operation, blocks, 1, BlockLoop<Rank, Threads, Call>{setup, call});
+  detail::enqueue_loop(enqueuer, blocks, 1, BlockLoop<Rank, Threads, Call>{setup, call});
 #endif
 }
 
@@ -201,23 +201,40 @@ GridShape shape_of(const Grid<Rank, Threads>& grid) {
   return shape;
 }
 
-/// Enqueues `call` for each block, as part of an operation that has begun.
-template <class TApi, int Rank, int Threads, class Call>
-void enqueue_blocks(const Operation& operation, const Grid<Rank, Threads>& grid, const Call& call) {
-  BlockSetup<Rank> setup{grid.blocks(), static_cast<int>(grid.threads()), operation.device().warp_size,
-                         static_cast<int>(grid.shared_bytes()), 0};
-  if constexpr (TApi::is_gpu) {
-#if SURI_DEVICE_COMPILER
-    setup.stack_bytes = detail::block_limits<TApi, Rank, Threads, Call>(operation).stack_bytes;
-    GridShape shape = detail::shape_of(grid);
-    shape.shared_bytes += static_cast<std::size_t>(setup.stack_bytes);
-    detail::enqueue_kernel<TApi>(operation, block_kernel<Rank, Threads, Call>, shape, Overlap::in_graphs,
-                                 setup, call);
-#endif
-  } else {
-    detail::enqueue_cpu_blocks<TApi, Threads>(operation, setup, call);
+template <int Rank, int Threads, class Call>
+struct BlockLaunch {
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+    detail::enqueue_cpu_blocks<Threads>(enqueuer, setup(enqueuer.operation(), 0), call);
   }
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
+
+  [[nodiscard]] BlockSetup<Rank> setup(const Operation& operation, int stack_bytes) const {
+    return {grid.blocks(), static_cast<int>(grid.threads()), operation.device().warp_size,
+            static_cast<int>(grid.shared_bytes()), stack_bytes};
+  }
+
+  const Grid<Rank, Threads>& grid;
+  const Call& call;
+};
+
+template <int Rank, int Threads, class Call>
+BlockLaunch(const Grid<Rank, Threads>&, const Call&) -> BlockLaunch<Rank, Threads, Call>;
+
+#if SURI_DEVICE_COMPILER
+
+template <int Rank, int Threads, class Call>
+template <class TApi>
+void BlockLaunch<Rank, Threads, Call>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
+  const int stack_bytes = detail::block_limits<TApi, Rank, Threads, Call>(enqueuer.operation()).stack_bytes;
+  GridShape shape = detail::shape_of(grid);
+  shape.shared_bytes += static_cast<std::size_t>(stack_bytes);
+  detail::enqueue_kernel(enqueuer, block_kernel<Rank, Threads, Call>, shape, Overlap::in_graphs,
+                         setup(enqueuer.operation(), stack_bytes), call);
 }
+
+#endif
 
 }  // namespace detail
 
@@ -234,19 +251,17 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
       "a block kernel takes the grid's Block<Rank, Threads>& and then the arguments, with buffers as "
       "views. Grid{n, threads} gives a Block<1, dynamic_threads>");
   if constexpr (takes_block && can_launch<TApi, F, ArgumentOf<Args>...>()) {
-    Operation operation{Access::handle(stream), "launch", grid.site()};
+    Submission submission{stream, "launch", grid.site()};
     auto call = detail::bind(kernel, args...);
-    using Whole = decltype(call);
     const Index blocks = detail::checked_size(&grid.blocks()[0], Rank);
     // The launch bounds make sure that a block of a fixed size fits.
     if (Threads == dynamic_threads || grid.shared_bytes() != 0) {
-      detail::require_block_fits(grid.threads(), grid.shared_bytes(),
-                                 detail::block_limits<TApi, Rank, Threads, Whole>(operation));
+      detail::require_block_fits(
+          grid.threads(), grid.shared_bytes(),
+          detail::block_limits<TApi, Rank, Threads, decltype(call)>(submission.operation()));
     }
     if (blocks == 0) return;
-    operation.runs(call.launched_parts().list);
-    operation.begin();
-    detail::enqueue_blocks<TApi>(operation, grid, call);
+    submission.submit(BlockLaunch{grid, call}, call.launched_parts().list);
   }
 }
 

@@ -1,4 +1,4 @@
-// A way in for kernels written in CUDA or HIP.
+// Launches kernels that are written in CUDA or HIP.
 #pragma once
 
 #include <suri/kernel/launch.hpp>
@@ -43,6 +43,17 @@ Parameter to_parameter(const Argument& argument) {
   }
 }
 
+/// `call` takes the enqueuer, and makes the launch.
+template <class Call>
+struct NativeLaunch {
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
+    call.on_host(enqueuer);
+  }
+
+  const Call& call;
+};
+
 }  // namespace detail
 
 #if SURI_DEVICE_COMPILER
@@ -55,30 +66,29 @@ void launch_native(const StreamBase<TApi>& stream, const NativeGrid& grid, void 
                    Args&&... args) {
   using namespace detail;
   if constexpr (can_launch<TApi, decltype(kernel), Parameters...>()) {
-    Operation operation{Access::handle(stream), "launch_native", grid.site};
+    Submission submission{stream, "launch_native", grid.site};
     const auto* address = reinterpret_cast<const void*>(kernel);
-    if (!detail::require_native_grid_fits(
-            grid, detail::kernel_limits(operation, TApi::backend, address, prepare_kernel<TApi>),
-            TApi::grid_limits))
-      return;
-    const auto enqueue = [&](const Parameters&... parameters) {
+    const BlockLimits limits =
+        detail::kernel_limits(submission.operation(), TApi::backend, address, prepare_kernel<TApi>);
+    if (!detail::require_native_grid_fits(grid, limits, TApi::grid_limits)) return;
+    const auto enqueue = [&](Enqueuer<TApi>& enqueuer, const Parameters&... parameters) {
       void* arguments[] = {const_cast<void*>(static_cast<const void*>(&parameters))..., nullptr};
       KernelLaunch launch{address, arguments, {}, {}, grid.shared_bytes, false};
       for (int axis = 0; axis < 3; ++axis) {
         launch.grid[axis] = static_cast<unsigned>(grid.blocks.at[axis]);
         launch.block[axis] = static_cast<unsigned>(grid.threads.at[axis]);
       }
-      SURI_CHECK(TApi::launch_kernel(typename TApi::NativeStream(operation.stream().native), launch));
+      const auto native = enqueuer.stream();
+      SURI_CHECK(TApi::launch_kernel(native, launch));
     };
     const auto call = detail::bind(
-        [&](const ArgumentOf<Args>&... arguments) {
-          enqueue(detail::to_parameter<Parameters>(arguments)...);
+        [&](Enqueuer<TApi>& enqueuer, const ArgumentOf<Args>&... arguments) {
+          enqueue(enqueuer, detail::to_parameter<Parameters>(arguments)...);
         },
         args...);
     const auto parts = call.parts();
-    operation.runs({parts.list + 1, sizeof...(Args)});
-    operation.begin();
-    call.on_host();
+    // The first part is the lambda, which stays on the host.
+    submission.submit(NativeLaunch<decltype(call)>{call}, std::span{parts.list + 1, sizeof...(Args)});
   }
 }
 

@@ -14,7 +14,8 @@ using GpuWarp = Warp<gpu::Lanes>;
 template <int Rounds, class T, class Op>
 SURI_DEVICE T fold_rounds(const GpuWarp& warp, Slot<T> (&values)[static_cast<std::size_t>(Rounds)], int valid,
                           const Op& op) {
-  // The lower partner goes on with the two values of `low`, and the upper with those of `high`.
+  // Two lanes `distance` apart swap one value. The lower then combines both lanes' `low`, and the upper both
+  // lanes' `high`.
   const auto join = [&](const Slot<T>& low, const Slot<T>& high, int distance, int first_of_right) {
     const bool is_upper = (warp.lane & distance) != 0;
     const Slot<T> other = warp.shuffle(is_upper ? Slot<T>{low} : Slot<T>{high}, warp.lane ^ distance);
@@ -47,12 +48,12 @@ SURI_DEVICE T fold_rounds(const GpuWarp& warp, Slot<T> (&values)[static_cast<std
 }
 
 /// The total of the values from `first` to `end`, for all lanes. `load(first, valid, values)` sets those of
-/// one step as `fold_rounds` takes them. With `HasWholeSteps`, those have code of their own, which needs no
-/// guards.
+/// one step as `fold_rounds` takes them. With `HasWholeSteps`, full steps get a copy of the code with
+/// no bounds checks.
 template <int Rounds, bool HasWholeSteps, class Run, class T, class Op, class Load>
 SURI_DEVICE T total_of_warp(const GpuWarp& warp, Index first, Index end, const Op& op, const Load& load) {
   const int step_size = Rounds * warp.size;
-  // Lane n keeps the last subtree of 2^n steps.
+  // Lane n keeps the total of the latest complete group of 2^n steps, as PairwiseTotal does in an array.
   auto subtree = zeroed_slot<T>();
   SURI_NO_UNROLL
   for (unsigned step = 0;; ++step, first += step_size) {

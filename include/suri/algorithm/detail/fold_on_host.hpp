@@ -1,16 +1,16 @@
 // The loops with which one core reads a run of integers at the speed of memory.
 #pragma once
 
-#include <suri/algorithm/detail/running.hpp>
-#include <suri/base/api.hpp>
+#include <suri/algorithm/detail/accumulator.hpp>
+#include <suri/kernel/detail/pairwise.hpp>
 
 namespace suri::detail {
 
-enum class Cache { first = 3, second = 1 };
+enum class Cache { l1 = 3, l2 = 1 };
 
-/// A core's own prefetcher stops at each page, which starves a loop that streams. The second cache
-/// can have more lines under way than the first.
-template <int Bytes, Cache Into = Cache::second>
+/// The hardware's prefetcher stops at each page boundary, which starves a streaming loop. L2 can have more
+/// lines in flight than L1.
+template <int Bytes, Cache Into = Cache::l2>
 SURI_INLINE void prefetch_ahead(const void* element) {
   const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + Bytes;
   // NOLINTNEXTLINE(*-int-to-ptr)
@@ -46,7 +46,7 @@ SURI_INLINE T sum_words(Index count, const F& at, const Prefetch& prefetch) {
   return static_cast<T>(total);
 }
 
-/// In halves, so that short rows do not wait for a long chain.
+/// As a tree, since a serial fold's latency would dominate a short row.
 template <int Count, class T, class Op>
 SURI_INLINE T fold_lanes(T* lanes, const Op& op) {
   if constexpr (Count == 1) {
@@ -64,26 +64,20 @@ SURI_INLINE T fold_integers(Index count, const Op& op, const F& at, const Prefet
   if constexpr (Same<Op, Plus> && sizeof(T) == 8 && Integer<Value> && sizeof(Value) == 4) {
     if (count >= 256) return detail::sum_words<T>(count, at, prefetch);
   }
-  Index i = 1;
-  T total = static_cast<T>(at(0));
   constexpr int lane_count = 128 / suri::max<int>(sizeof(T), 4);
-  if (count >= lane_count) {
-    T lanes[lane_count];
-    lanes[0] = total;
-    for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
-    for (; i + lane_count <= count; i += lane_count) {
-      prefetch(i);
-      prefetch(i + lane_count / 2);
-      SURI_INDEPENDENT_LOOP
-      for (int lane = 0; lane < lane_count; ++lane)
-        lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
-    }
+  if (count < lane_count) return detail::fold_serially<T>(count, op, at);
+  T lanes[lane_count];
+  Index i = 0;
+  for (; i < lane_count; ++i) lanes[i] = static_cast<T>(at(i));
+  for (; i + lane_count <= count; i += lane_count) {
+    prefetch(i);
+    prefetch(i + lane_count / 2);
     SURI_INDEPENDENT_LOOP
-    for (int lane = 0; lane < count - i; ++lane) lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
-    return detail::fold_lanes<lane_count>(lanes, op);
+    for (int lane = 0; lane < lane_count; ++lane) lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
   }
-  for (; i < count; ++i) total = op(total, static_cast<T>(at(i)));
-  return total;
+  SURI_INDEPENDENT_LOOP
+  for (int lane = 0; lane < count - i; ++lane) lanes[lane] = op(lanes[lane], static_cast<T>(at(i + lane)));
+  return detail::fold_lanes<lane_count>(lanes, op);
 }
 
 }  // namespace suri::detail

@@ -67,8 +67,8 @@ SURI_FN SURI_INLINE RunPair<Place, At, Less> pair_around(Place place, Place run,
 struct Splits {
   /// For each tile: how many of the merged keys before it come from the first run.
   Index* taken;
-  /// Whether the tiles have each key once.
-  bool* are_sound;
+  /// Whether the splits give each key to exactly one tile.
+  bool* are_valid;
   /// 0 between launches.
   unsigned* ended_blocks;
 };
@@ -81,7 +81,7 @@ struct MergePass {
   static constexpr int items = sizeof(Key) <= 8 ? 7 : sizeof(Key) <= 40 ? 3 : 1;
   static constexpr int threads = suri::clamp<int>(32768 / (items * sizeof(Key)), 1, 256);
   static constexpr int tile_size = threads * items;
-  using Team = Block<1, threads>;
+  using TileBlock = Block<1, threads>;
 
   struct Tile {
     SURI_FN Key* keys() { return reinterpret_cast<Key*>(key_bytes); }
@@ -92,7 +92,7 @@ struct MergePass {
     std::uint16_t taken[2][threads];
   };
 
-  SURI_FN void operator()(Team& block) const {
+  SURI_FN void operator()(TileBlock& block) const {
     const Index first = block.index() * tile_size;
     const auto count = static_cast<int>(suri::min<Index>(size - first, tile_size));
     block.template shared<Tile>([&](Tile& tile) {
@@ -100,7 +100,7 @@ struct MergePass {
     });
   }
 
-  SURI_FN SURI_INLINE void sort_tile(Team& block, Tile& tile, Index first, int count) const {
+  SURI_FN SURI_INLINE void sort_tile(TileBlock& block, Tile& tile, Index first, int count) const {
     const auto source = [&](int i) { return first + i; };
     load(block, tile, count, source);
     block.each_thread([&](int thread) {
@@ -124,8 +124,8 @@ struct MergePass {
     store(block, tile, tile.orders[side], first, count, source);
   }
 
-  SURI_FN SURI_INLINE void merge_tile(Team& block, Tile& tile, Index first, int count) const {
-    const Part part = run < size && *splits.are_sound ? part_of(block.index()) : Part{first, 0, count};
+  SURI_FN SURI_INLINE void merge_tile(TileBlock& block, Tile& tile, Index first, int count) const {
+    const Part part = run < size && *splits.are_valid ? part_of(block.index()) : Part{first, 0, count};
     const auto middle = static_cast<int>(part.from_first);
     const auto source = [&](int i) { return i < middle ? part.in_first + i : part.in_second + (i - middle); };
     load(block, tile, count, source);
@@ -138,9 +138,9 @@ struct MergePass {
     store(block, tile, tile.orders[0], first, count, source);
   }
 
-  /// Says whether each key was put once.
+  /// Returns whether `put` was called exactly once for each key.
   template <class RunsOf, class Put>
-  SURI_FN SURI_INLINE static bool merge_runs(Team& block, Tile& tile, int count, const RunsOf& runs_of,
+  SURI_FN SURI_INLINE static bool merge_runs(TileBlock& block, Tile& tile, int count, const RunsOf& runs_of,
                                              const Put& put) {
     const auto busy = static_cast<int>(suri::divide_up(count, items));
     block.each(busy, [&](int thread) {
@@ -172,13 +172,13 @@ struct MergePass {
   }
 
   template <class F>
-  SURI_FN SURI_INLINE void load(Team& block, Tile& tile, int count, const F& source) const {
+  SURI_FN SURI_INLINE void load(TileBlock& block, Tile& tile, int count, const F& source) const {
     block.each(count, [&](int i) { tile.keys()[i] = from.keys[source(i)]; });
   }
 
   template <class F>
-  SURI_FN SURI_INLINE void store(Team& block, Tile& tile, const std::uint16_t* order, Index first, int count,
-                                 const F& source) const {
+  SURI_FN SURI_INLINE void store(TileBlock& block, Tile& tile, const std::uint16_t* order, Index first,
+                                 int count, const F& source) const {
     block.each_unsynced(count, [&](int i) {
       to.keys[first + i] = tile.keys()[order[i]];
       if constexpr (!std::is_void_v<Value>) to.values[first + i] = from.values[source(order[i])];
@@ -206,12 +206,12 @@ struct SplitPass {
       pass.splits.taken[first + thread] = runs.from_first(place - runs.begin);
     });
     if (!block.is_last(*pass.splits.ended_blocks)) return;
-    const bool are_sound = block.all(tiles, [&](Index tile) {
+    const bool are_valid = block.all(tiles, [&](Index tile) {
       const Index from_first = pass.part_of(tile).from_first;
       return from_first >= 0 &&
              from_first <= suri::min<Index>(Pass::tile_size, pass.size - tile * Pass::tile_size);
     });
-    block.once([&] { *pass.splits.are_sound = are_sound; });
+    block.once([&] { *pass.splits.are_valid = are_valid; });
   }
 
   Pass pass;

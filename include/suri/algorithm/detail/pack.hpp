@@ -144,7 +144,7 @@ SURI_DEVICE void copy_with_block(const void* source, void* target, int bytes) {
   const auto* from = static_cast<const std::uint8_t*>(source) + head + 16 * thread;
   auto* to = reinterpret_cast<Word<16>*>(static_cast<std::uint8_t*>(target) + head) + thread;
   const auto move_words = [&](auto load) {
-    // More loads under way would cost registers, and so resident blocks.
+    // More loads in flight would take more registers, and fewer blocks would be resident.
     constexpr int batch = Direction == Towards::shared ? 6 : 3;
     SURI_NO_UNROLL
     for (int first = 0; first < rounds; first += batch) {

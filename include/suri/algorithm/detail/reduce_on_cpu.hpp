@@ -33,7 +33,7 @@ struct ReduceLoop {
                              const auto row = local.source.row(first);
                              add(
                                  count, [&](Index i) { return row.template at<OnHost>(i); },
-                                 [&](Index i) { row.template prefetch<16384, Cache::second>(i); });
+                                 [&](Index i) { row.template prefetch<16384, Cache::l2>(i); });
                            });
     };
     if constexpr (OrderFree<Op, T>) {
@@ -49,7 +49,7 @@ struct ReduceLoop {
     } else {
       GroupedTotal<T, Op> total{local.op};
       visit_rows([&](Index count, const auto& at, const auto& prefetch) {
-        total.template add<Source::values_in_a_line>(count, at, prefetch);
+        total.template add<Source::values_per_line>(count, at, prefetch);
       });
       return total.finish();
     }
@@ -62,19 +62,19 @@ struct ReduceLoop {
   Index* ended = nullptr;
 };
 
-template <class TApi, class Job>
-void reduce_on_cpu(Operation& operation, const Job& job) {
-  using Total = Slot<typename Job::Value>;
-  // A few elements are not worth sharing out, but a function of an index may be heavy.
-  constexpr Index least = decltype(job.source)::has_side_effects ? 1 : 2048;
-  const Index block_size = suri::clamp(detail::power_of_two_from(job.source.size / 256), least, max_run);
-  ReduceLoop<Job> loop{job, block_size, suri::max<Index>(1, suri::divide_up(job.source.size, block_size))};
+template <class Source, class T, class Op, class Sink>
+template <class TApi>
+void Reduction<Source, T, Op, Sink>::enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+  // A few elements are not worth a second thread, but a function of an index may be heavy.
+  constexpr Index least = Source::has_side_effects ? 1 : 2048;
+  const Index block_size = suri::clamp(detail::bit_ceil(source.size / 256), least, max_run);
+  ReduceLoop<Reduction> loop{*this, block_size,
+                             suri::max<Index>(1, suri::divide_up(source.size, block_size))};
   if (loop.blocks > 1) {
-    loop.totals = detail::scratch_for<Total>(operation, loop.blocks);
-    loop.ended = static_cast<Index*>(operation.scratch(sizeof(Index), Scratch::zeroed));
+    loop.totals = detail::scratch_for<Slot<T>>(enqueuer, loop.blocks);
+    loop.ended = detail::scratch_for<Index>(enqueuer, 1, Scratch::zeroed);
   }
-  operation.begin();
-  detail::enqueue_loop<TApi>(operation, loop.blocks, 1, loop);
+  detail::enqueue_loop(enqueuer, loop.blocks, 1, loop);
 }
 
 }  // namespace suri::detail

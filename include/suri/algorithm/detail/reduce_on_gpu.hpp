@@ -19,10 +19,10 @@ constexpr int rounds_for(std::size_t item_bytes, int most) {
 
 /// Whether a job runs only suri's own cheap code, and may be unrolled freely.
 template <class Job>
-inline constexpr bool is_light =
+inline constexpr bool is_cheap =
     BuiltIn<decltype(std::declval<Job>().source.call.function)> && BuiltIn<decltype(Job::op)>;
 
-// A reader has a number of `items`. `load` gives the values of some, as `total_of_warp` asks for them.
+// A reader cuts a source into `items`. Its `load` gives a warp the values of one step of `total_of_warp`.
 
 /// For views with no gaps. An item is a pack of elements, and the last may be short.
 template <class Job>
@@ -31,7 +31,7 @@ struct PackReader {
   using Run = typename Job::Run;
   static constexpr int length = detail::pack_length(Source::widest_element);
   static constexpr int rounds = suri::min(
-      detail::rounds_for(length * Source::bytes_read, is_light<Job> ? 8 : 4), rounds_for(sizeof(Run), 8));
+      detail::rounds_for(length * Source::bytes_read, is_cheap<Job> ? 8 : 4), rounds_for(sizeof(Run), 8));
 
   static constexpr int resident_blocks = 3;
 
@@ -42,7 +42,7 @@ struct PackReader {
                         Slot<Run>* values) const {
     const auto rest = static_cast<int>(job.source.size & (length - 1));
     const bool ends_short = rest > 0 && first + valid == items;
-    // Only the last round's last lane can be short in a whole step, and the compiler should see that.
+    // Written so that, in a whole step, the compiler keeps a test only for the last round.
     const auto is_whole = [&](int k) {
       const int number = k * warp.size + warp.lane;
       return number < valid - 1 || (number < valid && !ends_short);
@@ -100,18 +100,19 @@ struct IndexReader {
     if constexpr (Source::has_side_effects) {
       return rounds_for(sizeof(Run), 8);
     } else {
-      return detail::rounds_for(suri::max(Source::bytes_read, sizeof(Run)), is_light<Job> ? 16 : 8);
+      return detail::rounds_for(suri::max(Source::bytes_read, sizeof(Run)), is_cheap<Job> ? 16 : 8);
     }
   }();
 
-  /// A step is shorter than this, so it sees only so much of a longer row.
+  /// A warp loads fewer values at once, so it crosses the end of a longer row at most once. Such a row can
+  /// count as this long, which keeps `rows_before` exact.
   static constexpr Index most_columns = 4096;
 
   explicit IndexReader(const Source& source)
       : items{source.size},
         indices{source.shape()},
         columns{static_cast<int>(suri::clamp<Index>(width(), 1, most_columns))},
-        rows_a_column{static_cast<unsigned>((1 << 30) / columns + 1)} {}
+        rows_per_column{static_cast<unsigned>((1 << 30) / columns + 1)} {}
 
   [[nodiscard]] SURI_FN Index width() const { return indices.extents()[rank - 1]; }
 
@@ -122,10 +123,11 @@ struct IndexReader {
     bool is_one_plane = true;
     if constexpr (rank > 2)
       is_one_plane = (indices.extents()[rank - 2] - start[rank - 2]) * width() - start[rank - 1] >= valid;
-    // Finding an index takes longer than loading an element. Within a plane it takes one multiplication.
+    // Finding an index takes longer than loading an element. While the values lie in one plane, one
+    // multiplication gives the number of row ends between the first value and this one.
     const auto rows_before = [&](int number) {
       return static_cast<unsigned>(
-          std::uint64_t{4U * static_cast<unsigned>(column + number)} * rows_a_column >> 32);
+          std::uint64_t{4U * static_cast<unsigned>(column + number)} * rows_per_column >> 32);
     };
     const auto for_each_round = [&](const auto& visit) __attribute__((always_inline)) {
       SURI_UNROLL
@@ -165,50 +167,49 @@ struct IndexReader {
   Index items;
   Numbering<rank> indices;
   int columns;
-  /// With 30 bits of fraction, rounded up, which divides such small numbers exactly.
-  unsigned rows_a_column;
+  /// 1 / columns with 30 bits of fraction, rounded up, which divides such small numbers exactly.
+  unsigned rows_per_column;
 };
 
 template <class Job>
 concept TakesParts = requires(const Job& job) { job.sink.place->parts; };
 
 template <class T>
-using TotalBox = Mailbox<T, Scope::device>;
+using TotalSlot = TaggedSlot<T, Scope::device>;
 
-/// For the last block. Totals travel by mailbox, which takes one trip to memory where a counter and
-/// fences take four. It leaves the boxes empty again.
+/// For the last block: combines the totals of all blocks, and leaves their slots empty again. A tagged slot
+/// costs one round trip to memory, where a counter and fences cost four. `span` is as for `total_of_block`.
 template <class T, class Op>
-SURI_DEVICE T total_of_grid(const GpuWarp& warp, const Op& op, const T& own, TotalBox<T>* boxes, int others) {
-  constexpr int rounds = rounds_for(sizeof(TotalBox<T>), 4);
+SURI_DEVICE T total_of_grid(const GpuWarp& warp, const Op& op, const T& own, TotalSlot<T>* slots, int others,
+                            int span) {
+  constexpr int rounds = rounds_for(sizeof(TotalSlot<T>), 4);
   const auto load = [&](Index first, int valid, Slot<T>* values) {
-    typename TotalBox<T>::Letter letters[static_cast<std::size_t>(rounds)];
+    typename TotalSlot<T>::Reading readings[static_cast<std::size_t>(rounds)];
     const auto block_of = [&](int k) { return static_cast<int>(first) + k * warp.size + warp.lane; };
     const int end = suri::min(static_cast<int>(first) + valid, others);
     SURI_UNROLL
     for (int k = 0; k < rounds; ++k) {
-      if (block_of(k) < end) letters[k] = boxes[block_of(k)].read();
+      if (block_of(k) < end) readings[k] = slots[block_of(k)].read();
     }
     SURI_UNROLL
     for (int k = 0; k < rounds; ++k) {
       values[k].value = own;
       if (block_of(k) >= end) continue;
-      while (letters[k].tag == 0) letters[k] = boxes[block_of(k)].read();
-      boxes[block_of(k)].clear();
-      values[k] = letters[k].content;
+      while (readings[k].tag == 0) readings[k] = slots[block_of(k)].read();
+      slots[block_of(k)].clear();
+      values[k] = readings[k].content;
     }
   };
-  Index span = reduce_threads;
-  while (span <= others) span *= 2;
   gpu::Lanes::barrier();
   return detail::total_of_block<reduce_threads, rounds, false, T, T>(warp, 0, others + 1, span, op, load);
 }
 
-/// Each block takes `span` items. `boxes` is null if there is one block, or if the sink takes parts.
+/// Each block takes `span` items. `slots` is null if there is one block, or if the sink takes parts.
 template <class Job, class Reader>
 SURI_RESIDENT_KERNEL(reduce_threads,
-                     (is_light<Job> && sizeof(typename Job::Value) <= 32 ? Reader::resident_blocks : 0))
+                     (is_cheap<Job> && sizeof(typename Job::Value) <= 32 ? Reader::resident_blocks : 0))
 reduce_kernel(const GridOrigin origin, const Job job, const Reader reader, const Index span,
-              TotalBox<typename Job::Value>* boxes) {
+              TotalSlot<typename Job::Value>* slots, const int totals_span) {
   using T = typename Job::Value;
   // The sink's own fence covers only the block that calls it.
   constexpr bool must_fence = decltype(job.sink)::is_polled && decltype(job.source)::has_side_effects;
@@ -219,20 +220,19 @@ reduce_kernel(const GridOrigin origin, const Job job, const Reader reader, const
   const auto others = static_cast<int>(gpu::block_count()) - 1;
   if (job.source.size == 0) return is_first_thread ? job.sink(job.start.init.value) : void();
 
-  T total = detail::total_of_block < reduce_threads, Reader::rounds, is_light<Job> && sizeof(T) <= 8,
-    typename Job::Run,
-    T > (warp, block * span, suri::min((block + 1) * span, reader.items), span, job.op,
-         [&](Index first, int valid, Slot<typename Job::Run>* values) {
-           reader.load(job, warp, first, valid, values);
-         });
-  const bool collects = block == others && boxes != nullptr;
-  if (collects) total = detail::total_of_grid(warp, job.op, total, boxes, others);
+  using Run = typename Job::Run;
+  constexpr bool has_whole_steps = is_cheap<Job> && sizeof(T) <= 8;
+  T total = detail::total_of_block<reduce_threads, Reader::rounds, has_whole_steps, Run, T>(
+      warp, block * span, suri::min((block + 1) * span, reader.items), span, job.op,
+      [&](Index first, int valid, Slot<Run>* values) { reader.load(job, warp, first, valid, values); });
+  const bool collects = block == others && slots != nullptr;
+  if (collects) total = detail::total_of_grid(warp, job.op, total, slots, others, totals_span);
   if (!is_first_thread) return;
   if (collects || others == 0) {
     job.sink(job.start.before(total, job.op));
-  } else if (boxes != nullptr) {
+  } else if (slots != nullptr) {
     if constexpr (must_fence) suri::fence<Scope::system>();
-    boxes[block].post(1, total);
+    slots[block].post(1, total);
   } else if constexpr (TakesParts<Job>) {
     job.sink.place->parts[block].post(total);
   }
@@ -249,39 +249,38 @@ bool expects_parts([[maybe_unused]] const Job& job, [[maybe_unused]] Index count
   return TakesParts<Job>;
 }
 
-template <class TApi, class Reader, class Job>
-void enqueue_reduce(Operation& operation, const Job& job) {
-  using Box = TotalBox<typename Job::Value>;
+template <class Reader, class TApi, class Job>
+void enqueue_reduce(Enqueuer<TApi>& enqueuer, const Job& job) {
+  using Total = TotalSlot<typename Job::Value>;
   const Reader reader{job.source};
   // A user's function may be heavy, and is spread over more threads.
-  const Index least_span = reduce_threads * (is_light<Job> ? suri::min(Reader::rounds, 4) : 1);
-  const auto span_for = [&](Index blocks_a_unit) {
-    return detail::power_of_two_from(
-        suri::divide_up(reader.items, blocks_a_unit * operation.device().compute_units));
+  const Index least_span = reduce_threads * (is_cheap<Job> ? suri::min(Reader::rounds, 4) : 1);
+  const auto span_for = [&](Index blocks_per_unit) {
+    return detail::bit_ceil(
+        suri::divide_up(reader.items, blocks_per_unit * enqueuer.operation().device().compute_units));
   };
-  // Short blocks end close together, but each adds to the work of the last.
+  // Short spans balance the load, but the last block has one more total to combine for each block.
   const Index span = suri::max(
       suri::clamp<Index>(span_for(8), least_span, 32768 / suri::min(Reader::length, 4)), span_for(48));
   const Index blocks = suri::max<Index>(1, suri::divide_up(reader.items, span));
-  void* boxes = blocks == 1 || detail::expects_parts(job, blocks)
-                    ? nullptr
-                    : operation.scratch(static_cast<std::size_t>(blocks) * sizeof(Box), Scratch::zeroed);
-  operation.begin();
-  detail::enqueue_kernel<TApi>(operation, reduce_kernel<Job, Reader>,
-                               {{blocks, 1, 1}, {reduce_threads, 1, 1}}, Overlap::in_graphs, job, reader,
-                               span, static_cast<Box*>(boxes));
+  Total* slots = blocks == 1 || detail::expects_parts(job, blocks)
+                     ? nullptr
+                     : detail::scratch_for<Total>(enqueuer, blocks, Scratch::zeroed);
+  const auto totals_span = static_cast<int>(detail::bit_ceil(suri::max<Index>(blocks, reduce_threads)));
+  detail::enqueue_kernel(enqueuer, reduce_kernel<Job, Reader>, detail::linear_grid(blocks, reduce_threads),
+                         Overlap::in_graphs, job, reader, span, slots, totals_span);
 }
 
-template <class TApi, class Job>
-void reduce_on_gpu(Operation& operation, const Job& job) {
-  using Source = decltype(job.source);
+template <class Source, class T, class Op, class Sink>
+template <class TApi>
+void Reduction<Source, T, Op, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   if constexpr (Source::has_side_effects) {
-    detail::enqueue_reduce<TApi, IndexReader<Job>>(operation, job);
+    detail::enqueue_reduce<IndexReader<Reduction>>(enqueuer, *this);
   } else {
     if constexpr (Source::rank > 1) {
-      if (!job.source.is_flat) return detail::enqueue_reduce<TApi, IndexReader<Job>>(operation, job);
+      if (!source.is_flat) return detail::enqueue_reduce<IndexReader<Reduction>>(enqueuer, *this);
     }
-    detail::enqueue_reduce<TApi, PackReader<Job>>(operation, job);
+    detail::enqueue_reduce<PackReader<Reduction>>(enqueuer, *this);
   }
 }
 

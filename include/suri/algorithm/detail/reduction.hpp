@@ -2,6 +2,7 @@
 // follows the order of pairwise.hpp, so the bits depend on the values alone.
 #pragma once
 
+#include <bit>
 #include <suri/algorithm/detail/source.hpp>
 #include <suri/algorithm/future.hpp>
 #include <suri/kernel/detail/warp.hpp>
@@ -17,7 +18,7 @@ struct Start {
   }
 
   Slot<T> init;
-  /// If so, it only stands for the total of no values.
+  /// If so, it is the result of an empty reduction, and is left out of any other.
   bool is_identity;
 };
 
@@ -26,16 +27,21 @@ struct Reduction {
   using Value = T;
   using Run = RunTotal<Op, typename Source::Value, T>;
 
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const;
+  template <class TApi>
+  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const;
+
   Source source;
   Op op;
   Start<T> start;
   Sink sink;
 };
 
-/// For a future of a GPU's few blocks: each posts its total to the host, which saves the trip to the
-/// last block.
+/// A future's place for a GPU reduction. If there are few blocks, each writes its total here and the host
+/// combines them, which saves the round trip through the last block.
 template <class T, class Op>
-struct DeliveryInParts {
+struct PartialResults {
   static constexpr int most_parts = 32;
 
   SURI_FN void post(const T& value) { parts[0].post(value); }
@@ -51,20 +57,19 @@ struct DeliveryInParts {
     return true;
   }
 
-  Delivery<T> parts[most_parts];
+  ResultSlot<T> parts[most_parts];
   /// 0 if the kernel posts the whole result.
   int count;
   Start<T> start;
 };
 
 template <class TApi, class Result, class T, class Op>
-using ReduceDelivery =
+using ReducePlace =
     std::conditional_t<TApi::is_gpu && SuppliedOperator<Op> && std::is_arithmetic_v<T> && Same<Result, T>,
-                       DeliveryInParts<T, Op>, Delivery<Result>>;
+                       PartialResults<T, Op>, ResultSlot<Result>>;
 
-/// The least power of two that is `count` or more.
-inline Index power_of_two_from(Index count) {
-  return count <= 1 ? 1 : Index{1} << (64 - suri::countl_zero(static_cast<std::uint64_t>(count - 1)));
+inline Index bit_ceil(Index count) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)));
 }
 
 }  // namespace suri::detail

@@ -5,7 +5,7 @@
 
 #include <suri/algorithm/detail/fold_on_host.hpp>
 #include <suri/algorithm/detail/pack.hpp>
-#include <suri/kernel/enqueue.hpp>
+#include <suri/kernel/submission.hpp>
 
 namespace suri {
 
@@ -37,12 +37,6 @@ struct Identity {
 /// A function that is cheap, and means the same on the host and on a device.
 template <class F>
 concept BuiltIn = Same<F, Identity> || SuppliedOperator<F>;
-
-template <class T>
-T* scratch_for(Operation& operation, Index count) {
-  return static_cast<T*>(
-      operation.scratch(static_cast<std::size_t>(count) * sizeof(T), Scratch::device, alignof(T)));
-}
 
 // The side that calls a user's function, so that a GPU refuses one that only the host has.
 struct OnHost {
@@ -90,18 +84,20 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
     std::size_t widest = 0;
     return ((widest = suri::max(widest, sizeof(typename Views::Element))), ...);
   }();
-  static constexpr int values_in_a_line = suri::max(static_cast<int>(64 / widest_element), 1);
+  static constexpr int values_per_line = suri::max(static_cast<int>(64 / widest_element), 1);
 
-  struct Row : Bound<Position, typename Views::Element*>... {
+  struct Row : BoundArgument<Position, typename Views::Element*>... {
     SURI_CALLS_ANY
     template <class Side>
     SURI_FN SURI_INLINE Value at(Index i) const {
-      return Side::call(function, this->Bound<Position, typename Views::Element*>::value[i]...);
+      return Side::call(function, this->BoundArgument<Position, typename Views::Element*>::value[i]...);
     }
 
     template <int Bytes, Cache Into>
     SURI_INLINE void prefetch(Index i) const {
-      (detail::prefetch_ahead<Bytes, Into>(this->Bound<Position, typename Views::Element*>::value + i), ...);
+      (detail::prefetch_ahead<Bytes, Into>(this->BoundArgument<Position, typename Views::Element*>::value +
+                                           i),
+       ...);
     }
 
     const F& function;
@@ -134,7 +130,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
 #if SURI_DEVICE_COMPILER
-  /// The row moved on by the gaps after so many rows, so that counting goes on in a later one.
+  /// Shifts the row by the gaps after so many rows, so that an `i` past its end reaches into the later row.
   [[nodiscard]] SURI_DEVICE Row past_gaps(const Row& row, unsigned rows) const {
     const auto gap = [](const auto& view) { return view.stride(rank - 2) - view.extent(rank - 1); };
     return {{detail::bound_at<Position>(row) + rows * gap(detail::bound_at<Position>(call))}...,
@@ -142,9 +138,10 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
   template <int Length>
-  struct Packs : Bound<Position, Loaded<typename Views::value_type, Length>>... {};
+  struct Packs : BoundArgument<Position, Loaded<typename Views::value_type, Length>>... {};
 
-  /// For views with no gaps. Loading is apart from calling, so that a kernel can have many loads under way.
+  /// For views with no gaps. Loading is separate from calling, so that a kernel can have many loads in
+  /// flight.
   template <int Length, Alignment Known = Alignment::unknown>
   [[nodiscard]] SURI_DEVICE Packs<Length> load(Index i) const {
     return {{detail::load_pack<Length, Known>(detail::bound_at<Position>(call).data() + i)}...};
@@ -186,7 +183,7 @@ template <int Rank, class Call>
 struct IndexSource {
   static constexpr bool has_side_effects = true;
   static constexpr int rank = Rank;
-  static constexpr int values_in_a_line = 512;
+  static constexpr int values_per_line = 512;
 
   struct Row {
     SURI_CALLS_ANY

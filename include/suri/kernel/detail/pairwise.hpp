@@ -105,7 +105,8 @@ class GroupedTotal {
   T* values() { return &values_.value[0]; }
 
   SURI_INLINE void fold_group(int count) {
-    // The compiler may not fuse an addition with a product that made the value.
+    // Keeps the compiler from fusing an addition with the product that made its operand, which would change
+    // bits.
     asm("" : "+m"(values_));
     T* from = values();
     T* to = from + group_size;
@@ -129,13 +130,19 @@ class GroupedTotal {
   PairwiseTotal<T> groups_;
 };
 
-/// The total of `at(0)` to `at(count - 1)`, with `count` at least 1.
+/// Combines `at(0)` to `at(count - 1)` from left to right, with `count` at least 1.
+template <class T, class Op, class F>
+SURI_INLINE T fold_serially(Index count, const Op& op, const F& at) {
+  T total = static_cast<T>(at(0));
+  for (Index i = 1; i < count; ++i) total = static_cast<T>(op(total, static_cast<T>(at(i))));
+  return total;
+}
+
+/// The same values' total in the pairwise order.
 template <class T, class Op, class F>
 SURI_INLINE T total_in_order(Index count, const Op& op, const F& at) {
   if constexpr (OrderFree<Op, T>) {
-    T total = at(0);
-    for (Index i = 1; i < count; ++i) total = op(total, static_cast<T>(at(i)));
-    return total;
+    return detail::fold_serially<T>(count, op, at);
   } else {
     GroupedTotal<T, Op> total{op};
     total.template add<512>(count, at, [](Index /*i*/) {});

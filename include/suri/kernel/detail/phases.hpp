@@ -1,5 +1,6 @@
 // The members of a block that take a shape. No default argument can follow their pack of values, so the
-// shape notes the caller's line. Its type is then not deduced, and a block has these for each type.
+// shape's constructor records the caller's line. That rules out deducing the shape's type, so a block
+// inherits one set of these members for each type.
 #pragma once
 
 #include <suri/base/extents.hpp>

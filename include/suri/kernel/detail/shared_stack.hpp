@@ -1,5 +1,5 @@
 // Where shared scopes and the collectives' scratch lie. They form a stack, so what follows one reuses
-// its memory. Every backend keeps the same account, and so refuses the same kernels.
+// its memory. Every backend counts the bytes alike, and so refuses the same kernels.
 #pragma once
 
 #include <suri/kernel/assert.hpp>

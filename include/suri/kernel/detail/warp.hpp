@@ -88,8 +88,8 @@ struct WarpTotals {
   Slot<T> at[count];
 };
 
-/// The total of the `Count` warps from `first` on, of which those before `valid` have one. It puts what
-/// they add to the threads of warp `own` before `through`, the nearest first.
+/// Returns the total of the `Count` warps from `first` on, leaving out those from `valid` on. It also
+/// combines the totals of those before warp `own` into `through`, from the left, the nearest first.
 SURI_CALLS_ANY
 template <int Count, class T, class Op>
 SURI_FN SURI_INLINE T join_warps(const Slot<T>* totals, int first, int valid, const Op& op, int own,
@@ -112,8 +112,8 @@ SURI_CALLS_ANY
 template <class Lanes, int MaxThreads, class T, class Op>
 SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<T, MaxThreads>& totals,
                                             const T& value, const Op& op, int valid) {
-  // It may pass the warp's size. CUDA 13.0's assembler negates this difference in a minimum, if `valid` turns
-  // out to be a constant.
+  // Not clamped to the warp's size: ptxas 13.0 miscompiles min(a - b, c) where `a` turns out to be a
+  // constant.
   const int valid_lanes = valid - warp.index * warp.size;
   const int valid_warps = (valid + warp.size - 1) / warp.size;
   const T in_warp = warp.inclusive_scan(value, op, valid_lanes);
@@ -128,7 +128,7 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<
   if (has_before && warp.lane == 0) scanned.before = totals.at[earlier_warp].value;
   constexpr int most_warps = WarpTotals<T, MaxThreads>::count;
   if constexpr (most_warps <= 8 && sizeof(T) <= 16) {
-    // The usual block, whose loads can all be under way at once.
+    // The usual block, whose loads can all be in flight at once.
     const int count = suri::min(valid_warps, most_warps);
     scanned.total =
         detail::join_warps<8>(totals.at, 0, count, op, has_before ? earlier_warp : 0, scanned.before);

@@ -1,4 +1,4 @@
-// A block that one CPU thread runs: a phase is a plain loop. ThreadTeam says what the members do.
+// Executes a block on one CPU thread: a phase is a plain loop. ThreadExecutor says what the members do.
 #pragma once
 
 #include <suri/base/for_each_row.hpp>
@@ -8,11 +8,11 @@
 namespace suri::detail {
 
 template <int MaxThreads>
-class LoopTeam {
+class LoopExecutor {
  public:
   static constexpr int slots = MaxThreads;
 
-  LoopTeam(int threads, int warp_size, int /*stack_bytes*/) : threads_{threads}, warp_size_{warp_size} {}
+  LoopExecutor(int threads, int warp_size, int /*stack_bytes*/) : threads_{threads}, warp_size_{warp_size} {}
 
   [[nodiscard]] int warp_size() const { return warp_size_; }
   static void barrier() {}

@@ -1,4 +1,4 @@
-// A block whose threads each run the whole kernel, as on a GPU. LoopTeam has the same members.
+// Executes a block whose threads each run the whole kernel, as on a GPU. LoopExecutor has the same members.
 #pragma once
 
 #include <suri/base/numbering.hpp>
@@ -8,19 +8,20 @@
 namespace suri::detail {
 
 template <class Lanes, int MaxThreads>
-class ThreadTeam {
+class ThreadExecutor {
  public:
   /// A thread keeps only its own of a per-thread value.
   static constexpr int slots = 1;
 
-  SURI_FN ThreadTeam(int threads, int /*warp_size*/, int stack_bytes)
+  SURI_FN ThreadExecutor(int threads, int /*warp_size*/, int stack_bytes)
       : threads_{threads}, stack_bytes_{static_cast<unsigned>(stack_bytes)} {}
 
   SURI_CALLS_ANY
   SURI_FN static int warp_size() { return Lanes::warp_size(); }
   SURI_CALLS_ANY
   SURI_FN static void barrier() { Lanes::barrier(); }
-  /// Puts the code between phases before what follows. A checked block lets it order nothing else.
+  /// The barrier before a phase. It orders only the code between phases: checked mode still reports a race
+  /// between an unsynced phase and this one.
   SURI_CALLS_ANY
   SURI_FN static void leading_barrier() { Lanes::leading_barrier(); }
   SURI_CALLS_ANY
@@ -47,7 +48,7 @@ class ThreadTeam {
   SURI_FN SURI_INLINE void each(Count count, const F& visit) const {
     const int thread = this_thread();
     if (count <= 0) return;
-    // Whole rounds need no guard, so their loads can be under way together.
+    // Whole rounds need no guard, so their loads can be in flight together.
     constexpr int batch = 4;
     const auto batches = static_cast<Count>(static_cast<std::make_unsigned_t<Count>>(count) /
                                             static_cast<unsigned>(batch * threads_));
@@ -140,7 +141,7 @@ class ThreadTeam {
   }
 
  private:
-  /// The next scope may write the memory at once.
+  /// Ends a shared scope with a barrier, since the next scope reuses its memory.
   struct ScopeEnd {
     SURI_CALLS_ANY
     SURI_FN SURI_INLINE ~ScopeEnd() { Lanes::end_scope(); }

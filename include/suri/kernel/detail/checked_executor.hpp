@@ -2,7 +2,7 @@
 #pragma once
 
 #include <suri/detail/type_layout.hpp>
-#include <suri/kernel/detail/thread_team.hpp>
+#include <suri/kernel/detail/thread_executor.hpp>
 
 namespace suri::detail {
 
@@ -52,8 +52,8 @@ struct FiberLanes {
 };
 
 template <int MaxThreads>
-class CheckedTeam : public ThreadTeam<FiberLanes, MaxThreads> {
-  using Base = ThreadTeam<FiberLanes, MaxThreads>;
+class CheckedExecutor : public ThreadExecutor<FiberLanes, MaxThreads> {
+  using Base = ThreadExecutor<FiberLanes, MaxThreads>;
 
  public:
   using Base::Base;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <suri/gpu/intrinsics.hpp>
-#include <suri/kernel/detail/thread_team.hpp>
+#include <suri/kernel/detail/thread_executor.hpp>
 
 namespace suri::detail {
 

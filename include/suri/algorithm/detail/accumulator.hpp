@@ -49,7 +49,7 @@ template <class Op, class In, class... Others>
 using Reduced = typename decltype(reduced_of<Op, In, Others...>())::type;
 
 template <class Op, class In, class Result>
-auto running_of() {
+auto accumulator_of() {
   if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
     return std::type_identity<std::conditional_t<SuppliedOperator<Op>, double, float>>{};
   } else {
@@ -57,9 +57,9 @@ auto running_of() {
   }
 }
 
-/// What the values are combined in, before they are rounded to the result's type.
+/// What the values are combined in, before they are rounded to the result's type: the manual's running type.
 template <class Op, class In, class Result>
-using Running = typename decltype(running_of<Op, In, Result>())::type;
+using Accumulator = typename decltype(accumulator_of<Op, In, Result>())::type;
 
 /// Converts a start value. One that is out of range stays out of the way of a minimum or maximum, or is
 /// refused if it would be the result.

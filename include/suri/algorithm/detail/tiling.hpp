@@ -1,0 +1,57 @@
+// The tiles of scans and copy_if. The CPU cuts the same ones where the result's bits depend on them.
+#pragma once
+
+#include <suri/algorithm/detail/pack.hpp>
+#include <suri/gpu/intrinsics.hpp>
+
+namespace suri::detail {
+
+/// A GPU's tile is as large as static shared memory allows: the larger, the fewer to look back at.
+/// It passes through shared memory, between coalesced accesses and each thread's own run of items.
+template <class In, class Out, int MostItems>
+struct Tiling {
+  /// Results take the place of items of their size.
+  static constexpr bool is_in_place = sizeof(In) == sizeof(Out);
+  static constexpr int item_bytes = is_in_place ? sizeof(In) : sizeof(In) + sizeof(Out);
+  static constexpr int threads = item_bytes <= 176 ? 256 : item_bytes <= 512 ? 64 : 32;
+  /// How many items a thread reads or writes at once.
+  static constexpr int step = pack_length(sizeof(In)) * item_bytes <= 176 ? pack_length(sizeof(In)) : 1;
+  /// An odd number of steps for each thread avoids bank conflicts.
+  static constexpr int steps = (suri::clamp(suri::min(176 / item_bytes, MostItems) / step, 1, 11) - 1) | 1;
+  static constexpr int items = step * steps;
+  static constexpr int size = threads * items;
+
+#if SURI_DEVICE_COMPILER
+  SURI_DEVICE static In* inputs() { return reinterpret_cast<In*>(stage()); }
+  SURI_DEVICE static Out* outputs() {
+    return reinterpret_cast<Out*>(stage() + (is_in_place ? 0 : size * sizeof(In) / 16));
+  }
+  SURI_DEVICE static int own_first() { return static_cast<int>(gpu::thread_index()) * items; }
+
+  SURI_DEVICE static void load(const In* from, int count) {
+    detail::copy_with_block<Towards::shared, threads, size * sizeof(In)>(from, inputs(),
+                                                                         count * int{sizeof(In)});
+    gpu::Lanes::barrier();
+  }
+
+  SURI_DEVICE static void store(Out* to, int count) {
+    gpu::Lanes::barrier();
+    detail::copy_with_block<Towards::global, threads, size * sizeof(Out)>(outputs(), to,
+                                                                          count * int{sizeof(Out)});
+  }
+
+ private:
+  struct alignas(suri::max(alignof(In), suri::max(alignof(Out), alignof(Word<16>)))) Stage {
+    Word<16> words[size * item_bytes / 16];
+  };
+  SURI_DEVICE static Word<16>* stage() { return gpu::Lanes::shared<Stage, Tiling>().words; }
+#endif
+};
+
+/// How many blocks should fit a multiprocessor, which bounds the registers of each.
+template <class T>
+inline constexpr int resident_tiles = sizeof(T) <= 8    ? 5
+                                      : sizeof(T) <= 32 ? 3
+                                                        : 1;
+
+}  // namespace suri::detail
