@@ -7,8 +7,8 @@
 
 namespace suri::detail {
 
-// These recurse over the dimensions, since an index stays in registers only if its subscripts are constants.
-
+/// Sets dimensions 0 to `D`. It recurses, as `increment` does, because g++ -O2 would not unroll a loop, and
+/// an index stays in registers only if its subscripts are constants.
 template <int D, int Rank, class Number>
 SURI_FN SURI_INLINE void set_index(Extents<Rank>& index, const Extents<Rank>& extents, Number number) {
   if constexpr (D == 0) {
@@ -41,17 +41,17 @@ SURI_FN SURI_INLINE void increment(Extents<Rank>& index, const Extents<Rank>& ex
 }
 
 /// Adds the number whose index is `step`, with no division.
-template <int Rank, int D = Rank - 1>
+template <int Rank>
 SURI_FN SURI_INLINE void advance(Extents<Rank>& index, const Extents<Rank>& step,
                                  const Extents<Rank>& extents) {
-  index[D] += step[D];
-  if constexpr (D > 0) {
+  SURI_UNROLL
+  for (int d = Rank - 1; d >= 0; --d) {
+    index[d] += step[d];
     // The test of the step lets a compiler drop the carry where the step is a constant number of rows.
-    if ((D < Rank - 1 || step[D] != 0) && index[D] >= extents[D]) {
-      index[D] -= extents[D];
-      ++index[D - 1];
+    if (d > 0 && (d < Rank - 1 || step[d] != 0) && index[d] >= extents[d]) {
+      index[d] -= extents[d];
+      ++index[d - 1];
     }
-    detail::advance<Rank, D - 1>(index, step, extents);
   }
 }
 
