@@ -13,7 +13,7 @@ using Atomics = gpu::Atomics<Scope::system>;
 __global__ void write_flag(std::uint64_t* flag, std::uint64_t value) { Atomics::store(flag, value, release); }
 
 __global__ void await_flag(std::uint64_t* flag, std::uint64_t least) {
-  while (Atomics::load(flag, relaxed) < least) gpu::nap(1000);
+  while (Atomics::load(flag, relaxed) < least) gpu::nanosleep(1000);
   Atomics::fence(acquire);
 }
 

@@ -78,8 +78,8 @@ SURI_RESIDENT_KERNEL(SelectTiling<typename Job::Value>::threads,
 select_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<Index> lookback) {
   using T = typename Job::Value;
   using Tile = SelectTiling<T>;
-  await_predecessor(origin);
-  const Warp<gpu::Lanes> warp{Tile::threads};
+  wait_for_grid_dependency(origin);
+  const Warp<gpu::ThreadBlock> warp{Tile::threads};
   const Index tile = lookback.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
   const int own = count - Tile::own_first();
@@ -92,8 +92,9 @@ select_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<In
   for (int i = 0; i < Tile::items; ++i) {
     if (i < own && job.keeps(items[i])) kept |= std::uint64_t{1} << i;
   }
-  const auto scanned = detail::scan_threads(warp, gpu::Lanes::shared<WarpTotals<int, Tile::threads>, Job>(),
-                                            suri::popcount(kept), Plus{}, Tile::threads);
+  const auto scanned =
+      detail::scan_threads(warp, gpu::ThreadBlock::shared<WarpTotals<int, Tile::threads>, Job>(),
+                           suri::popcount(kept), Plus{}, Tile::threads);
   int next = gpu::thread_index() > 0 ? scanned.before : 0;
   SURI_UNROLL
   for (int i = 0; i < Tile::items; ++i) {

@@ -161,7 +161,7 @@ SURI_RESIDENT_KERNEL(Job::Tile::threads, resident_tiles<typename Job::Value>)
 scan_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<typename Job::Value> lookback) {
   using T = typename Job::Value;
   using Tile = typename Job::Tile;
-  await_predecessor(origin);
+  wait_for_grid_dependency(origin);
   const Index tile = lookback.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
   const int own = suri::min(count - Tile::own_first(), Tile::items);
@@ -184,9 +184,10 @@ scan_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<type
     SURI_UNROLL
     for (int i = 0; i < Length; ++i) sum.add(static_cast<T>(items[i]));
   });
-  const Warp<gpu::Lanes> warp{Tile::threads};
-  const auto scanned = detail::scan_threads(warp, gpu::Lanes::shared<WarpTotals<T, Tile::threads>, Job>(),
-                                            sum.total.value, job.op, (count + Tile::items - 1) / Tile::items);
+  const Warp<gpu::ThreadBlock> warp{Tile::threads};
+  const auto scanned =
+      detail::scan_threads(warp, gpu::ThreadBlock::shared<WarpTotals<T, Tile::threads>, Job>(),
+                           sum.total.value, job.op, (count + Tile::items - 1) / Tile::items);
 
   Slot<T> before = job.init;
   if (tile > 0) {

@@ -111,7 +111,7 @@ T* spare_for(Enqueuer<TApi>& enqueuer, [[maybe_unused]] Index count) {
 template <int MostKeys, class Key, class Value>
 SURI_KERNEL(gpu::tile_sort_threads)
 tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int size) {
-  await_predecessor(origin);
+  wait_for_grid_dependency(origin);
   gpu::sort_in_block<MostKeys>(keys, values, size);
 }
 

@@ -80,7 +80,7 @@ SURI_KERNEL(transform_threads)
 transform_kernel(const GridOrigin origin, const Source source, const Out out, const PackRange range) {
   using T = typename Out::Element;
   constexpr int rounds = transform_rounds<Source, Out, Length>;
-  await_predecessor(origin);
+  wait_for_grid_dependency(origin);
   const Index first = block_index(origin, 0) * (rounds * transform_threads) + gpu::thread_index();
   const auto start_of = [&](int k) { return range.head + (first + k * transform_threads) * Length; };
 
@@ -95,7 +95,7 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
   constexpr std::size_t pack_bytes = sizeof(T) * Length;
   constexpr bool is_staged = Length > 1 && pack_bytes > 16 && pack_bytes % 16 == 0;
   constexpr int stage_bytes = is_staged ? rounds * transform_threads * pack_bytes : 16;
-  Word<16>* stage = is_staged ? gpu::Lanes::shared<Word<16>[stage_bytes / 16], Out>() : nullptr;
+  Word<16>* stage = is_staged ? gpu::ThreadBlock::shared<Word<16>[stage_bytes / 16], Out>() : nullptr;
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {
     if (first + k * transform_threads >= range.packs) break;
@@ -114,7 +114,7 @@ transform_kernel(const GridOrigin origin, const Source source, const Out out, co
     const Index block_first = first - gpu::thread_index();
     const auto packs =
         static_cast<int>(suri::min<Index>(range.packs - block_first, rounds * transform_threads));
-    gpu::Lanes::barrier();
+    gpu::ThreadBlock::barrier();
     detail::copy_with_block<Towards::global, transform_threads, stage_bytes>(
         stage, out.data() + range.head + block_first * Length, packs * pack_bytes);
   }
@@ -130,7 +130,7 @@ SURI_KERNEL(transform_threads)
 transform_rows_kernel(const GridOrigin origin, const Source source, const Out out,
                       const StridedRowMap<Source::rank> map) {
   constexpr int rounds = transform_rounds<Source, Out, 1>;
-  await_predecessor(origin);
+  wait_for_grid_dependency(origin);
   const Index number = block_index(origin, 0) * transform_threads + gpu::thread_index();
   if (number >= map.threads.size()) return;
   const auto start = map.threads.index_at(number);

@@ -28,7 +28,7 @@ inline constexpr int most_threads = Threads == dynamic_threads ? max_block_threa
 
 #if SURI_DEVICE_PASS
 template <int Threads>
-using Executor = ThreadExecutor<GpuLanes, most_threads<Threads>>;
+using Executor = ThreadExecutor<GpuThreadBlock, most_threads<Threads>>;
 #elif defined(SURI_CHECKED)
 template <int Threads>
 using Executor = CheckedExecutor<most_threads<Threads>>;
@@ -41,7 +41,7 @@ using Executor = LoopExecutor<most_threads<Threads>>;
 template <class... T>
 SURI_FN SURI_INLINE void lend_to_phase([[maybe_unused]] T&... objects) {
 #if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
-  (FiberLanes::lend(__builtin_addressof(objects), sizeof objects), ...);
+  (FiberThreadBlock::lend(__builtin_addressof(objects), sizeof objects), ...);
 #endif
 }
 
@@ -50,9 +50,9 @@ template <class F>
 SURI_FN SURI_INLINE void announce_phase([[maybe_unused]] Site site, [[maybe_unused]] const F& phase) {
 #if defined(SURI_CHECKED) && !SURI_DEVICE_PASS
   if constexpr (std::is_class_v<F>) {
-    FiberLanes::announce(site, __builtin_addressof(phase), sizeof phase);
+    FiberThreadBlock::announce(site, __builtin_addressof(phase), sizeof phase);
   } else {
-    FiberLanes::announce(site, nullptr, 0);
+    FiberThreadBlock::announce(site, nullptr, 0);
   }
 #endif
 }

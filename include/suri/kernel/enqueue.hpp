@@ -119,7 +119,7 @@ constexpr Index most_blocks(const GridLimits& limits, int axis) {
 /// Whether a kernel may start while the one before it runs: programmatic dependent launch.
 enum class Overlap {
   never,
-  /// If `origin.overlaps`, the kernel must call `await_predecessor` before it touches memory.
+  /// If `origin.overlaps`, the kernel must call `wait_for_grid_dependency` before it touches memory.
   in_graphs,
 };
 
@@ -129,10 +129,10 @@ SURI_DEVICE Index block_index(const GridOrigin& origin, int axis) {
   return origin.first[axis] + gpu::block_index(axis);
 }
 
-SURI_DEVICE void await_predecessor(const GridOrigin& origin) {
+SURI_DEVICE void wait_for_grid_dependency(const GridOrigin& origin) {
   if (!origin.overlaps) return;
-  gpu::admit_successor();
-  gpu::await_predecessor();
+  gpu::launch_dependents();
+  gpu::wait_for_grid_dependency();
 }
 
 /// `arguments[0]` points to the kernel's first parameter, which is a GridOrigin.

@@ -123,7 +123,7 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
   };
   if (first + (Unroll - 1) * step < end) {
     // As late as possible, so that the arithmetic above runs while the previous kernel does.
-    if (Unroll == 1 && origin.overlaps) gpu::await_predecessor();
+    if (Unroll == 1 && origin.overlaps) gpu::wait_for_grid_dependency();
     SURI_UNROLL
     for (int k = 0; k < Unroll; ++k) visit_at(first + k * step);
   } else if constexpr (Unroll > 1) {
@@ -135,7 +135,7 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
 template <int Rank, class Call>
 SURI_KERNEL(for_each_threads)
 for_each_kernel(const GridOrigin origin, const Extents<Rank> extents, const Call call) {
-  if (origin.overlaps) gpu::admit_successor();
+  if (origin.overlaps) gpu::launch_dependents();
   detail::visit_indices<1>(origin, extents,
                            [&](const Extents<Rank>& index) { call.on_device_at(index, Dimensions<Rank>{}); });
 }

@@ -154,7 +154,7 @@ void enqueue_cpu_blocks(Enqueuer<TApi>& enqueuer, const BlockSetup<Rank>& setup,
 template <int Rank, int Threads, class Call>
 SURI_KERNEL(Threads == dynamic_threads ? gpu::no_launch_bound : Threads)
 block_kernel(const GridOrigin origin, const BlockSetup<Rank> setup, const Call call) {
-  detail::await_predecessor(origin);
+  detail::wait_for_grid_dependency(origin);
   Extents<Rank> index;
   SURI_UNROLL
   for (int d = 0; d < Rank; ++d) index[d] = detail::block_index(origin, Rank - 1 - d);

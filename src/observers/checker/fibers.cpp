@@ -440,28 +440,28 @@ void note_atomic_use(const void* at, std::size_t bytes, AtomicUse use) noexcept 
   block->check([&] { return block->memory.note_atomic(at, bytes, use); });
 }
 
-int FiberLanes::thread() noexcept { return block->running; }
-int FiberLanes::warp_size() noexcept { return block->launch.warp_size; }
+int FiberThreadBlock::thread() noexcept { return block->running; }
+int FiberThreadBlock::warp_size() noexcept { return block->launch.warp_size; }
 
-void FiberLanes::leading_barrier() noexcept { block->meet(BlockRun::State::at_leading_barrier, 0); }
-void FiberLanes::end_scope() noexcept { block->end_scope(); }
+void FiberThreadBlock::leading_barrier() noexcept { block->meet(BlockRun::State::at_leading_barrier, 0); }
+void FiberThreadBlock::end_scope() noexcept { block->end_scope(); }
 
-bool FiberLanes::barrier_any(bool vote) noexcept {
+bool FiberThreadBlock::barrier_any(bool vote) noexcept {
   block->meet(BlockRun::State::at_barrier, vote ? 1 : 0);
   return block->any_vote;
 }
 
-unsigned FiberLanes::shuffle(unsigned word, int lane, int /*lanes*/) noexcept {
+unsigned FiberThreadBlock::shuffle(unsigned word, int lane, int /*lanes*/) noexcept {
   block->meet(BlockRun::State::at_warp_call, word);
   return block->warp_of(thread())[lane].exchanged;
 }
 
-unsigned FiberLanes::shuffle_up(unsigned word, int by, int lanes) noexcept {
+unsigned FiberThreadBlock::shuffle_up(unsigned word, int by, int lanes) noexcept {
   const int lane = thread() % warp_size();
   return shuffle(word, lane < by ? lane : lane - by, lanes);
 }
 
-std::uint64_t FiberLanes::ballot(bool vote, int lanes) noexcept {
+std::uint64_t FiberThreadBlock::ballot(bool vote, int lanes) noexcept {
   block->meet(BlockRun::State::at_warp_call, vote ? 1 : 0);
   const auto warp = block->warp_of(thread());
   std::uint64_t mask = 0;
@@ -469,7 +469,7 @@ std::uint64_t FiberLanes::ballot(bool vote, int lanes) noexcept {
   return mask;
 }
 
-void FiberLanes::announce(Site site, const void* callable, std::size_t bytes) noexcept {
+void FiberThreadBlock::announce(Site site, const void* callable, std::size_t bytes) noexcept {
   block->self().next_phase = site;
   if (!block->is_watched || block->is_in_phase()) return;
   const auto* callers_frames = static_cast<const std::byte*>(__builtin_frame_address(0));
@@ -478,7 +478,7 @@ void FiberLanes::announce(Site site, const void* callable, std::size_t bytes) no
   });
 }
 
-void FiberLanes::step(const void* tag, Index shape) noexcept {
+void FiberThreadBlock::step(const void* tag, Index shape) noexcept {
   // Nobody runs a checked phase over so many indices.
   constexpr Index implausible = Index{1} << 28;
   if (shape >= implausible || shape <= -implausible)
@@ -488,18 +488,18 @@ void FiberLanes::step(const void* tag, Index shape) noexcept {
   path = (path * odd + reinterpret_cast<std::uintptr_t>(tag)) * odd + static_cast<std::uint64_t>(shape);
 }
 
-void FiberLanes::lend(void* object, std::size_t bytes) {
+void FiberThreadBlock::lend(void* object, std::size_t bytes) {
   if (block->is_watched) block->lent.emplace_back(static_cast<const std::byte*>(object), bytes);
 }
 
-std::byte* FiberLanes::shared_stack() noexcept { return block->shared.data; }
+std::byte* FiberThreadBlock::shared_stack() noexcept { return block->shared.data; }
 
-void FiberLanes::begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept {
+void FiberThreadBlock::begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept {
   block->begin_scope({static_cast<std::byte*>(start), bytes}, layout);
 }
 
 // Out of line, so that the caller's frames change only by what the phase stores in them.
-[[gnu::noinline]] void FiberLanes::run_phase(void (*run)(const void*), const void* phase) {
+[[gnu::noinline]] void FiberThreadBlock::run_phase(void (*run)(const void*), const void* phase) {
   block->run_phase(run, phase, static_cast<const std::byte*>(__builtin_dwarf_cfa()));
 }
 

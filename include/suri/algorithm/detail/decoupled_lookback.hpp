@@ -14,7 +14,7 @@ namespace suri::detail {
 /// every 32 tiles posts theirs, and so on upwards. A tile reads up to 31 totals at each level.
 template <class T>
 class DecoupledLookback {
-  using Lanes = gpu::Lanes;
+  using ThreadBlock = gpu::ThreadBlock;
   using Total = TaggedSlot<T, Scope::device>;
   static constexpr int radix = min_warp_size;
 
@@ -34,26 +34,26 @@ class DecoupledLookback {
 
   [[nodiscard]] SURI_DEVICE Index take_tile() const {
     if (tiles_ == 1) return 0;
-    Index& tile = Lanes::shared<Index, DecoupledLookback>();
-    if (Lanes::thread() == 0) tile = AtomicRef{*next_tile_}.fetch_add(1, relaxed);
-    Lanes::barrier();
+    Index& tile = ThreadBlock::shared<Index, DecoupledLookback>();
+    if (ThreadBlock::thread() == 0) tile = AtomicRef{*next_tile_}.fetch_add(1, relaxed);
+    ThreadBlock::barrier();
     return tile;
   }
 
   /// Posts the first tile's total, with whatever precedes it.
   SURI_DEVICE void post_first(const T& total) const {
-    if (tiles_ > 1 && Lanes::thread() == 0) slots()[0].post(1, total);
+    if (tiles_ > 1 && ThreadBlock::thread() == 0) slots()[0].post(1, total);
   }
 
   /// For any other tile: posts its total, and returns the total of those before it to all threads.
   template <class Op>
-  SURI_DEVICE T total_before(const Warp<Lanes>& warp, Index tile, const T& total, const Op& op) const {
-    Slot<T>& before = Lanes::shared<Slot<T>, DecoupledLookback>();
+  SURI_DEVICE T total_before(const Warp<ThreadBlock>& warp, Index tile, const T& total, const Op& op) const {
+    Slot<T>& before = ThreadBlock::shared<Slot<T>, DecoupledLookback>();
     if (warp.index == 0) {
       const T found = look_back(warp, tile, total, op);
       if (warp.lane == 0) before.value = found;
     }
-    Lanes::barrier();
+    ThreadBlock::barrier();
     return before.value;
   }
 
@@ -71,7 +71,7 @@ class DecoupledLookback {
   /// Each lane reads one total. In a large scan it sleeps between polls, which would slow the other tiles'
   /// loads.
   template <class Op>
-  SURI_DEVICE T look_back(const Warp<Lanes>& warp, Index tile, const T& total, const Op& op) const {
+  SURI_DEVICE T look_back(const Warp<ThreadBlock>& warp, Index tile, const T& total, const Op& op) const {
     Slot<T> own;
     own.value = total;
     const unsigned sleep_ns = tiles_ > 1024 ? 100 : 0;
@@ -89,7 +89,7 @@ class DecoupledLookback {
       if (earlier == 0) continue;
       Total& slot = level[place - earlier + suri::min(warp.lane, earlier - 1)];
       auto reading = slot.read();
-      for (; warp.ballot(reading.tag == 0) != 0; reading = slot.read()) gpu::nap(sleep_ns);
+      for (; warp.ballot(reading.tag == 0) != 0; reading = slot.read()) gpu::nanosleep(sleep_ns);
       const auto total_with = [&](const Slot<T>& last, int count) {
         const Slot<T> value = warp.lane < earlier ? Slot<T>{reading.content} : Slot<T>{last};
         return warp.shuffle(warp.inclusive_scan(value.value, op, count), count - 1);

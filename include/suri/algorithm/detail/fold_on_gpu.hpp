@@ -7,7 +7,7 @@
 
 namespace suri::detail {
 
-using GpuWarp = Warp<gpu::Lanes>;
+using GpuWarp = Warp<gpu::ThreadBlock>;
 
 /// The total of the first `valid` values, for all lanes of a whole warp. `values[k]` is number
 /// `k * warp.size + lane`. Partner lanes each take half of the rounds, which saves most of the shuffles.
@@ -80,7 +80,7 @@ SURI_DEVICE T total_of_warp(const GpuWarp& warp, Index first, Index end, const O
 template <int Threads, int Rounds, bool HasWholeSteps, class Run, class T, class Op, class Load>
 SURI_DEVICE T total_of_block(const GpuWarp& warp, Index first, Index end, Index span, const Op& op,
                              const Load& load) {
-  auto& totals = gpu::Lanes::shared<WarpTotals<T, Threads>, Op>();
+  auto& totals = gpu::ThreadBlock::shared<WarpTotals<T, Threads>, Op>();
   const Index warp_span = span / warp.count;
   const Index own_first = first + warp.index * warp_span;
   if (own_first < end) {
@@ -88,7 +88,7 @@ SURI_DEVICE T total_of_block(const GpuWarp& warp, Index first, Index end, Index 
         warp, own_first, suri::min(own_first + warp_span, end), op, load);
     if (warp.lane == 0) totals.at[warp.index].value = total;
   }
-  gpu::Lanes::barrier();
+  gpu::ThreadBlock::barrier();
   const int valid =
       suri::popcount(warp.ballot(warp.lane < warp.count && warp.lane * warp_span < end - first));
   Slot<T> values[1] = {totals.at[suri::min(warp.lane, valid - 1)]};

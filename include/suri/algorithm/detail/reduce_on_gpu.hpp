@@ -200,7 +200,7 @@ SURI_DEVICE T total_of_grid(const GpuWarp& warp, const Op& op, const T& own, Tot
       values[k] = readings[k].content;
     }
   };
-  gpu::Lanes::barrier();
+  gpu::ThreadBlock::barrier();
   return detail::total_of_block<reduce_threads, rounds, false, T, T>(warp, 0, others + 1, span, op, load);
 }
 
@@ -213,9 +213,9 @@ reduce_kernel(const GridOrigin origin, const Job job, const Reader reader, const
   using T = typename Job::Value;
   // The sink's own fence covers only the block that calls it.
   constexpr bool must_fence = decltype(job.sink)::is_polled && decltype(job.source)::has_side_effects;
-  detail::await_predecessor(origin);
+  detail::wait_for_grid_dependency(origin);
   const GpuWarp warp{reduce_threads};
-  const bool is_first_thread = gpu::Lanes::thread() == 0;
+  const bool is_first_thread = gpu::ThreadBlock::thread() == 0;
   const auto block = static_cast<int>(gpu::block_index());
   const auto others = static_cast<int>(gpu::block_count()) - 1;
   if (job.source.size == 0) return is_first_thread ? job.sink(job.start.init.value) : void();

@@ -31,11 +31,11 @@ struct Tiling {
   SURI_DEVICE static void load(const In* from, int count) {
     detail::copy_with_block<Towards::shared, threads, size * sizeof(In)>(from, inputs(),
                                                                          count * int{sizeof(In)});
-    gpu::Lanes::barrier();
+    gpu::ThreadBlock::barrier();
   }
 
   SURI_DEVICE static void store(Out* to, int count) {
-    gpu::Lanes::barrier();
+    gpu::ThreadBlock::barrier();
     detail::copy_with_block<Towards::global, threads, size * sizeof(Out)>(outputs(), to,
                                                                           count * int{sizeof(Out)});
   }
@@ -44,7 +44,7 @@ struct Tiling {
   struct alignas(suri::max(alignof(In), suri::max(alignof(Out), alignof(Word<16>)))) Stage {
     Word<16> words[size * item_bytes / 16];
   };
-  SURI_DEVICE static Word<16>* stage() { return gpu::Lanes::shared<Stage, Tiling>().words; }
+  SURI_DEVICE static Word<16>* stage() { return gpu::ThreadBlock::shared<Stage, Tiling>().words; }
 #endif
 };
 

@@ -10,8 +10,8 @@ namespace suri::detail {
 template <class...>
 inline char tag_of = 0;
 
-/// GpuLanes for the calling fiber. A hazard ends the kernel, without unwinding.
-struct FiberLanes {
+/// GpuThreadBlock for the calling fiber. A hazard ends the kernel, without unwinding.
+struct FiberThreadBlock {
   static constexpr bool has_voting_barrier = true;
 
   static int thread() noexcept;
@@ -52,8 +52,8 @@ struct FiberLanes {
 };
 
 template <int MaxThreads>
-class CheckedExecutor : public ThreadExecutor<FiberLanes, MaxThreads> {
-  using Base = ThreadExecutor<FiberLanes, MaxThreads>;
+class CheckedExecutor : public ThreadExecutor<FiberThreadBlock, MaxThreads> {
+  using Base = ThreadExecutor<FiberThreadBlock, MaxThreads>;
 
  public:
   using Base::Base;
@@ -61,24 +61,24 @@ class CheckedExecutor : public ThreadExecutor<FiberLanes, MaxThreads> {
   template <bool UsesSlot, class Shape, class F>
   void each(const Shape& shape, const F& visit) const {
     if constexpr (Integer<Shape>) {
-      FiberLanes::step(&tag_of<F>, shape);
+      FiberThreadBlock::step(&tag_of<F>, shape);
     } else {
-      FiberLanes::step(&tag_of<F>, shape.product());
+      FiberThreadBlock::step(&tag_of<F>, shape.product());
     }
-    FiberLanes::run_phase([&] { Base::template each<UsesSlot>(shape, visit); });
+    FiberThreadBlock::run_phase([&] { Base::template each<UsesSlot>(shape, visit); });
   }
 
   template <class F>
   auto once(F& function) const {
     using Result = std::decay_t<decltype(function())>;
-    FiberLanes::step(&tag_of<F>, 1);
+    FiberThreadBlock::step(&tag_of<F>, 1);
     auto as_phase = [&] {
       if constexpr (std::is_void_v<Result>) {
-        FiberLanes::run_phase([&] { function(); });
+        FiberThreadBlock::run_phase([&] { function(); });
       } else {
         Slot<Result> result;
-        FiberLanes::lend(&result, sizeof result);
-        FiberLanes::run_phase([&] { result.value = function(); });
+        FiberThreadBlock::lend(&result, sizeof result);
+        FiberThreadBlock::run_phase([&] { result.value = function(); });
         return result.value;
       }
     };

@@ -14,7 +14,7 @@ inline constexpr std::size_t shared_bytes_per_marker_byte = 32;
 
 #if SURI_DEVICE_COMPILER
 
-struct GpuLanes : gpu::Lanes {
+struct GpuThreadBlock : gpu::ThreadBlock {
   SURI_DEVICE static void leading_barrier() { barrier(); }
   SURI_DEVICE static void end_scope() { barrier(); }
 

@@ -7,7 +7,7 @@
 
 namespace suri::detail {
 
-template <class Lanes, int MaxThreads>
+template <class ThreadBlock, int MaxThreads>
 class ThreadExecutor {
  public:
   /// A thread keeps only its own of a per-thread value.
@@ -17,21 +17,21 @@ class ThreadExecutor {
       : threads_{threads}, stack_bytes_{static_cast<unsigned>(stack_bytes)} {}
 
   SURI_CALLS_ANY
-  SURI_FN static int warp_size() { return Lanes::warp_size(); }
+  SURI_FN static int warp_size() { return ThreadBlock::warp_size(); }
   SURI_CALLS_ANY
-  SURI_FN static void barrier() { Lanes::barrier(); }
+  SURI_FN static void barrier() { ThreadBlock::barrier(); }
   /// The barrier before a phase. It orders only the code between phases: checked mode still reports a race
   /// between an unsynced phase and this one.
   SURI_CALLS_ANY
-  SURI_FN static void leading_barrier() { Lanes::leading_barrier(); }
+  SURI_FN static void leading_barrier() { ThreadBlock::leading_barrier(); }
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE bool any(bool vote) const {
-    if constexpr (Lanes::has_voting_barrier) {
-      return Lanes::barrier_any(vote);
+    if constexpr (ThreadBlock::has_voting_barrier) {
+      return ThreadBlock::barrier_any(vote);
     } else {
       const SharedFrame<WarpTotals<int, MaxThreads>, SharedUse::scratch> frame{stack_top_};
-      auto& votes = Lanes::template place<void>(frame, stack_bytes_);
-      const Warp<Lanes> warp{threads_};
+      auto& votes = ThreadBlock::template place<void>(frame, stack_bytes_);
+      const Warp<ThreadBlock> warp{threads_};
       const bool in_warp = warp.ballot(vote) != 0;
       if (warp.lane == 0) votes.at[warp.index].value = in_warp ? 1 : 0;
       barrier();
@@ -74,7 +74,7 @@ class ThreadExecutor {
   SURI_FN SURI_INLINE decltype(auto) shared(F& use) const {
     const SharedFrame<T, SharedUse::scope> frame{stack_top_};
     const ScopeEnd end;
-    return use(Lanes::template place<F>(frame, stack_bytes_));
+    return use(ThreadBlock::template place<F>(frame, stack_bytes_));
   }
 
   SURI_CALLS_ANY
@@ -82,7 +82,7 @@ class ThreadExecutor {
   SURI_FN SURI_INLINE auto once(F& function) const {
     using Result = std::decay_t<decltype(function())>;
     if constexpr (std::is_void_v<Result>) {
-      if (Lanes::thread() == 0) function();
+      if (ThreadBlock::thread() == 0) function();
       barrier();
     } else {
       return from_thread<Result>(0, function);
@@ -118,38 +118,38 @@ class ThreadExecutor {
   template <class T, class Op>
   SURI_FN SURI_INLINE T exclusive_scan(Slot<T>* values, const T& init, const Op& op) const {
     const Scanned<T> scanned = scan(values->value, op);
-    values->value = Lanes::thread() == 0 ? init : static_cast<T>(op(init, scanned.before));
+    values->value = ThreadBlock::thread() == 0 ? init : static_cast<T>(op(init, scanned.before));
     return scanned.total;
   }
 
   SURI_CALLS_ANY
   template <class T, class Op>
   SURI_FN SURI_INLINE void warp_inclusive_scan(Slot<T>* values, const Op& op) const {
-    values->value = Warp<Lanes>{threads_}.inclusive_scan(values->value, op);
+    values->value = Warp<ThreadBlock>{threads_}.inclusive_scan(values->value, op);
   }
 
   /// `source(slot, lanes)` names the lane to read from.
   SURI_CALLS_ANY
   template <class T, class F>
   SURI_FN SURI_INLINE void warp_shuffle(const Slot<T>* values, Slot<T>* results, const F& source) const {
-    const Warp<Lanes> warp{threads_};
+    const Warp<ThreadBlock> warp{threads_};
     results->value = warp.shuffle(values->value, source(0, warp.lanes));
   }
 
   SURI_FN SURI_INLINE void warp_ballot(const Slot<bool>* votes, Slot<std::uint64_t>* masks) const {
-    masks->value = Warp<Lanes>{threads_}.ballot(votes->value);
+    masks->value = Warp<ThreadBlock>{threads_}.ballot(votes->value);
   }
 
  private:
   /// Ends a shared scope with a barrier, since the next scope reuses its memory.
   struct ScopeEnd {
     SURI_CALLS_ANY
-    SURI_FN SURI_INLINE ~ScopeEnd() { Lanes::end_scope(); }
+    SURI_FN SURI_INLINE ~ScopeEnd() { ThreadBlock::end_scope(); }
   };
 
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE int this_thread() const {
-    const int thread = Lanes::thread();
+    const int thread = ThreadBlock::thread();
     if (thread < 0 || thread >= threads_) __builtin_unreachable();
     return thread;
   }
@@ -174,8 +174,8 @@ class ThreadExecutor {
   template <class T, class F>
   SURI_FN SURI_INLINE T from_thread(int thread, F&& make) const {
     const SharedFrame<Slot<T>, SharedUse::scratch> frame{stack_top_};
-    Slot<T>& passed = Lanes::template place<void>(frame, stack_bytes_);
-    if (Lanes::thread() == thread) passed.value = make();
+    Slot<T>& passed = ThreadBlock::template place<void>(frame, stack_bytes_);
+    if (ThreadBlock::thread() == thread) passed.value = make();
     barrier();
     const T value = passed.value;
     barrier();
@@ -186,9 +186,9 @@ class ThreadExecutor {
   template <class T, class Op>
   SURI_FN SURI_INLINE Scanned<T> scan(const T& value, const Op& op, int valid = max_block_threads) const {
     const SharedFrame<WarpTotals<T, MaxThreads>, SharedUse::scratch> frame{stack_top_};
-    auto& totals = Lanes::template place<void>(frame, stack_bytes_);
+    auto& totals = ThreadBlock::template place<void>(frame, stack_bytes_);
     const auto scanned =
-        detail::scan_threads(Warp<Lanes>{threads_}, totals, value, op, suri::min(valid, threads_));
+        detail::scan_threads(Warp<ThreadBlock>{threads_}, totals, value, op, suri::min(valid, threads_));
     barrier();
     return scanned;
   }

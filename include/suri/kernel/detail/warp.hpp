@@ -1,4 +1,4 @@
-// Collectives of threads that really run side by side, written over the primitives of a `Lanes`.
+// Collectives of threads that really run side by side, written over the primitives of a `ThreadBlock`.
 // They combine values in the order of pairwise.hpp, at any warp size.
 #pragma once
 
@@ -10,32 +10,32 @@ inline constexpr int max_block_threads = 1024;
 inline constexpr int min_warp_size = 32;
 
 /// The calling thread's place in its warp, in a block of `threads`.
-template <class Lanes>
+template <class ThreadBlock>
 struct Warp {
   SURI_CALLS_ANY
   SURI_FN SURI_INLINE explicit Warp(int threads)
-      : size{Lanes::warp_size()},
-        index{static_cast<int>(static_cast<unsigned>(Lanes::thread()) / static_cast<unsigned>(size))},
-        lane{static_cast<int>(static_cast<unsigned>(Lanes::thread()) % static_cast<unsigned>(size))},
+      : size{ThreadBlock::warp_size()},
+        index{static_cast<int>(static_cast<unsigned>(ThreadBlock::thread()) / static_cast<unsigned>(size))},
+        lane{static_cast<int>(static_cast<unsigned>(ThreadBlock::thread()) % static_cast<unsigned>(size))},
         lanes{threads % size == 0 ? size : suri::min(size, threads - index * size)},
         count{(threads + size - 1) / size} {}
 
   SURI_CALLS_ANY
   template <class T>
   SURI_FN SURI_INLINE T shuffle(const T& value, int from) const {
-    return by_words(value, [&](unsigned word) { return Lanes::shuffle(word, from, lanes); });
+    return by_words(value, [&](unsigned word) { return ThreadBlock::shuffle(word, from, lanes); });
   }
 
   /// The first `by` lanes keep their own value.
   SURI_CALLS_ANY
   template <class T>
   SURI_FN SURI_INLINE T shuffle_up(const T& value, int by) const {
-    return by_words(value, [&](unsigned word) { return Lanes::shuffle_up(word, by, lanes); });
+    return by_words(value, [&](unsigned word) { return ThreadBlock::shuffle_up(word, by, lanes); });
   }
 
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE std::uint64_t ballot(bool vote) const {
-    return Lanes::ballot(vote, lanes);
+    return ThreadBlock::ballot(vote, lanes);
   }
 
   /// Scans the lanes before `valid`. The operator sees no other lane's value.
@@ -109,8 +109,8 @@ SURI_FN SURI_INLINE T join_warps(const Slot<T>* totals, int first, int valid, co
 /// Scans the values of the first `valid` threads of the block, of which there must be one. All threads
 /// call it. A barrier must come before `totals` is used again.
 SURI_CALLS_ANY
-template <class Lanes, int MaxThreads, class T, class Op>
-SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<T, MaxThreads>& totals,
+template <class ThreadBlock, int MaxThreads, class T, class Op>
+SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<ThreadBlock>& warp, WarpTotals<T, MaxThreads>& totals,
                                             const T& value, const Op& op, int valid) {
   // Not clamped to the warp's size: ptxas 13.0 miscompiles min(a - b, c) where `a` turns out to be a
   // constant.
@@ -119,7 +119,7 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<
   const T in_warp = warp.inclusive_scan(value, op, valid_lanes);
   if (warp.lane == valid_lanes - 1 || (warp.lane == warp.size - 1 && warp.lane < valid_lanes))
     totals.at[warp.index].value = in_warp;
-  Lanes::barrier();
+  ThreadBlock::barrier();
 
   // What comes before a warp's first lane ends in the warp before.
   const int earlier_warp = warp.lane == 0 ? warp.index - 1 : warp.index;
@@ -138,7 +138,7 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<
     const int last = valid_warps - 1;
     Slot<T> subtree;
     subtree.value = totals.at[suri::min(warp.lane, last)].value;
-    Lanes::barrier();
+    ThreadBlock::barrier();
     if (warp.index == 0) {
       SURI_NO_UNROLL
       for (int half = 1; half < valid_warps; half *= 2) {
@@ -148,7 +148,7 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<Lanes>& warp, WarpTotals<
       }
       if (warp.lane < last) totals.at[warp.lane].value = subtree.value;
     }
-    Lanes::barrier();
+    ThreadBlock::barrier();
     const auto put_after_warps = [&](int count, T& sum) {
       for (; count > 0; count &= count - 1) sum = static_cast<T>(op(totals.at[count - 1].value, sum));
     };

@@ -41,10 +41,11 @@
   } else                                                                                         \
     SURI_DETAIL_ATOM(operation "64 %0, [%1], %2;", : "=l"(old) : "l"(at), "l"(bits) : "memory")
 
-#define SURI_DETAIL_INTRINSIC(function, ...)            \
-  (S == Scope::block    ? function##_block(__VA_ARGS__) \
-   : S == Scope::device ? function(__VA_ARGS__)         \
-                        : function##_system(__VA_ARGS__))
+/// Clang's _block functions never become shared-memory instructions, so it gets those of device scope.
+#define SURI_DETAIL_INTRINSIC(function, ...)                                    \
+  (S == Scope::system                          ? function##_system(__VA_ARGS__) \
+   : S == Scope::block && BOOST_COMP_NVCC != 0 ? function##_block(__VA_ARGS__)  \
+                                               : function(__VA_ARGS__))
 
 namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
 

@@ -31,10 +31,9 @@ inline constexpr int resident_blocks =
 
 /// The value for __launch_bounds__ that sets no bound.
 inline constexpr int no_launch_bound = 0;
-inline constexpr bool counts_threads_in_32_bits = false;
 
 /// Programmatic dependent launch: lets the next kernel start before this one ends.
-SURI_DEVICE void admit_successor() {
+SURI_DEVICE void launch_dependents() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
@@ -45,7 +44,7 @@ SURI_DEVICE void admit_successor() {
 /// ptxas moves read-only loads (ld.global.nc) above a bare griddepcontrol.wait, where they read stale data.
 /// It cannot move a load above an exit, so the wait is followed by an exit that is never taken. That tests
 /// the clock, because a read of the clock stays in order with the wait.
-SURI_DEVICE void await_predecessor() {
+SURI_DEVICE void wait_for_grid_dependency() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile(
       "{ .reg .u64 now; .reg .pred never; griddepcontrol.wait; mov.u64 now, %%clock64;"
@@ -55,7 +54,7 @@ SURI_DEVICE void await_predecessor() {
 }
 
 /// Backs off in a polling loop for about that long.
-SURI_DEVICE void nap([[maybe_unused]] unsigned nanoseconds) {
+SURI_DEVICE void nanosleep([[maybe_unused]] unsigned nanoseconds) {
 #if defined(__CUDA_ARCH__)
   if (nanoseconds > 0) __nanosleep(nanoseconds);
 #endif
@@ -83,7 +82,7 @@ SURI_DEVICE void finish_copies_to_shared() {
 #endif
 }
 
-struct Lanes : ThreadBlockBase {
+struct ThreadBlock : ThreadBlockBase {
   static constexpr bool has_voting_barrier = true;
   SURI_DEVICE static bool barrier_any(bool vote) { return __syncthreads_or(vote) != 0; }
   SURI_DEVICE static int warp_size() { return 32; }

@@ -12,14 +12,13 @@ namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
 
 /// The value for __launch_bounds__ that sets no bound.
 inline constexpr int no_launch_bound = 1024;
-inline constexpr bool counts_threads_in_32_bits = true;
 
 // AMD has no programmatic dependent launch.
-SURI_DEVICE void admit_successor() {}
-SURI_DEVICE void await_predecessor() {}
+SURI_DEVICE void launch_dependents() {}
+SURI_DEVICE void wait_for_grid_dependency() {}
 
 /// Backs off in a polling loop. s_sleep takes only a constant, in units of 64 cycles.
-SURI_DEVICE void nap([[maybe_unused]] unsigned nanoseconds) {
+SURI_DEVICE void nanosleep([[maybe_unused]] unsigned nanoseconds) {
 #if SURI_DEVICE_PASS
   if (nanoseconds > 0) __builtin_amdgcn_s_sleep(16);
 #endif
@@ -32,7 +31,7 @@ SURI_DEVICE void start_copy_to_shared(const Word* from, Word* to) {
 }
 SURI_DEVICE void finish_copies_to_shared() {}
 
-struct Lanes : ThreadBlockBase {
+struct ThreadBlock : ThreadBlockBase {
   /// ROCm's __syncthreads_or has static shared memory. A block launch sizes its dynamic shared memory from
   /// the kernel's static size, and would reserve too much.
   static constexpr bool has_voting_barrier = false;
