@@ -24,12 +24,11 @@ target_sources(suri_cpu PRIVATE
   observers/timeline/tracer.cpp
   runtime/borrowed_stream.cpp
   runtime/capture.cpp
-  runtime/context.cpp
+  runtime/current_call.cpp
   runtime/device.cpp
   runtime/event.cpp
   runtime/event_pool.cpp
   runtime/event_waits.cpp
-  runtime/fences.cpp
   runtime/graph.cpp
   runtime/host_task.cpp
   runtime/observation.cpp
@@ -40,6 +39,7 @@ target_sources(suri_cpu PRIVATE
   runtime/pools/allocation.cpp
   runtime/pools/arena.cpp
   runtime/pools/pool.cpp
+  runtime/progress_events.cpp
   runtime/range.cpp
   runtime/reach.cpp
   runtime/runtime.cpp

@@ -25,13 +25,13 @@ class Backoff {
 #endif
   }
 
-  /// Pauses, and returns whether the wait has lasted longer than `patience`.
-  bool pause_past(std::chrono::nanoseconds patience) noexcept {
+  /// Pauses, and returns whether the wait has lasted longer than `timeout`.
+  bool pause_past(std::chrono::nanoseconds timeout) noexcept {
     pause();
     if (rounds_ % rounds_per_yield != 0) return false;
     const auto now = std::chrono::steady_clock::now();
     if (rounds_ == rounds_per_yield) since_ = now;
-    return now - since_ > patience;
+    return now - since_ > timeout;
   }
 
  private:

@@ -51,7 +51,7 @@ bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart>
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto* pointer = reinterpret_cast<const void*>(word);
     may_alias = may_alias || --lookups_left < 0 ||
-                operation.stream().runtime->driver.locate(pointer).kind != MemoryKind::ordinary;
+                operation.stream().runtime->api.locate(pointer).kind != MemoryKind::ordinary;
   };
   for (const KernelPart& part : parts) scan_object(part.object, part.bytes, on_view, on_word);
   return !may_alias;

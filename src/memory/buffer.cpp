@@ -34,7 +34,7 @@ Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept 
 }  // namespace
 
 Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& request) {
-  const Context context{stream, "Buffer", request.site};
+  const CurrentCall current_call{stream, "Buffer", request.site};
   Pool& pool = require(stream).device(stream.device).memory;
   const std::size_t bytes = bytes_of(request);
   if (bytes == 0) return {{.kind = MemoryKind::device}};
@@ -43,7 +43,8 @@ Memory allocate_on_stream(const StreamHandle& stream, const MemoryRequest& reque
 
 Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest& request) {
   const StreamHandle none;
-  const Context context{none, kind == MemoryKind::pinned ? "HostBuffer" : "ManagedBuffer", request.site};
+  const CurrentCall current_call{none, kind == MemoryKind::pinned ? "HostBuffer" : "ManagedBuffer",
+                                 request.site};
   Pool& pool = find_pool(runtime, kind, 0);
   const std::size_t bytes = bytes_of(request);
   if (bytes == 0) return {{.kind = kind}};
@@ -77,7 +78,7 @@ void* allocate_pinned(Runtime& runtime, std::size_t count, std::size_t element_b
 void deallocate_pinned(void* pointer) noexcept {
   if (is_forked_child.load(std::memory_order_relaxed)) return;
   Allocation* allocation = AddressIndex::hold(reinterpret_cast<std::uintptr_t>(pointer));
-  allocation->let_go();
+  allocation->release_hold();
   allocation->drop();
 }
 

@@ -12,10 +12,10 @@ namespace suri::detail {
 namespace {
 
 /// Where an operand lies, as the stream's runtime sees it.
-struct Place {
-  Place(const Operand& operand, const Box& box, const StreamHandle& stream) {
+struct Residence {
+  Residence(const Operand& operand, const Box& box, const StreamHandle& stream) {
     Runtime& runtime = *stream.runtime;
-    const bool is_gpu = runtime.driver.traits.is_gpu;
+    const bool is_gpu = runtime.api.traits.is_gpu;
     MemoryLocation location{operand.view.kind, stream.device};
     const Allocation* allocation = operand.view.allocation;
     const Pool* pool =
@@ -23,7 +23,7 @@ struct Place {
     if (pool != nullptr && is_other_gpus(*pool, runtime)) {
       Message message;
       message.append("a %s stream cannot copy or fill a %s buffer; go through a HostBuffer or a std::vector",
-                     runtime.driver.traits.name, pool->runtime.driver.traits.name);
+                     runtime.api.traits.name, pool->runtime.api.traits.name);
       refuse_misuse(runtime, ErrorKind::invalid_argument, message.c_str());
     }
     if (allocation != nullptr) {
@@ -32,7 +32,7 @@ struct Place {
                   pool->device};
     } else if (location.kind == MemoryKind::unknown ||
                (location.kind == MemoryKind::device && runtime.device_count > 1)) {
-      location = runtime.driver.locate(box.data);
+      location = runtime.api.locate(box.data);
       if (operand.view.kind == MemoryKind::device && location.kind == MemoryKind::ordinary) {
         location = {MemoryKind::device, stream.device};
       }
@@ -89,19 +89,19 @@ bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to
   operation.transfers(from);
   operation.transfers(to);
   operation.begin();
-  stream.runtime->driver.copy(stream.native, data_of(from), data_of(to),
-                              static_cast<std::size_t>(size) * from.element_bytes);
+  stream.runtime->api.copy(stream.native, data_of(from), data_of(to),
+                           static_cast<std::size_t>(size) * from.element_bytes);
   return true;
 }
 
 /// Below this, staging a container in pinned memory is quicker than waiting for the stream.
 constexpr Index worth_waiting_for = Index{1} << 20;
 
-void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from, const Place& to) {
+void copy_ordinary(Operation& operation, const BoxCopy& copy, const Residence& from, const Residence& to) {
   const StreamHandle& stream = operation.stream();
   const bool on_host = from.host_can_touch && to.host_can_touch;
   const bool is_direct = !from.needs_staging && !to.needs_staging;
-  const auto is_idle = [&] { return stream.runtime->driver.stream_is_done(stream.native); };
+  const auto is_idle = [&] { return stream.runtime->api.stream_is_done(stream.native); };
   if (on_host && (to.is_ordinary || is_idle())) {
     if (to.is_ordinary) operation.synchronize();
     cpu::copy_now(copy);
@@ -112,7 +112,7 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Place& from,
   } else if (to.is_ordinary) {
     stage_download(operation, copy);
   } else if (from.needs_staging && to.is_local &&
-             copy.to.bytes() <= stream.runtime->driver.traits.self_staged_bytes && copy.to.size() == 1) {
+             copy.to.bytes() <= stream.runtime->api.traits.self_staged_bytes && copy.to.size() == 1) {
     enqueue_copy(stream, copy);
   } else {
     stage_upload(operation, copy);
@@ -135,19 +135,19 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
          shape_text(source).c_str(), static_cast<void*>(source.data), static_cast<void*>(target.data));
   }
 
-  const Place from_place{from, source, stream};
+  const Residence from_side{from, source, stream};
   // A range in host memory has been read when the call returns.
-  if (from.is_range && !from_place.is_ordinary) operation.transfers(from.view);
-  const Place to_place{to, target, stream};
+  if (from.is_range && !from_side.is_ordinary) operation.transfers(from.view);
+  const Residence to_side{to, target, stream};
   BoxCopy copy = simplified(source, target);
-  copy.reachable = from_place.is_reachable && to_place.is_reachable;
-  copy.local = from_place.is_local && to_place.is_local;
-  copy.on_host = stream.runtime->driver.traits.is_gpu && from_place.host_can_touch && to_place.host_can_touch;
-  const bool is_ordinary = from_place.is_ordinary || to_place.is_ordinary;
+  copy.reachable = from_side.is_reachable && to_side.is_reachable;
+  copy.local = from_side.is_local && to_side.is_local;
+  copy.on_host = stream.runtime->api.traits.is_gpu && from_side.host_can_touch && to_side.host_can_touch;
+  const bool is_ordinary = from_side.is_ordinary || to_side.is_ordinary;
   if (is_ordinary) refuse_in_capture(operation);
   operation.begin();
-  is_ordinary ? copy_ordinary(operation, copy, from_place, to_place) : enqueue_copy(stream, copy);
-  if (to_place.is_ordinary) operation.has_blocked();
+  is_ordinary ? copy_ordinary(operation, copy, from_side, to_side) : enqueue_copy(stream, copy);
+  if (to_side.is_ordinary) operation.has_blocked();
 }
 
 void fill(const StreamHandle& stream, Operand to, const void* value, Site site) {
@@ -155,16 +155,16 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
   const Box target = box_of(to.view);
   if (target.size() == 0) return;
   operation.transfers(to.view);
-  const Place place{to, target, stream};
-  if (!place.is_reachable) {
+  const Residence side{to, target, stream};
+  if (!side.is_reachable) {
     refuse_misuse(*stream.runtime, ErrorKind::invalid_argument,
                   Message{}
                       .append("device %d cannot reach the memory of another device to fill it", stream.device)
                       .c_str());
   }
-  if (place.is_ordinary) refuse_in_capture(operation);
+  if (side.is_ordinary) refuse_in_capture(operation);
   operation.begin();
-  if (place.is_ordinary) operation.synchronize();
+  if (side.is_ordinary) operation.synchronize();
 
   // An element longer than a pattern is filled a slice at a time.
   for (Index first = 0; first < target.element_bytes; first += BoxFill::max_period) {
@@ -174,11 +174,11 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site) 
     BoxFill fill;  // Zeroing the whole pattern would take a third of the call.
     fill.to = simplified(slice);
     fill.period = static_cast<int>(slice.element_bytes);
-    fill.local = place.is_local;
+    fill.local = side.is_local;
     std::memcpy(fill.pattern, static_cast<const std::byte*>(value) + first, fill.period);
-    place.is_ordinary ? cpu::fill_now(fill) : stream.runtime->driver.fill_box(stream.native, fill);
+    side.is_ordinary ? cpu::fill_now(fill) : stream.runtime->api.fill_box(stream.native, fill);
   }
-  if (place.is_ordinary) operation.has_blocked();
+  if (side.is_ordinary) operation.has_blocked();
 }
 
 }  // namespace suri::detail

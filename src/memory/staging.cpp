@@ -39,11 +39,11 @@ struct StagingBuffer {
 }  // namespace
 
 void enqueue_copy(const StreamHandle& stream, const BoxCopy& copy) {
-  Driver& driver = stream.runtime->driver;
+  DynamicApi& api = stream.runtime->api;
   if (!copy.on_host && copy.from.is_dense() && copy.to.is_dense()) {
-    driver.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(copy.to.bytes()));
+    api.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(copy.to.bytes()));
   } else {
-    driver.copy_box(stream.native, copy);
+    api.copy_box(stream.native, copy);
   }
 }
 

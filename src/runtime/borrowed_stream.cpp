@@ -11,11 +11,11 @@ Point BorrowedStream::mark(void* stream) {
   const std::scoped_lock lock{mutex_};
   const Point point = advance();
   if (flag_ != nullptr) {
-    runtime.driver.stream_write_value(stream, flag_, point.tick);
+    runtime.api.stream_write_value(stream, flag_, point.tick);
   } else {
-    // Polls are rare, and each one frees several events.
-    if (!fences_.has_spare() && ++marks_without_spare_ % 8 == 0) note_passed(fences_.poll(runtime.driver));
-    fences_.record(runtime.driver, stream, point.tick);
+    // A poll costs a native call and frees several events, so only every eighth shortage makes one.
+    if (!progress_.has_spare() && ++marks_without_spare_ % 8 == 0) note_passed(progress_.poll(runtime.api));
+    progress_.record(runtime.api, stream, point.tick);
   }
   marked_.store(point.tick, std::memory_order_release);
   return point;
@@ -27,22 +27,22 @@ bool BorrowedStream::poll(std::uint64_t tick) {
     if (!has_passed(tick)) runtime.device(device).borrowed.throw_if_faulted();
   } else {
     const std::scoped_lock lock{mutex_};
-    note_passed(fences_.poll(runtime.driver));
+    note_passed(progress_.poll(runtime.api));
   }
   return has_passed(tick);
 }
 
-void BorrowedStream::hold_back(void* stream, std::uint64_t tick) {
+void BorrowedStream::enqueue_wait_on(void* stream, std::uint64_t tick) {
   if (poll(tick)) return;
-  if (!can_observe(tick)) return await({this, tick});
-  if (flag_ != nullptr) return runtime.driver.stream_wait_value(stream, flag_, tick);
+  if (!can_poll(tick)) return await({this, tick});
+  if (flag_ != nullptr) return runtime.api.stream_wait_value(stream, flag_, tick);
   const std::scoped_lock lock{mutex_};
-  if (void* fence = fences_.covering(tick); fence != nullptr && !has_passed(tick))
-    runtime.driver.stream_wait_event(stream, fence);
+  if (void* record = progress_.covering(tick); record != nullptr && !has_passed(tick))
+    runtime.api.stream_wait_event(stream, record);
 }
 
 BorrowedStreamPointer BorrowedStreams::find(void* native) {
-  return find({native, runtime_.driver.stream_id(native)});
+  return find({native, runtime_.api.stream_id(native)});
 }
 
 BorrowedStreamPointer BorrowedStreams::find_capturing(void* native) {
@@ -56,9 +56,9 @@ BorrowedStreamPointer BorrowedStreams::find_capturing(void* native) {
 BorrowedStreamPointer BorrowedStreams::find(Key key) {
   std::unique_lock lock{lock_};
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
-  const bool is_crowded = known_.size() >= sweep_at_;
+  const bool is_crowded = known_.size() >= prune_at_;
   lock.unlock();
-  if (is_crowded) sweep();
+  if (is_crowded) prune();
   BorrowedStream& spare = take_spare();
   lock.lock();
   const auto [entry, is_new] = known_.try_emplace(key, &spare);
@@ -68,7 +68,7 @@ BorrowedStreamPointer BorrowedStreams::find(Key key) {
 
 BorrowedStream& BorrowedStreams::take_spare() {
   constexpr std::size_t page_bytes = 4096;
-  const bool needs_flag = !runtime_.driver.traits.events_outlive_streams;
+  const bool needs_flag = !runtime_.api.traits.events_outlive_streams;
   std::unique_lock lock{lock_};
   if (!spare_.empty()) {
     BorrowedStream* spare = spare_.back();
@@ -77,7 +77,7 @@ BorrowedStream& BorrowedStreams::take_spare() {
   }
   if (needs_flag && spare_flags_.empty()) {
     lock.unlock();
-    auto* page = static_cast<std::uint64_t*>(runtime_.driver.try_allocate(page_bytes, MemoryKind::pinned));
+    auto* page = static_cast<std::uint64_t*>(runtime_.api.try_allocate(page_bytes, MemoryKind::pinned));
     if (page == nullptr)
       fail(ErrorKind::out_of_memory, "out of pinned memory: %zu bytes asked for", page_bytes);
     std::fill_n(page, page_bytes / sizeof *page, 0);
@@ -88,18 +88,18 @@ BorrowedStream& BorrowedStreams::take_spare() {
   return *new BorrowedStream{runtime_, device_, flag};
 }
 
-/// No one says when a borrowed stream is destroyed, so those with nothing to tell are let go.
-void BorrowedStreams::sweep() {
-  constexpr std::size_t most_unobservable = 2048;
+/// No one says when a borrowed stream is destroyed, so the entries of idle ones are removed now and then.
+void BorrowedStreams::prune() {
+  constexpr std::size_t most_unpollable = 2048;
   std::vector<Point> pending = ends();
   std::erase_if(pending, poll);
-  if (pending.size() >= most_unobservable) runtime_.drain_if_moving(device_, std::chrono::seconds{1});
+  if (pending.size() >= most_unpollable) runtime_.try_drain(device_, std::chrono::seconds{1});
   const std::scoped_lock lock{lock_};
   std::erase_if(known_, [&](const auto& entry) {
     BorrowedStream* stream = entry.second;
     return stream->users == 0 && has_passed(stream->end()) && (spare_.push_back(stream), true);
   });
-  sweep_at_ = std::max<std::size_t>(64, 2 * known_.size());
+  prune_at_ = std::max<std::size_t>(64, 2 * known_.size());
 }
 
 std::vector<Point> BorrowedStreams::ends() {
@@ -115,10 +115,10 @@ void BorrowedStreams::throw_if_faulted() {
   void* probe = probe_.load(std::memory_order_acquire);
   if (probe == nullptr) {
     const DeviceScope scope{runtime_, device_};
-    void* made = runtime_.driver.event_create(EventKind::plain);
-    probe_.compare_exchange_strong(probe, made) ? void(probe = made) : runtime_.driver.event_destroy(made);
+    void* made = runtime_.api.event_create(EventKind::plain);
+    probe_.compare_exchange_strong(probe, made) ? void(probe = made) : runtime_.api.event_destroy(made);
   }
-  runtime_.driver.event_is_done(probe);
+  runtime_.api.event_is_done(probe);
 }
 
 }  // namespace suri::detail

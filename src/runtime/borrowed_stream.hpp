@@ -7,28 +7,28 @@
 #include <vector>
 
 #include "base/spin_lock.hpp"
-#include "runtime/fences.hpp"
-#include "runtime/timeline.hpp"
+#include "runtime/progress_events.hpp"
+#include "runtime/work_counter.hpp"
 
 namespace suri::detail {
 
 /// What suri knows of a stream that it does not own. That may be destroyed or captured at any time, so
 /// it is touched only during a call that was given its handle, to leave a mark. Ticks after the last
 /// mark pass with the next one, or with a wait for the stream or its device.
-class BorrowedStream final : public Timeline {
+class BorrowedStream final : public WorkCounter {
  public:
   /// With a `flag` in pinned memory, the stream writes its marks there. Otherwise they are events.
   BorrowedStream(Runtime& runtime, int device, std::uint64_t* flag)
-      : Timeline{runtime, device}, flag_{flag} {}
+      : WorkCounter{runtime, device}, flag_{flag} {}
 
   /// The point after all work now on the stream, which must not be capturing. The device must be current.
   Point mark(void* stream);
   [[nodiscard]] Point last_mark() noexcept { return {this, marked_.load(std::memory_order_acquire)}; }
-  [[nodiscard]] bool needs_mark() noexcept { return !can_observe(end().tick); }
+  [[nodiscard]] bool needs_mark() noexcept { return !can_poll(end().tick); }
 
   bool poll(std::uint64_t tick) override;
-  void hold_back(void* stream, std::uint64_t tick) override;
-  bool can_observe(std::uint64_t tick) override { return tick <= last_mark().tick || has_passed(tick); }
+  void enqueue_wait_on(void* stream, std::uint64_t tick) override;
+  bool can_poll(std::uint64_t tick) override { return tick <= last_mark().tick || has_passed(tick); }
 
   /// While it has users, it stands for the same stream.
   std::atomic<int> users{0};
@@ -37,7 +37,7 @@ class BorrowedStream final : public Timeline {
 
  private:
   std::mutex mutex_;
-  Fences fences_;
+  ProgressEvents progress_;
   unsigned marks_without_spare_ = 0;
   std::uint64_t* const flag_;
   std::atomic<std::uint64_t> marked_{0};
@@ -67,14 +67,14 @@ class BorrowedStreams {
 
   BorrowedStreamPointer find(Key key);
   BorrowedStream& take_spare();
-  void sweep();
+  void prune();
 
   Runtime& runtime_;
   int device_;
   SpinLock lock_;
   std::map<Key, BorrowedStream*> known_;
   std::vector<BorrowedStream*> spare_;
-  std::size_t sweep_at_ = 64;
+  std::size_t prune_at_ = 64;
   std::span<std::uint64_t> spare_flags_;
   /// An event that is never recorded.
   std::atomic<void*> probe_{nullptr};

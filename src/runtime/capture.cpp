@@ -11,8 +11,8 @@ void Capture::hold(Allocation& allocation) {
   if (held_.insert(&allocation).second) ++allocation.holders;
 }
 
-void Capture::let_go() noexcept {
-  for (Allocation* allocation : held_) allocation->let_go();
+void Capture::release_hold() noexcept {
+  for (Allocation* allocation : held_) allocation->release_hold();
   held_.clear();
 }
 
@@ -45,22 +45,22 @@ CaptureGate::CaptureGate(const StreamHandle& stream) {
   if (state == nullptr) state = device.streams.find(stream.native);
   if (state != nullptr) {
     polls_ = std::unique_lock{state->mutex};
-    state->fence_before_capture();
+    state->record_before_capture();
   }
 }
 
 void CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {
-  Driver& driver = stream.runtime->driver;
+  DynamicApi& api = stream.runtime->api;
   const std::scoped_lock beginning{beginning_};
   const CaptureGate gate{stream};
-  driver.capture_begin(stream.native);
+  api.capture_begin(stream.native);
   ++count_;
   try {
-    capture.id = driver.capture_id(stream.native);
+    capture.id = api.capture_id(stream.native);
     const std::scoped_lock lock{mutex_};
     by_id_[capture.id] = by_stream_[stream.native] = &capture;
   } catch (...) {
-    driver.abandon_capture(stream.native);
+    api.abandon_capture(stream.native);
     end(capture);
     throw;
   }
@@ -76,7 +76,7 @@ void CaptureRegistry::end(const Capture& capture) noexcept {
 
 Capture* CaptureRegistry::find(const StreamHandle& stream) {
   if (!is_capturing(stream)) return nullptr;
-  const std::uint64_t id = stream.runtime->driver.capture_id(stream.native);
+  const std::uint64_t id = stream.runtime->api.capture_id(stream.native);
   if (id == UINT64_MAX)
     fail(ErrorKind::invalid_state, "an earlier error has invalidated the stream's capture");
   std::unique_lock lock{mutex_};
@@ -100,7 +100,7 @@ Capture* CaptureRegistry::adopt(const StreamHandle& stream, std::uint64_t id) {
     const std::scoped_lock lock{none.runtime->captures.mutex_};
     std::erase_if(none.runtime->captures.by_id_, [&](const auto& entry) { return entry.second == data; });
   };
-  stream.runtime->driver.capture_keep(stream.native, release, capture.get());
+  stream.runtime->api.capture_keep(stream.native, release, capture.get());
   const std::scoped_lock lock{mutex_};
   return by_id_.try_emplace(id, capture.release()).first->second;
 }

@@ -24,10 +24,10 @@ class Capture {
         is_foreign{is_foreign} {}
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
-  ~Capture() { let_go(); }
+  ~Capture() { release_hold(); }
 
   void hold(Allocation& allocation);
-  void let_go() noexcept;
+  void release_hold() noexcept;
 
   /// Scratch memory serves later calls on the same stream again. A buffer's never does, since it may be kept.
   void add_spare(Allocation& allocation);
@@ -56,7 +56,7 @@ class Capture {
 };
 
 /// While it lives, suri's other threads neither query the stream nor record on it, so it may enter
-/// a capture. A query would spoil the capture, and a record would become part of it.
+/// a capture. A query would invalidate the capture, and a record would become part of it.
 class CaptureGate {
  public:
   explicit CaptureGate(const StreamHandle& stream);
@@ -79,7 +79,7 @@ class CaptureRegistry {
   /// which may use it in ways that suri did not see. Says whether there is one.
   bool hand_over(Allocation& allocation);
 
-  /// No capture begins while the lock is held, so that a wait for a whole device spoils none.
+  /// No capture begins while the lock is held, so that a wait for a whole device invalidates none.
   [[nodiscard]] std::shared_lock<std::shared_mutex> pause() { return std::shared_lock{beginning_}; }
 
   [[nodiscard]] bool is_under_way(std::uint64_t id);

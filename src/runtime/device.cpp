@@ -6,12 +6,12 @@ namespace suri::detail {
 namespace {
 
 /// Keeps a wait for the device from invalidating a capture. On ROCm it would those of all devices.
-std::shared_lock<std::shared_mutex> spare_captures(Runtime& runtime, int device) {
-  const bool spoils_all = runtime.driver.traits.has_fragile_graphs && runtime.device_count > 1;
+std::shared_lock<std::shared_mutex> exclude_captures(Runtime& runtime, int device) {
+  const bool invalidates_all = runtime.api.traits.has_fragile_graphs && runtime.device_count > 1;
   for (;; std::this_thread::sleep_for(std::chrono::microseconds{100})) {
-    if (runtime.captures.any_on(device) || (spoils_all && runtime.captures.is_recorded_by_this_thread()))
+    if (runtime.captures.any_on(device) || (invalidates_all && runtime.captures.is_recorded_by_this_thread()))
       fail(ErrorKind::invalid_state, "the host cannot wait for device %d during a capture", device);
-    if (!spoils_all) return {};
+    if (!invalidates_all) return {};
     if (auto pause = runtime.captures.pause(); !runtime.captures.any()) return pause;
   }
 }
@@ -21,7 +21,7 @@ std::shared_lock<std::shared_mutex> spare_captures(Runtime& runtime, int device)
 int device_count(Runtime& runtime) { return runtime.device_count; }
 
 int require_device(Runtime& runtime, int device) {
-  const MemberTable& traits = runtime.driver.traits;
+  const MemberTable& traits = runtime.api.traits;
   if (runtime.device_count == 0)
     fail(ErrorKind::no_device, "there is no %s device. %s", traits.name, traits.setup_advice);
   if (device < 0 || device >= runtime.device_count) {
@@ -32,7 +32,7 @@ int require_device(Runtime& runtime, int device) {
 }
 
 int current_device(Runtime& runtime) {
-  return runtime.device_count > 1 ? runtime.driver.get_device() : require_device(runtime, 0);
+  return runtime.device_count > 1 ? runtime.api.get_device() : require_device(runtime, 0);
 }
 
 const DeviceProperties& device_properties(Runtime& runtime, int device) {
@@ -40,7 +40,7 @@ const DeviceProperties& device_properties(Runtime& runtime, int device) {
   if (!state.has_properties.load(std::memory_order_acquire)) {
     require_callable(runtime);
     const std::scoped_lock lock{state.mutex};
-    if (!state.has_properties) state.properties = runtime.driver.device_properties(device);
+    if (!state.has_properties) state.properties = runtime.api.device_properties(device);
     state.has_properties = true;
   }
   return state.properties;
@@ -50,8 +50,8 @@ void synchronize_device(Runtime& runtime, int device) {
   const DeviceScope scope{runtime, device};
   const std::vector<Point> ends = runtime.device(device).borrowed.ends();
   {
-    const auto pause = spare_captures(runtime, device);
-    runtime.driver.device_synchronize();
+    const auto pause = exclude_captures(runtime, device);
+    runtime.api.device_synchronize();
   }
   std::ranges::for_each(ends, note_passed);
   notify(runtime, [&](Observer& observer) { observer.on_device_done(observed(runtime, device)); });
@@ -60,16 +60,15 @@ void synchronize_device(Runtime& runtime, int device) {
 }
 
 std::intptr_t enter_device(Runtime& runtime, int device, int current) {
-  const Driver& driver = runtime.driver;
+  const DynamicApi& api = runtime.api;
   std::intptr_t saved = current;
-  driver.traits.enter_context != nullptr ? driver.enter_context(&saved, device) : driver.set_device(device);
+  api.traits.enter_context != nullptr ? api.enter_context(&saved, device) : api.set_device(device);
   return saved;
 }
 
 void leave_device(Runtime& runtime, std::intptr_t saved) noexcept try {
-  const Driver& driver = runtime.driver;
-  driver.traits.leave_context != nullptr ? driver.leave_context(saved)
-                                         : driver.set_device(static_cast<int>(saved));
+  const DynamicApi& api = runtime.api;
+  api.traits.leave_context != nullptr ? api.leave_context(saved) : api.set_device(static_cast<int>(saved));
 } catch (...) {
   report_current_exception();
 }
@@ -79,7 +78,7 @@ DeviceScope::DeviceScope(Runtime& runtime, int device) {
   if (runtime.device_count == 1) return;
   std::atomic<bool>& is_used = runtime.device(device).is_used;
   if (!is_used.load(std::memory_order_relaxed)) is_used = true;
-  const int current = runtime.driver.get_device();
+  const int current = runtime.api.get_device();
   if (current == device) return;
   saved_ = enter_device(runtime, device, current);
   restore_on_ = &runtime;

@@ -24,16 +24,16 @@ void keep_stream(EventState& state, StreamState* stream) noexcept {
 }
 
 void destroy_native(Runtime& runtime, void* native) noexcept {
-  runtime.clean_up([&runtime, native] { return runtime.driver.event_destroy(native), true; });
+  runtime.clean_up([&runtime, native] { return runtime.api.event_destroy(native), true; });
 }
 
 void renew_native(Runtime& runtime, EventState& state) {
-  destroy_native(runtime, state.native.exchange(runtime.driver.event_create(state.kind)));
+  destroy_native(runtime, state.native.exchange(runtime.api.event_create(state.kind)));
   state.is_stale = state.was_captured = false;
 }
 
-/// Where events do not outlive streams, finds a point that tells of the record just made.
-EventState::Place place_record(const StreamHandle& stream) {
+/// Where events do not outlive streams, finds a point that passes after the record just made.
+EventState::RecordOrigin origin_of_record(const StreamHandle& stream) {
   StreamState* owner = owned_state(stream);
   // A stream whose handle the user has may be destroyed or captured unseen, so it is marked at once.
   const bool is_private = owner != nullptr && !owner->is_exposed;
@@ -51,7 +51,7 @@ EventState* acquire_event_state(Runtime& runtime, int device, EventKind kind) {
   if (state == nullptr) {
     auto made = std::make_unique<EventState>();
     const DeviceScope scope{runtime, device};
-    made->native = runtime.driver.event_create(kind);
+    made->native = runtime.api.event_create(kind);
     made->kind = kind;
     made->shard = this_thread_shard();
     state = made.release();
@@ -86,7 +86,7 @@ void drop_event(const EventHandle& event) noexcept {
     state->is_recorded.store(false, relaxed);
     state->is_exposed.store(false, relaxed);
     state->capture_id.store(0, relaxed);
-    state->place = {};
+    state->origin = {};
     state->is_internal = false;
     event.runtime->device(event.device).events.give_back(*state);
   }
@@ -104,7 +104,7 @@ void* expose(const EventHandle& event) {
   EventState* state = event.state;
   if (state == nullptr || state->is_exposed) return native_of(event);
   require_not_forked();
-  if (event.runtime->driver.was_reset(event.device)) fail_after_reset(event.device);
+  if (event.runtime->api.was_reset(event.device)) fail_after_reset(event.device);
   const std::scoped_lock lock{*state};
   if (state->is_stale) {
     // The user would see the last owner's record.
@@ -142,7 +142,7 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
          event.device, stream.device);
   }
   Runtime& runtime = *stream.runtime;
-  const MemberTable& traits = runtime.driver.traits;
+  const MemberTable& traits = runtime.api.traits;
   StreamState* state = owned_state(stream);
   capture_ = runtime.captures.find(stream);
   if (state != nullptr && capture_ == nullptr) {
@@ -169,13 +169,13 @@ void Recording::done() const {
   EventState* state = event_.state;
   if (state == nullptr) return;
   if (capture_ != nullptr) {
-    state->place = {stream_.native};
+    state->origin = {stream_.native};
     state->was_captured = true;
-  } else if (!stream_.runtime->driver.traits.events_outlive_streams) {
-    state->place = place_record(stream_);
+  } else if (!stream_.runtime->api.traits.events_outlive_streams) {
+    state->origin = origin_of_record(stream_);
   }
   state->capture_id.store(capture_ != nullptr ? capture_->id : 0, relaxed);
-  state->timeline.store(point_.timeline, release);
+  state->counter.store(point_.counter, release);
   state->tick.store(point_.tick, release);
   state->is_recorded.store(true, release);
   state->is_stale = false;
@@ -186,7 +186,7 @@ void Recording::done() const {
 
 void PooledEvent::record(const StreamHandle& stream) const {
   const Recording recording{handle_, stream};
-  handle_.runtime->driver.event_record(recording.native, stream.native);
+  handle_.runtime->api.event_record(recording.native, stream.native);
   recording.done();
 }
 

@@ -23,7 +23,7 @@ struct alignas(cache_line) EventState {
 
   std::atomic<unsigned> version{0};
   std::atomic<void*> native{nullptr};
-  std::atomic<Timeline*> timeline{nullptr};
+  std::atomic<WorkCounter*> counter{nullptr};
   std::atomic<std::uint64_t> tick{0};
   /// By the present owner.
   std::atomic<bool> is_recorded{false};
@@ -34,13 +34,13 @@ struct alignas(cache_line) EventState {
   std::atomic<std::uint64_t> capture_id{0};
 
   /// Where events do not outlive streams, PolledRecord needs these facts of the last record.
-  struct Place {
+  struct RecordOrigin {
     void* stream = nullptr;
     /// Null unless suri owned that stream, and it was not capturing.
     StreamState* owner = nullptr;
     /// A point that passes after the record. A captured record has none.
     Point after;
-  } place;
+  } origin;
 
   /// The native event has been recorded in a capture.
   bool was_captured = false;
@@ -69,8 +69,8 @@ class EventPool {
   void give_back(EventState& state) noexcept;
 
  private:
-  struct Pocket;
-  void shelve(EventState& state) noexcept;
+  struct ThreadCache;
+  void return_to_shard(EventState& state) noexcept;
 
   struct alignas(cache_line) Shard {
     SpinLock lock;
@@ -92,7 +92,7 @@ class PooledEvent {
 
   void record(const StreamHandle& stream) const;
   void wait(Wait how = Wait::spin) const;
-  void hold_back(const StreamHandle& stream) const;
+  void enqueue_wait_on(const StreamHandle& stream) const;
 
  private:
   EventHandle handle_;

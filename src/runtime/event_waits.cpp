@@ -11,12 +11,12 @@ void* read_record(const EventHandle& event, Point& point, unsigned& version) noe
   if (state == nullptr) return event.foreign;
   version = state->version.load(std::memory_order_acquire);
   if (!state->is_recorded.load(std::memory_order_acquire)) return nullptr;
-  point = {state->timeline.load(std::memory_order_acquire), state->tick.load(std::memory_order_acquire)};
+  point = {state->counter.load(std::memory_order_acquire), state->tick.load(std::memory_order_acquire)};
   return state->native.load(std::memory_order_acquire);
 }
 
-/// Whether the native call since read_record() saw the record that was read.
-bool record_stood(const EventHandle& event, unsigned version) noexcept {
+/// Whether the event was not recorded anew since read_record(), so that a native call saw the same record.
+bool is_record_unchanged(const EventHandle& event, unsigned version) noexcept {
   const EventState* state = event.state;
   return state != nullptr && version % 2 == 0 && state->version.load(std::memory_order_acquire) == version &&
          !state->is_exposed;
@@ -24,7 +24,7 @@ bool record_stood(const EventHandle& event, unsigned version) noexcept {
 
 void enqueue_wait(const StreamHandle& stream, const EventHandle& event) {
   const StreamWaitsForEvent wait{stream, event};
-  if (wait.native != nullptr) stream.runtime->driver.stream_wait_event(stream.native, wait.native);
+  if (wait.native != nullptr) stream.runtime->api.stream_wait_event(stream.native, wait.native);
   wait.done();
 }
 
@@ -39,8 +39,8 @@ void wait_at_launches(Capture& capture, const StreamHandle& stream, const EventH
 
 /// suri does not see the launches of a graph that the user captures.
 void require_done(const EventHandle& event) {
-  Driver& driver = event.runtime->driver;
-  if (!(driver.traits.events_outlive_streams ? driver.event_is_done(event.state->native) : poll_event(event)))
+  DynamicApi& api = event.runtime->api;
+  if (!(api.traits.events_outlive_streams ? api.event_is_done(event.state->native) : poll_event(event)))
     fail(ErrorKind::invalid_state,
          "a native capture cannot wait for pending work outside it; wait before it begins");
 }
@@ -60,7 +60,7 @@ void HostWaitsForEvent::observed() const {
 
 void HostWaitsForEvent::done() const {
   observed();
-  if (!has_passed(recorded_at_) && record_stood(event_, version_)) note_passed(recorded_at_);
+  if (!has_passed(recorded_at_) && is_record_unchanged(event_, version_)) note_passed(recorded_at_);
   event_.runtime->shrink_pools();
 }
 
@@ -68,11 +68,11 @@ void wait_sleeping(const EventHandle& event) {
   // Only an event made for it lets a thread sleep, so a spare stream passes the record on to one.
   const HostWaitsForEvent wait{event};
   Runtime& runtime = *event.runtime;
-  if (wait.native == nullptr || runtime.driver.event_is_done(wait.native)) return;
+  if (wait.native == nullptr || runtime.api.event_is_done(wait.native)) return;
   const DeviceScope scope{runtime, event.device};
   const SpareStream relay{runtime, event.device};
   relay.handle.state->is_exposed = true;
-  runtime.driver.stream_wait_event(relay.handle.native, wait.native);
+  runtime.api.stream_wait_event(relay.handle.native, wait.native);
   synchronize_sleeping(relay.handle);
 }
 
@@ -107,8 +107,8 @@ StreamWaitsForEvent::StreamWaitsForEvent(const StreamHandle& stream, const Event
       state != nullptr && (!is_known || (recorded_in != 0 && runtime.captures.is_foreign(recorded_in))))
     state->expect_unseen_work();
   if (recorded_in != 0 || may_be_capturing(stream)) wait_across_captures(recorded_in, is_known);
-  if (native != nullptr && is_known && recorded_in == 0 && !runtime.driver.traits.events_outlive_streams) {
-    PolledRecord{event}.hold_back(stream.native);
+  if (native != nullptr && is_known && recorded_in == 0 && !runtime.api.traits.events_outlive_streams) {
+    PolledRecord{event}.enqueue_wait_on(stream.native);
     native = nullptr;
   }
 }
@@ -132,13 +132,13 @@ void StreamWaitsForEvent::wait_across_captures(std::uint64_t recorded_in, bool i
     fail(ErrorKind::invalid_state, "the event was recorded in a capture that %s",
          capture != nullptr ? "this stream is not part of" : "has ended");
   }
-  if (is_within && !capture->is_foreign && runtime.driver.traits.has_fragile_graphs &&
-      stream_.native != capture->origin.native && event_.state->place.stream != capture->origin.native) {
+  if (is_within && !capture->is_foreign && runtime.api.traits.has_fragile_graphs &&
+      stream_.native != capture->origin.native && event_.state->origin.stream != capture->origin.native) {
     // ROCm takes each wait for a fork, and overflows its stack at the capture's end if they form a cycle.
-    runtime.driver.stream_wait_event(capture->origin.native, std::exchange(native, nullptr));
+    runtime.api.stream_wait_event(capture->origin.native, std::exchange(native, nullptr));
     const PooledEvent relay{capture->origin, EventKind::plain};
     relay.record(capture->origin);
-    return relay.hold_back(stream_);
+    return relay.enqueue_wait_on(stream_);
   }
   // This wait may draw the stream into a capture.
   if (capture == nullptr && (recorded_in != 0 || runtime.captures.any())) gate_ = new CaptureGate{stream_};
@@ -154,17 +154,18 @@ void StreamWaitsForEvent::done() const {
   StreamState* state = owned_state(stream_);
   if (state == nullptr) return;
   state->has_events.store(true, std::memory_order_relaxed);
-  if (!has_passed(recorded_at_) && record_stood(event_, version_)) state->note_waited_for(recorded_at_);
+  if (!has_passed(recorded_at_) && is_record_unchanged(event_, version_))
+    state->note_waited_for(recorded_at_);
 }
 
 void PooledEvent::wait(Wait how) const {
-  Driver& driver = handle_.runtime->driver;
-  if (!driver.traits.events_outlive_streams) return wait_by_polling(handle_, how);
+  DynamicApi& api = handle_.runtime->api;
+  if (!api.traits.events_outlive_streams) return wait_by_polling(handle_, how);
   const HostWaitsForEvent wait{handle_};
-  if (wait.native != nullptr) driver.event_synchronize(wait.native);
+  if (wait.native != nullptr) api.event_synchronize(wait.native);
   wait.done();
 }
 
-void PooledEvent::hold_back(const StreamHandle& stream) const { enqueue_wait(stream, handle_); }
+void PooledEvent::enqueue_wait_on(const StreamHandle& stream) const { enqueue_wait(stream, handle_); }
 
 }  // namespace suri::detail

@@ -24,19 +24,19 @@ class GraphState {
     auto launches = std::make_shared<Allocation>();
     begin_capture(stream, *capture, site);
     // ROCm's update accepts changed edges, and overwrites what pending launches still read.
-    const bool rebuilds = runtime_.driver.traits.has_fragile_graphs;
+    const bool rebuilds = runtime_.api.traits.has_fragile_graphs;
     void* rebuilt = nullptr;
     std::unique_lock lock{mutex_, std::defer_lock};
     bool has_ended = false;
     try {
       body(function);
       lock.lock();
-      const Context context{stream, "capture", site};
+      const CurrentCall current_call{stream, "capture", site};
       const DeviceScope scope{runtime_, device_};
       has_ended = true;
-      runtime_.driver.capture_end(rebuilds ? &rebuilt : &native_, stream.native);
+      runtime_.api.capture_end(rebuilds ? &rebuilt : &native_, stream.native);
     } catch (...) {
-      if (!has_ended) runtime_.driver.abandon_capture(stream.native);
+      if (!has_ended) runtime_.api.abandon_capture(stream.native);
       runtime_.captures.end(*capture);
       notify(runtime_, [&](Observer& observer) { observer.on_capture_end(capture.get(), nullptr); });
       throw;
@@ -65,7 +65,7 @@ class GraphState {
     const PooledEvent& last_launch =
         last_launch_ ? *last_launch_ : last_launch_.emplace(stream, EventKind::plain);
     follow_earlier_work(stream, last_launch);
-    runtime_.driver.graph_launch(native_, stream.native);
+    runtime_.api.graph_launch(native_, stream.native);
     last_launch.record(stream);
     last_stream_ = owned_state(stream) != nullptr ? stream.native : nullptr;
     if (!capture_->tasks.empty()) capture_->tasks.forward_failure(stream, site);
@@ -80,31 +80,31 @@ class GraphState {
   }
 
   void begin_capture(const StreamHandle& stream, Capture& capture, Site site) {
-    const Context context{stream, "capture", site};
+    const CurrentCall current_call{stream, "capture", site};
     const DeviceScope scope{runtime_, device_};
     require_own_device(stream);
     if (stream.native == nullptr) fail(ErrorKind::invalid_argument, "the default stream cannot be captured");
-    if (runtime_.driver.stream_is_capturing(stream.native))
+    if (runtime_.api.stream_is_capturing(stream.native))
       fail(ErrorKind::invalid_state, "the stream is already capturing");
     runtime_.captures.begin(stream, capture);
   }
 
   /// ROCm does not order the launches of one graph, and no runtime does across a rebuild.
   void follow_earlier_work(const StreamHandle& stream, const PooledEvent& last_launch) {
-    if (owned_state(stream) == nullptr || stream.native != last_stream_) last_launch.hold_back(stream);
+    if (owned_state(stream) == nullptr || stream.native != last_stream_) last_launch.enqueue_wait_on(stream);
     for (const Point point : capture_->prerequisites()) {
-      if (!has_passed(point)) point.timeline->hold_back(stream.native, point.tick);
+      if (!has_passed(point)) point.counter->enqueue_wait_on(stream.native, point.tick);
     }
   }
 
   /// Memory goes back at once, as it knows its own uses. The rest waits for pending launches.
   void retire(std::shared_ptr<Capture> capture, std::shared_ptr<Allocation> launches, void* native) noexcept {
     if (capture == nullptr) return;
-    capture->let_go();
+    capture->release_hold();
     runtime_.clean_up(
         [&runtime = runtime_, capture = std::move(capture), launches = std::move(launches), native] {
           if (!std::ranges::all_of(launches->uses, poll)) return false;
-          if (native != nullptr) runtime.driver.graph_destroy(native);
+          if (native != nullptr) runtime.api.graph_destroy(native);
           return true;
         });
   }

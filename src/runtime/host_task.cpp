@@ -77,7 +77,7 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
     shot->observers = observation->observers;
   }
   operation.begin();
-  stream.runtime->driver.add_callback(stream.native, shot.get());
+  stream.runtime->api.add_callback(stream.native, shot.get());
   static_cast<void>(shot.release());
 }
 
@@ -115,7 +115,7 @@ void HostFailures::rethrow_any(int device) {
 void GraphTasks::enqueue(const StreamHandle& stream, std::unique_ptr<HostTask> task) {
   const std::scoped_lock lock{mutex_};
   entries_.push_back({this, {.runtime = stream.runtime, .device = -1}, std::move(task)});
-  stream.runtime->driver.stream_host_function(stream.native, replay, &entries_.back());
+  stream.runtime->api.stream_host_function(stream.native, replay, &entries_.back());
 }
 
 void GraphTasks::replay(void* entry) noexcept {

@@ -11,7 +11,7 @@ Observation::Observation(const Operation& observed_operation)
     : operation{observed_operation}, observers{operation.stream().runtime->own_observer} {}
 
 ObservedOperation Observation::describe() noexcept {
-  const Context& call = operation.context();
+  const CurrentCall& call = operation.current_call();
   return {.name = call.name,
           .label = {call.stream.label, static_cast<std::size_t>(call.stream.label_size)},
           .site = call.site,

@@ -62,7 +62,7 @@ void Observers::remove(const std::shared_ptr<Observer>& observer) {
 }
 
 ObservedDevice observed(const Runtime& runtime, int device) noexcept {
-  return {runtime.driver.traits.backend, runtime.driver.traits.name, device};
+  return {runtime.api.traits.backend, runtime.api.traits.name, device};
 }
 
 ObservedStream observed(const StreamHandle& stream) noexcept {

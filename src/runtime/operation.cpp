@@ -18,7 +18,7 @@ std::uintptr_t address_of(const ViewHeader& view) noexcept {
 }  // namespace
 
 Operation::Operation(const StreamHandle& stream, const char* name, Site site)
-    : context_{stream, name, site},
+    : current_call_{stream, name, site},
       scope_{require(stream), stream.device},
       state_{owned_state(stream)},
       capture_{may_be_capturing(stream) ? stream.runtime->captures.find(stream) : nullptr} {
@@ -50,11 +50,11 @@ void Operation::follow_last_owner(const Allocation& allocation) {
     const bool is_followed = !capture_->is_foreign || allocation.home.native == stream().native;
     return is_followed ? void() : await(point);
   }
-  if (point.timeline == state_ || point.timeline == borrowed_ ||
+  if (point.counter == state_ || point.counter == borrowed_ ||
       (state_ != nullptr && state_->has_waited_for(point)))
     return;
-  if (!is_same_backend(point.timeline->runtime, *stream().runtime)) return await(point);
-  point.timeline->hold_back(stream().native, point.tick);
+  if (!is_same_backend(point.counter->runtime, *stream().runtime)) return await(point);
+  point.counter->enqueue_wait_on(stream().native, point.tick);
   if (state_ != nullptr) state_->note_waited_for(point);
 }
 
@@ -65,7 +65,7 @@ void Operation::keeps(Allocation& allocation) {
 
 void Operation::keeps_live_buffer(Allocation& allocation) {
   // Dropping a buffer notes all work on its own stream.
-  const Timeline* home = allocation.home_timeline;
+  const WorkCounter* home = allocation.home_counter;
   if (home == nullptr || capture_ != nullptr || (home != state_ && home != borrowed_)) keeps(allocation);
 }
 
@@ -151,7 +151,7 @@ void* Operation::scratch(std::size_t bytes, Scratch kind, std::size_t alignment)
   kept_[kept_count_ - 1].allocation = allocation;
   if (holds_zeros && !allocation->holds_zeros) {
     const BoxFill zeros{{allocation->address, static_cast<Index>(allocation->bytes)}, 1, true, {}};
-    runtime.driver.fill_box(stream().native, zeros);
+    runtime.api.fill_box(stream().native, zeros);
     allocation->holds_zeros = true;
   }
   return allocation->aligned(alignment);
@@ -162,14 +162,14 @@ void Operation::begin() {
   if (observation_ != nullptr) observation_->begin();
   if (on.label_size > 0) {
     if (state_ != nullptr) state_->set_last_label(on.label, on.label_size);
-    on.runtime->driver.range_push(Message{}.append("%.*s", on.label_size, on.label).c_str());
+    on.runtime->api.range_push(Message{}.append("%.*s", on.label_size, on.label).c_str());
   }
   has_begun_ = true;
 }
 
 void Operation::synchronize() {
   const Point end = state_ != nullptr ? state_->end() : borrowed_->end();
-  stream().runtime->driver.stream_synchronize(stream().native);
+  stream().runtime->api.stream_synchronize(stream().native);
   note_passed(end);
   is_finished_ = true;
 }
@@ -199,7 +199,7 @@ Point Operation::note_end() noexcept {
 
 Operation::~Operation() {
   const StreamHandle& on = stream();
-  if (has_begun_ && on.label_size > 0) on.runtime->driver.range_pop();
+  if (has_begun_ && on.label_size > 0) on.runtime->api.range_pop();
   if (observation_ != nullptr) observation_->end();
   delete observation_;
 
@@ -211,7 +211,7 @@ Operation::~Operation() {
   }
   // Last, since a use may be noted above only while its memory is held.
   for (const auto [allocation, by] : std::span{kept_, static_cast<std::size_t>(kept_count_)}) {
-    if (allocation != nullptr && by == Kept::By::hold) allocation->let_go();
+    if (allocation != nullptr && by == Kept::By::hold) allocation->release_hold();
   }
   if (kept_ != inline_kept_) delete[] kept_;
   if (borrowed_ != nullptr) intrusive_ptr_release(borrowed_);

@@ -9,8 +9,8 @@ namespace suri::detail {
 PolledRecord::PolledRecord(const EventHandle& event) : event_{event} {
   if (is_exposed(event)) return;
   const std::scoped_lock lock{*event.state};
-  before_ = {event.state->timeline, event.state->tick};
-  after_ = event.state->place.after;
+  before_ = {event.state->counter, event.state->tick};
+  after_ = event.state->origin.after;
 }
 
 template <class F>
@@ -18,13 +18,13 @@ bool PolledRecord::use_native(F use) const {
   EventState* state = event_.state;
   if (state == nullptr) return use(event_.foreign), true;
   const std::scoped_lock lock{*state};
-  const bool is_known = after_.timeline != nullptr;
-  const auto [stream, owner, after] = state->place;
+  const bool is_known = after_.counter != nullptr;
+  const auto [stream, owner, after] = state->origin;
   if (is_known && (after != after_ || owner == nullptr)) return false;
   std::unique_lock<std::mutex> no_capture_begins;
   if (owner != nullptr) {
     no_capture_begins = std::unique_lock{owner->mutex};
-    if (owner->native == stream ? event_.runtime->driver.stream_is_capturing(stream) : is_known) return false;
+    if (owner->native == stream ? event_.runtime->api.stream_is_capturing(stream) : is_known) return false;
   }
   use(state->native);
   return true;
@@ -33,8 +33,8 @@ bool PolledRecord::use_native(F use) const {
 bool PolledRecord::is_done() const {
   Runtime& runtime = *event_.runtime;
   bool is_done = false;
-  if (!use_native([&](void* native) { is_done = runtime.driver.event_is_done(native); })) {
-    is_done = after_.timeline != nullptr && poll(after_);
+  if (!use_native([&](void* native) { is_done = runtime.api.event_is_done(native); })) {
+    is_done = after_.counter != nullptr && poll(after_);
     runtime.device(event_.device).borrowed.throw_if_faulted();
   }
   if (is_done) note_passed(before_);
@@ -43,18 +43,18 @@ bool PolledRecord::is_done() const {
 
 void PolledRecord::wait(Wait how) const {
   using namespace std::chrono_literals;
-  auto nap = 10us;
-  for (Backoff backoff; !is_done(); nap = std::min(nap + nap / 4, 500us)) {
+  auto sleep_time = 10us;
+  for (Backoff backoff; !is_done(); sleep_time = std::min(sleep_time + sleep_time / 4, 500us)) {
     // This thread's own capture may be what keeps the record from being seen.
-    if (after_.timeline == nullptr && event_.runtime->captures.is_recorded_by_this_thread())
+    if (after_.counter == nullptr && event_.runtime->captures.is_recorded_by_this_thread())
       fail(ErrorKind::invalid_state, "the host cannot wait in a capture");
-    how == Wait::sleep ? std::this_thread::sleep_for(nap) : backoff.pause();
+    how == Wait::sleep ? std::this_thread::sleep_for(sleep_time) : backoff.pause();
   }
 }
 
-void PolledRecord::hold_back(void* stream) const {
-  const auto wait = [&](void* native) { event_.runtime->driver.stream_wait_event(stream, native); };
-  if (!use_native(wait) && !has_passed(after_)) after_.timeline->hold_back(stream, after_.tick);
+void PolledRecord::enqueue_wait_on(void* stream) const {
+  const auto wait = [&](void* native) { event_.runtime->api.stream_wait_event(stream, native); };
+  if (!use_native(wait) && !has_passed(after_)) after_.counter->enqueue_wait_on(stream, after_.tick);
 }
 
 }  // namespace suri::detail

@@ -15,7 +15,7 @@ class PolledRecord {
   [[nodiscard]] bool is_done() const;
   /// Polls, since the stream may begin a capture during a native wait.
   void wait(Wait how) const;
-  void hold_back(void* stream) const;
+  void enqueue_wait_on(void* stream) const;
 
  private:
   /// Calls `use(native)` if that is safe, and says whether it was.

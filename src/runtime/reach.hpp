@@ -11,7 +11,7 @@ namespace suri::detail {
 /// Whether the pool's memory lies on a GPU of another backend, where neither the host nor `runtime` reaches
 /// it.
 inline bool is_other_gpus(const Pool& pool, const Runtime& runtime) noexcept {
-  return pool.kind == MemoryKind::device && pool.runtime.driver.traits.is_gpu &&
+  return pool.kind == MemoryKind::device && pool.runtime.api.traits.is_gpu &&
          !is_same_backend(pool.runtime, runtime);
 }
 

@@ -14,9 +14,9 @@ DeviceState::DeviceState(Runtime& runtime, int device, int device_count)
       peers(device_count) {}
 
 Runtime::Runtime(const MemberTable& table)
-    : driver{table},
-      device_count{driver.device_count()},
-      own_observer{driver.own_observer()},
+    : api{table},
+      device_count{api.device_count()},
+      own_observer{api.own_observer()},
       pinned_memory{*this, MemoryKind::pinned, 0},
       managed_memory{*this, MemoryKind::managed, 0} {
   for (int number = 0; number < device_count; ++number) {
@@ -29,7 +29,7 @@ bool Runtime::can_reach(int device, int peer) {
   using Peer = DeviceState::Peer;
   if (device == peer) return true;
   std::atomic<Peer>& known = devices_[device]->peers[peer];
-  if (known == Peer::unknown) known = driver.enable_peer_access(peer) ? Peer::reachable : Peer::unreachable;
+  if (known == Peer::unknown) known = api.enable_peer_access(peer) ? Peer::reachable : Peer::unreachable;
   return known == Peer::reachable;
 }
 
@@ -37,22 +37,21 @@ void Runtime::drain(int number) {
   std::vector<Point> ends = device(number).borrowed.ends();
   std::ranges::copy(device(number).streams.ends(), std::back_inserter(ends));
   const DeviceScope scope{*this, number};
-  driver.traits.device_drain != nullptr ? driver.device_drain() : driver.device_synchronize();
+  api.traits.device_drain != nullptr ? api.device_drain() : api.device_synchronize();
   std::ranges::for_each(ends, note_passed);
 }
 
-bool Runtime::drain_if_moving(int number, std::chrono::nanoseconds patience) {
-  return drains_within(number, patience) && (drain(number), true);
+bool Runtime::try_drain(int number, std::chrono::nanoseconds timeout) {
+  return drains_within(number, timeout) && (drain(number), true);
 }
 
-bool Runtime::drains_within(int number, std::chrono::nanoseconds patience) {
+bool Runtime::drains_within(int number, std::chrono::nanoseconds timeout) {
   std::vector<Point> pending = device(number).streams.ends();
   for (const Point end : device(number).borrowed.ends())
-    pending.push_back(static_cast<BorrowedStream*>(end.timeline)->last_mark());
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+    pending.push_back(static_cast<BorrowedStream*>(end.counter)->last_mark());
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   for (;; std::this_thread::sleep_for(std::chrono::microseconds{50})) {
-    std::erase_if(pending,
-                  [](Point point) { return poll(point) || !point.timeline->can_observe(point.tick); });
+    std::erase_if(pending, [](Point point) { return poll(point) || !point.counter->can_poll(point.tick); });
     if (pending.empty() || std::chrono::steady_clock::now() >= deadline) return pending.empty();
   }
 }
@@ -65,7 +64,7 @@ void Runtime::shrink_large_pools() noexcept {
 
 bool Runtime::was_any_device_reset() noexcept {
   for (int number = 0; number < device_count; ++number) {
-    if (driver.was_reset(number)) return true;
+    if (api.was_reset(number)) return true;
   }
   return false;
 }

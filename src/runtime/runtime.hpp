@@ -46,11 +46,11 @@ class Runtime {
 
   /// Waits for all work on the device, even on streams that are gone or capturing.
   void drain(int device);
-  /// Does so only if the work that suri can observe ends in that time, since a stream may be held until this
-  /// thread goes on.
-  bool drain_if_moving(int device, std::chrono::nanoseconds patience);
-  /// Whether the work that suri can observe on the device ends within that time.
-  bool drains_within(int device, std::chrono::nanoseconds patience);
+  /// Drains only if the work that suri can poll ends within that time. A stream may be waiting for this very
+  /// thread, and a drain would then never return.
+  bool try_drain(int device, std::chrono::nanoseconds timeout);
+  /// Whether the work that suri can poll on the device ends within that time.
+  bool drains_within(int device, std::chrono::nanoseconds timeout);
 
   /// Has the pools give back what is over their bounds.
   void shrink_pools() noexcept {
@@ -68,7 +68,7 @@ class Runtime {
     if (has_cleanups_.load(std::memory_order_relaxed)) run_cleanups();
   }
 
-  Driver driver;
+  DynamicApi api;
   const int device_count;
   /// Null unless the traits struct brings one.
   Observer* const own_observer;
@@ -117,7 +117,7 @@ void notify(const EventHandle& event, F report) noexcept {
 
 /// If so, they share native streams and memory, though each has pools of its own.
 inline bool is_same_backend(const Runtime& a, const Runtime& b) noexcept {
-  return a.driver.traits.backend == b.driver.traits.backend;
+  return a.api.traits.backend == b.api.traits.backend;
 }
 
 /// The stream whose host function this thread is in, if that bars it from calling `runtime`.
@@ -140,7 +140,7 @@ inline void require_callable(const Runtime& runtime) {
 /// Also throws if the device was reset, which has destroyed all that the pools keep for it.
 inline void require_usable(Runtime& runtime, int device) {
   require_callable(runtime);
-  if (runtime.driver.was_reset(device)) [[unlikely]]
+  if (runtime.api.was_reset(device)) [[unlikely]]
     fail_after_reset(device);
 }
 
@@ -152,7 +152,7 @@ inline bool may_be_capturing(const StreamHandle& stream) noexcept {
 
 /// For suri or for the user's own code.
 inline bool is_capturing(const StreamHandle& stream) {
-  return may_be_capturing(stream) && stream.runtime->driver.stream_is_capturing(stream.native);
+  return may_be_capturing(stream) && stream.runtime->api.stream_is_capturing(stream.native);
 }
 
 }  // namespace suri::detail

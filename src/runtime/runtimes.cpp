@@ -1,5 +1,5 @@
 // The one copy of a built-in backend's runtime. Each backend's library compiles this file.
-#include <suri/detail/driver.hpp>
+#include <suri/detail/member_table.hpp>
 
 namespace suri::detail {
 

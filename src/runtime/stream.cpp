@@ -23,7 +23,7 @@ StreamHandle first_owner(StreamState& state) noexcept {
 int device_of_stream(Runtime& runtime, void* native, int named) {
   int own = -1;
   if (runtime.device_count > 1 && running_host_task(runtime) == nullptr)
-    runtime.driver.stream_device(&own, native);
+    runtime.api.stream_device(&own, native);
   if (own >= 0 && named >= 0 && own != named)
     fail(ErrorKind::invalid_argument, "the native stream is of device %d, not of device %d", own, named);
   return own >= 0 ? own : named >= 0 ? named : current_device(runtime);
@@ -37,7 +37,7 @@ StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
 
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device) {
   require_callable(runtime);
-  if (native == nullptr || runtime.driver.is_default_stream(native)) {
+  if (native == nullptr || runtime.api.is_default_stream(native)) {
     fail(ErrorKind::invalid_argument, "the default stream cannot be owned; borrow it with StreamRef");
   }
   StreamState& state = runtime.device(device).streams.acquire_blank();
@@ -72,19 +72,19 @@ void* release_stream(const StreamHandle& stream) {
   const DeviceScope scope{runtime, stream.device};
   if (state.owners > 1)
     fail(ErrorKind::invalid_state, "a stream with %d owners cannot be released", state.owners.load());
-  if (runtime.driver.stream_is_capturing(stream.native))
+  if (runtime.api.stream_is_capturing(stream.native))
     fail(ErrorKind::invalid_state, "a capturing stream cannot be released");
 
   expose(stream);
   announce(stream, StreamChange::released);
 
   // Pools still wait for this stream's work, and the caller may destroy it. Another takes its place.
-  void* successor = runtime.driver.stream_create(state.priority);
+  void* successor = runtime.api.stream_create(state.priority);
   try {
     const std::scoped_lock lock{state.mutex};
     state.replace_native(successor);
   } catch (...) {
-    runtime.clean_up([&runtime, successor] { return runtime.driver.stream_destroy(successor), true; });
+    runtime.clean_up([&runtime, successor] { return runtime.api.stream_destroy(successor), true; });
     throw;
   }
   runtime.device(stream.device).streams.give_back(state);
@@ -106,12 +106,12 @@ void synchronize_sleeping(const StreamHandle& stream) {
   event.record(stream);
   event.wait(Wait::sleep);
   // A flag is written just before its kernel ends.
-  if (Driver& driver = stream.runtime->driver; !driver.traits.events_outlive_streams)
-    driver.stream_synchronize(stream.native);
+  if (DynamicApi& api = stream.runtime->api; !api.traits.events_outlive_streams)
+    api.stream_synchronize(stream.native);
 }
 
 HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* name, Site site)
-    : context_{stream, name, site}, scope_{require(stream), stream.device} {
+    : current_call_{stream, name, site}, scope_{require(stream), stream.device} {
   if (is_capturing(stream))
     fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
   StreamState* state = owned_state(stream);
@@ -120,14 +120,15 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
 }
 
 void HostWaitsForStream::done() const {
-  notify(*context_.stream.runtime,
-         [&](Observer& observer) { observer.on_stream_done(observed(context_.stream)); });
+  notify(*current_call_.stream.runtime,
+         [&](Observer& observer) { observer.on_stream_done(observed(current_call_.stream)); });
   note_passed(end_);
-  context_.stream.runtime->after_host_wait();
+  current_call_.stream.runtime->after_host_wait();
 }
 
 void HostWaitsForStream::rethrow() const {
-  if (const std::exception_ptr failure = context_.stream.runtime->host_failures.take(context_.stream)) {
+  if (const std::exception_ptr failure =
+          current_call_.stream.runtime->host_failures.take(current_call_.stream)) {
     std::rethrow_exception(failure);
   }
 }

@@ -54,7 +54,7 @@ StreamState& StreamPool::acquire(Priority priority) {
     }
     state = &take_blank(priority);
     const DeviceScope scope{runtime_, device_};
-    state->native = runtime_.driver.stream_create(priority);
+    state->native = runtime_.api.stream_create(priority);
     return *state;
   } catch (...) {
     if (state != nullptr) give_back(*state);
@@ -83,7 +83,7 @@ void StreamPool::destroy_when_unused(StreamState& state) noexcept {
     {
       const DeviceScope scope{runtime_, device_};
       const std::scoped_lock lock{state.mutex};
-      runtime_.driver.stream_destroy(state.native);
+      runtime_.api.stream_destroy(state.native);
       state.replace_native(nullptr);
     }
     give_back(state);

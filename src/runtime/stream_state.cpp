@@ -10,36 +10,35 @@ namespace suri::detail {
 
 void await(Point point) {
   while (!poll(point)) {
-    if (!point.timeline->can_observe(point.tick))
-      return point.timeline->runtime.drain(point.timeline->device);
+    if (!point.counter->can_poll(point.tick)) return point.counter->runtime.drain(point.counter->device);
     std::this_thread::sleep_for(std::chrono::microseconds{50});
   }
 }
 
-bool StreamState::is_capturing() { return native != nullptr && runtime.driver.stream_is_capturing(native); }
+bool StreamState::is_capturing() { return native != nullptr && runtime.api.stream_is_capturing(native); }
 
-bool StreamState::has_fence_for(std::uint64_t tick) const noexcept {
-  return runtime.driver.traits.events_outlive_streams ? fences_.covering(tick) != nullptr
-                                                      : tick <= marked_tick_;
+bool StreamState::has_record_for(std::uint64_t tick) const noexcept {
+  return runtime.api.traits.events_outlive_streams ? progress_.covering(tick) != nullptr
+                                                   : tick <= marked_tick_;
 }
 
-bool StreamState::can_observe(std::uint64_t tick) {
+bool StreamState::can_poll(std::uint64_t tick) {
   const std::scoped_lock lock{mutex};
   const DeviceScope scope{runtime, device};
-  return has_passed(tick) || has_fence_for(tick) || !is_capturing();
+  return has_passed(tick) || has_record_for(tick) || !is_capturing();
 }
 
 /// Says whether it could: the user may just have begun a native capture, which a record does not harm.
-bool StreamState::record_fence() {
-  fences_.record(runtime.driver, native, end().tick);
+bool StreamState::record_progress() {
+  progress_.record(runtime.api, native, end().tick);
   if (!is_exposed || !is_capturing()) return true;
-  fences_.retract();
+  progress_.retract();
   return false;
 }
 
-void StreamState::poll_fences() {
-  if (runtime.driver.traits.events_outlive_streams || !is_capturing()) {
-    note_passed(fences_.poll(runtime.driver));
+void StreamState::poll_progress() {
+  if (runtime.api.traits.events_outlive_streams || !is_capturing()) {
+    note_passed(progress_.poll(runtime.api));
   } else if (!has_passed(marked_tick_) && detail::poll(mark_)) {
     note_passed(marked_tick_);
   }
@@ -51,29 +50,29 @@ bool StreamState::poll(std::uint64_t tick) {
   const std::uint64_t last = end().tick;
   if (native == nullptr) note_passed(last);
   if (has_passed(tick)) return true;
-  poll_fences();
+  poll_progress();
   if (has_passed(tick) || is_capturing()) return has_passed(tick);
 
   // A query would invalidate a capture that the user begins just then.
-  if (!is_exposed && runtime.driver.stream_is_done(native)) {
+  if (!is_exposed && runtime.api.stream_is_done(native)) {
     note_passed(last);
-  } else if (fences_.covering(last) == nullptr && record_fence() && is_exposed) {
-    // Long enough for an idle stream to reach the fence.
+  } else if (progress_.covering(last) == nullptr && record_progress() && is_exposed) {
+    // Long enough for an idle stream to reach the progress event.
     for (Backoff backoff; !has_passed(last) && !backoff.pause_past(std::chrono::microseconds{5});)
-      poll_fences();
+      poll_progress();
   }
   return has_passed(tick);
 }
 
-void StreamState::hold_back(void* stream, std::uint64_t tick) {
+void StreamState::enqueue_wait_on(void* stream, std::uint64_t tick) {
   if (poll(tick)) return;
   std::unique_lock lock{mutex};
   if (has_passed(tick)) return;
-  if (runtime.driver.traits.events_outlive_streams || !is_capturing()) {
+  if (runtime.api.traits.events_outlive_streams || !is_capturing()) {
     // The poll has left one, unless the user began a capture unseen.
-    if (void* fence = fences_.covering(tick)) return runtime.driver.stream_wait_event(stream, fence);
+    if (void* record = progress_.covering(tick)) return runtime.api.stream_wait_event(stream, record);
   } else if (tick <= marked_tick_) {
-    return mark_.timeline->hold_back(stream, mark_.tick);
+    return mark_.counter->enqueue_wait_on(stream, mark_.tick);
   }
   lock.unlock();
   await({this, tick});
@@ -85,40 +84,40 @@ void StreamState::expect_unseen_work() {
   const DeviceScope scope{runtime, device};
   // No query may be under way, since a capture can begin at any time from now on.
   const std::scoped_lock lock{mutex};
-  if (!runtime.driver.traits.events_outlive_streams) fence_before_capture();
+  if (!runtime.api.traits.events_outlive_streams) record_before_capture();
   is_exposed = true;
 }
 
-void StreamState::fence_before_capture() {
+void StreamState::record_before_capture() {
   if (is_exposed && is_capturing()) return;
   const std::uint64_t tick = end_of_all_work().tick;
-  if (has_passed(tick) || has_fence_for(tick) || is_capturing()) return;
-  if (runtime.driver.traits.events_outlive_streams) return static_cast<void>(record_fence());
+  if (has_passed(tick) || has_record_for(tick) || is_capturing()) return;
+  if (runtime.api.traits.events_outlive_streams) return static_cast<void>(record_progress());
   mark_ = runtime.device(device).borrowed.find(native)->mark(native);
   marked_tick_ = tick;
 }
 
 void StreamState::replace_native(void* successor) {
-  if (const std::uint64_t last = end().tick; successor != nullptr && runtime.driver.stream_is_done(native)) {
+  if (const std::uint64_t last = end().tick; successor != nullptr && runtime.api.stream_is_done(native)) {
     // On ROCm, a record would leave the idle stream busy for a while.
     note_passed(last);
   } else if (successor != nullptr) {
-    fences_.clear();
-    fences_.record(runtime.driver, native, last);
-    runtime.driver.stream_wait_event(successor, fences_.covering(last));
+    progress_.clear();
+    progress_.record(runtime.api, native, last);
+    runtime.api.stream_wait_event(successor, progress_.covering(last));
     advance();
   }
   native = successor;
   // They were recorded on the old stream, and must not be queried once that is gone.
-  fences_.clear();
+  progress_.clear();
   is_exposed = false;
   is_adopted = false;
 }
 
 void StreamState::note_waited_for(Point point) noexcept {
-  if (point.timeline == nullptr) return;
+  if (point.counter == nullptr) return;
   const std::scoped_lock lock{notes_lock_};
-  auto* same = std::ranges::find(waited_for_, point.timeline, &Point::timeline);
+  auto* same = std::ranges::find(waited_for_, point.counter, &Point::counter);
   if (same == waited_for_.end()) {
     waited_for_[next_waited_++ % waited_for_.size()] = point;
   } else {
@@ -129,7 +128,7 @@ void StreamState::note_waited_for(Point point) noexcept {
 bool StreamState::has_waited_for(Point point) noexcept {
   const std::scoped_lock lock{notes_lock_};
   return std::ranges::any_of(waited_for_, [&](Point waited) {
-    return waited.timeline == point.timeline && waited.tick >= point.tick;
+    return waited.counter == point.counter && waited.tick >= point.tick;
   });
 }
 

@@ -5,32 +5,32 @@
 
 #include "base/message.hpp"
 #include "base/spin_lock.hpp"
-#include "runtime/fences.hpp"
-#include "runtime/timeline.hpp"
+#include "runtime/progress_events.hpp"
+#include "runtime/work_counter.hpp"
 
 namespace suri::detail {
 
 class BlockCache;
 
 /// What suri knows of a stream that it owns. It passes from owner to owner through the pool.
-class alignas(cache_line) StreamState final : public Timeline {
+class alignas(cache_line) StreamState final : public WorkCounter {
  public:
   StreamState(Runtime& runtime, int device, Priority priority)
-      : Timeline{runtime, device}, priority{priority} {}
+      : WorkCounter{runtime, device}, priority{priority} {}
 
   bool poll(std::uint64_t tick) override;
-  void hold_back(void* stream, std::uint64_t tick) override;
-  bool can_observe(std::uint64_t tick) override;
+  void enqueue_wait_on(void* stream, std::uint64_t tick) override;
+  bool can_poll(std::uint64_t tick) override;
 
   /// The point after all work on the stream, even what suri did not see.
   Point end_of_all_work() noexcept { return is_exposed.load(std::memory_order_relaxed) ? advance() : end(); }
 
   /// Sets `is_exposed`.
   void expect_unseen_work();
-  /// Call with `mutex` held before the stream may begin to capture: no fence can be recorded then.
-  void fence_before_capture();
+  /// Call with `mutex` held before the stream may begin to capture: no progress event can be recorded then.
+  void record_before_capture();
 
-  /// Goes on in `successor`, which may be null if the stream is idle. Call with `mutex` held.
+  /// Makes `successor` the native stream. It may be null if the stream is idle. Call with `mutex` held.
   void replace_native(void* successor);
 
   void note_waited_for(Point point) noexcept;
@@ -52,19 +52,19 @@ class alignas(cache_line) StreamState final : public Timeline {
   std::atomic<int> dependent_events{0};
   /// Freed blocks of device memory: any, and those that hold zeros.
   std::array<std::atomic<BlockCache*>, 2> caches{};
-  /// Keeps fences and queries apart from the start of a capture.
+  /// Keeps progress events and queries apart from the start of a capture.
   std::mutex mutex;
   StreamState* next_in_pool = nullptr;
 
  private:
   // These need the mutex.
   bool is_capturing();
-  void poll_fences();
-  bool record_fence();
-  [[nodiscard]] bool has_fence_for(std::uint64_t tick) const noexcept;
+  void poll_progress();
+  bool record_progress();
+  [[nodiscard]] bool has_record_for(std::uint64_t tick) const noexcept;
 
-  Fences fences_;
-  /// Serves for the fences during a capture, where events cannot be used then.
+  ProgressEvents progress_;
+  /// Serves for the progress events during a capture, where events cannot be used then.
   Point mark_;
   std::uint64_t marked_tick_ = 0;
 

@@ -1,7 +1,7 @@
 // The untyped insides of devices, streams and events, and the library's bookkeeping for them.
 #pragma once
 
-#include <suri/detail/driver.hpp>
+#include <suri/detail/member_table.hpp>
 
 namespace suri {
 
@@ -44,13 +44,13 @@ class DeviceScope {
 
 class Capture;
 class CaptureGate;
-class Timeline;
+class WorkCounter;
 class StreamState;
 struct EventState;
 
 /// A point in a stream's work. Pools learn from each wait which points have passed.
 struct Point {
-  Timeline* timeline = nullptr;
+  WorkCounter* counter = nullptr;
   std::uint64_t tick = 0;
 
   friend bool operator==(Point, Point) = default;
@@ -120,12 +120,12 @@ void require_timable(const EventHandle& start, const EventHandle& end);
 // what the call's success means.
 
 /// Names, in messages, the work that a thread is enqueueing or waiting for.
-class Context {
+class CurrentCall {
  public:
-  Context(const StreamHandle& stream, const char* name, Site site) noexcept;
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  ~Context();
+  CurrentCall(const StreamHandle& stream, const char* name, Site site) noexcept;
+  CurrentCall(const CurrentCall&) = delete;
+  CurrentCall& operator=(const CurrentCall&) = delete;
+  ~CurrentCall();
 
   const StreamHandle& stream;
   const char* name;
@@ -143,7 +143,7 @@ class HostWaitsForStream {
   void rethrow() const;
 
  private:
-  Context context_;
+  CurrentCall current_call_;
   DeviceScope scope_;
   Point end_;
 };

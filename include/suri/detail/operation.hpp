@@ -74,8 +74,8 @@ class Operation {
   /// Whether suri began the capture that the stream is part of, if any.
   [[nodiscard]] bool is_in_own_capture() const noexcept;
 
-  [[nodiscard]] const StreamHandle& stream() const noexcept { return context_.stream; }
-  [[nodiscard]] const Context& context() const noexcept { return context_; }
+  [[nodiscard]] const StreamHandle& stream() const noexcept { return current_call_.stream; }
+  [[nodiscard]] const CurrentCall& current_call() const noexcept { return current_call_; }
   /// Null unless the stream is capturing, for suri or for the user's own code.
   [[nodiscard]] Capture* capture() const noexcept { return capture_; }
   /// Null unless there are observers.
@@ -104,7 +104,7 @@ class Operation {
   void follow_last_owner(const Allocation& allocation);
   Point note_end() noexcept;
 
-  Context context_;
+  CurrentCall current_call_;
   DeviceScope scope_;
   /// Null for a borrowed stream.
   StreamState* state_;

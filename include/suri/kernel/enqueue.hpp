@@ -50,7 +50,7 @@ inline Index grain_for(Index count) { return count >= 4096 ? 64 : 1; }
 
 /// The call that enqueued a loop.
 struct LoopOrigin {
-  explicit LoopOrigin(const Context& context) noexcept;
+  explicit LoopOrigin(const CurrentCall& current_call) noexcept;
   /// Throws the error with this call's name added.
   [[noreturn]] void rethrow(const Error& error) const;
 
@@ -80,7 +80,7 @@ template <class TApi, class Body>
 void enqueue_loop(Enqueuer<TApi>& enqueuer, Index count, Index grain, const Body& body) {
   const auto stream = enqueuer.stream();
 #if defined(SURI_CHECKED)
-  const HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{enqueuer.operation().context()}, body}};
+  const HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{enqueuer.operation().current_call()}, body}};
 #else
   const HostLoopOf loop{count, grain, body};
 #endif

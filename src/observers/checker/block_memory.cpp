@@ -46,7 +46,7 @@ std::string unwritten(const char* evidence) {
 
 }  // namespace
 
-std::string Place::text() const {
+std::string KernelPosition::text() const {
   if (!phase) return "before the first phase";
   const std::string text = is_in_phase ? "in " : "after ";
   if (phase->file == nullptr) return text + "an each_thread";
@@ -103,12 +103,12 @@ void BlockMemory::hide(const Scalar& scalar, bool must_differ) {
   const std::uint64_t value = value_at(scalar.at, scalar.bytes);
   const ValueKind kind =
       scalar.kind == ValueKind::opaque && scalar.bytes == 4 ? likely_kind(value) : scalar.kind;
-  std::uint64_t cover = kind == ValueKind::floating ? twice(raced_nan) : poison_.cover(scalar.bytes);
+  std::uint64_t poison = kind == ValueKind::floating ? twice(raced_nan) : poison_.current(scalar.bytes);
   // Another thread's store of the same value must show as a change.
-  if (value_at(&cover, scalar.bytes) == value) cover = ~cover;
+  if (value_at(&poison, scalar.bytes) == value) poison = ~poison;
   // Poison is always true, so threads that branch on a flag would all go one way.
-  if (!must_differ && poison_.draw() % 2 == 1 && is_flag(scalar, value)) cover = 0;
-  std::memcpy(scalar.at, &cover, scalar.bytes);
+  if (!must_differ && poison_.draw() % 2 == 1 && is_flag(scalar, value)) poison = 0;
+  std::memcpy(scalar.at, &poison, scalar.bytes);
   snapshots_.update(scalar.at, scalar.bytes);
 }
 
@@ -139,7 +139,7 @@ void BlockMemory::note_draw() {
   draws.push_back(poison_.draw());
 }
 
-void BlockMemory::begin_turn(int thread, const Place& place) {
+void BlockMemory::begin_turn(int thread, const KernelPosition& place) {
   running_.thread = static_cast<std::int16_t>(thread);
   move_to(place);
   if (!hidden_place_) return;
@@ -157,9 +157,9 @@ void BlockMemory::end_turn() {
   for (const Scalar& store : threads_[running_.thread].stores) hide(store);
 }
 
-void BlockMemory::move_to(const Place& place) {
+void BlockMemory::move_to(const KernelPosition& place) {
   is_in_phase_ = place.is_in_phase;
-  const auto found = std::ranges::find_if(places_, [&](const Place& known) {
+  const auto found = std::ranges::find_if(places_, [&](const KernelPosition& known) {
     const Site a = known.phase.value_or(Site{nullptr, -1});
     const Site b = place.phase.value_or(Site{nullptr, -1});
     return a.file == b.file && a.line == b.line && known.is_in_phase == place.is_in_phase;
@@ -200,7 +200,7 @@ void BlockMemory::note_address_taken(const void* at) {
   if (found == end || !found->use.is_scalar) return;
   // A reference that was stored through has been used.
   if (value_at(at, found->use.bytes) != found->before) return;
-  // Unless it has a snapshot, nothing else would take its cover off.
+  // Unless it has a snapshot, nothing else would restore its poisoned value.
   if (snapshots_.at(bytes_at(at)) == nullptr) show({bytes_at(at), found->use.bytes, ValueKind::integer});
   handed_.erase(std::prev(found.base()));
   if (is_in_phase_) taken_ = at;

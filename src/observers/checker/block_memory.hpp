@@ -20,7 +20,7 @@ namespace suri::detail::checked {
 using Finding = std::optional<std::string>;
 
 /// In a phase, or in the code after it.
-struct Place {
+struct KernelPosition {
   /// Such as "in the phase at main.cpp:12".
   [[nodiscard]] std::string text() const;
 
@@ -44,9 +44,9 @@ class BlockMemory {
   void close_shared(const std::byte* start, std::size_t bytes);
 
   /// These bracket a thread's turn. All that follows is of the thread whose turn it is.
-  void begin_turn(int thread, const Place& place);
+  void begin_turn(int thread, const KernelPosition& place);
   void end_turn();
-  void move_to(const Place& place);
+  void move_to(const KernelPosition& place);
 
   void note_element(const ElementUse& use);
   /// The latest element at the address was not read: it went to an AtomicRef or a view.
@@ -116,7 +116,7 @@ class BlockMemory {
   Snapshots snapshots_;
   ByteHistories histories_;
   std::vector<Thread> threads_;
-  std::vector<Place> places_;
+  std::vector<KernelPosition> places_;
   Accessor running_;
   bool is_in_phase_ = false;
   std::vector<Handed> handed_;

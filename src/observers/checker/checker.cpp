@@ -9,12 +9,12 @@
 
 namespace suri::detail {
 
+using checked::CheckedBuffer;
 using checked::Clock;
+using checked::Epoch;
 using checked::History;
-using checked::Mark;
-using checked::Touch;
+using checked::RegionUse;
 using checked::Track;
-using checked::Watched;
 
 namespace {
 
@@ -47,7 +47,7 @@ Checker& Checker::instance() {
 Checker::StreamKey::StreamKey(const StreamHandle& stream) noexcept
     : native{reinterpret_cast<std::uintptr_t>(stream.native)},
       device{stream.device},
-      backend{stream.runtime->driver.traits.backend} {}
+      backend{stream.runtime->api.traits.backend} {}
 
 const Checker::TrackPointer& Checker::track_of(const StreamHandle& stream, const void* capture) {
   auto& streams = capture != nullptr ? recordings_[capture].streams : streams_;
@@ -73,9 +73,10 @@ Checker::BufferPointer Checker::buffer_at(const std::byte* address) noexcept {
   return address < whole.data + whole.extents[0] * whole.strides[0] ? buffer : nullptr;
 }
 
-/// No one says when a borrowed stream or event is destroyed, so those with nothing to tell are let go.
-void Checker::sweep() {
-  if (streams_.size() + records_.size() < sweep_at_) return;
+/// No one says when a borrowed stream or event is destroyed, so entries whose work is all settled are
+/// removed.
+void Checker::prune() {
+  if (streams_.size() + records_.size() < prune_at_) return;
   std::erase_if(streams_, [](const auto& entry) {
     const TrackPointer& track = entry.second;
     return track.use_count() == 1 && track->waited.is_settled();
@@ -83,7 +84,7 @@ void Checker::sweep() {
   std::erase_if(records_, [](const auto& entry) {
     return entry.second.capture == nullptr && entry.second.clock.is_settled();
   });
-  sweep_at_ = std::max<std::size_t>(1024, 2 * (streams_.size() + records_.size()));
+  prune_at_ = std::max<std::size_t>(1024, 2 * (streams_.size() + records_.size()));
 }
 
 void Checker::on_stream_change(const ObservedStream& stream, StreamChange change) {
@@ -96,7 +97,7 @@ void Checker::on_stream_change(const ObservedStream& stream, StreamChange change
 
 void Checker::identify(const StreamHandle& stream) {
   if (owned_state(stream) != nullptr) return;
-  const std::uint64_t id = stream.runtime->driver.stream_id(stream.native);
+  const std::uint64_t id = stream.runtime->api.stream_id(stream.native);
   const std::scoped_lock lock{mutex_};
   if (const Track& known = *track_of(stream); known.native_id != 0 && known.native_id != id) {
     // The new stream's first waits cannot be told from the old one's.
@@ -120,7 +121,7 @@ void Checker::record(const void* event, Track& track, const void* capture) {
 
 void Checker::on_record(const ObservedEvent& event, const ObservedStream& stream, const void* capture) {
   const std::scoped_lock lock{mutex_};
-  sweep();
+  prune();
   record(event.native, *track_of(stream.internal, capture), capture);
 }
 
@@ -137,7 +138,7 @@ void Checker::add_record(const void* event, bool is_exposed, Clock& clock) {
 
 void Checker::on_stream_wait(const ObservedStream& stream, const ObservedEvent& event) {
   const std::scoped_lock lock{mutex_};
-  sweep();
+  prune();
   const auto found = records_.find(event.native);
   const void* capture = found != records_.end() ? found->second.capture : nullptr;
   add_record(event.native, event.is_exposed, track_of(stream.internal, capture)->waited);
@@ -192,8 +193,8 @@ void Checker::on_allocate(const ObservedBuffer& buffer) {
                                static_cast<int>(buffer.extents.size()));
   {
     const std::scoped_lock lock{mutex_};
-    buffers_[whole.data] = std::make_shared<Watched>(
-        Watched{{&allocation, allocation.generation, buffer.kind, whole, buffer.site}, ++buffers_made_});
+    buffers_[whole.data] = std::make_shared<CheckedBuffer>(CheckedBuffer{
+        {&allocation, allocation.generation, buffer.kind, whole, buffer.site}, ++buffers_made_});
     allocations_.insert(&allocation);
     is_host_code = true;
     // Reports number the streams in the order of their first use.
@@ -240,7 +241,7 @@ void Checker::on_end(const ObservedOperation& /*operation*/) { is_host_code = tr
 
 void Checker::on_begin(const ObservedOperation& operation) {
   struct Step {
-    Watched* buffer;
+    CheckedBuffer* buffer;
     History* history;
     checked::Access access;
   };
@@ -257,7 +258,7 @@ void Checker::on_begin(const ObservedOperation& operation) {
 
   if (capture == nullptr) identify(stream);
   const std::scoped_lock lock{mutex_};
-  sweep();
+  prune();
   const TrackPointer& track = track_of(stream, capture);
   std::vector<Step> steps;
   steps.reserve(operation.operands.size());
@@ -269,17 +270,17 @@ void Checker::on_begin(const ObservedOperation& operation) {
     if (buffer == nullptr) continue;
     History& history = capture != nullptr ? recordings_[capture].histories[buffer] : buffer->history;
     steps.push_back(
-        {buffer.get(), &history, {track, std::make_shared<Touch>(Touch{region, writes, origin})}});
+        {buffer.get(), &history, {track, std::make_shared<RegionUse>(RegionUse{region, writes, origin})}});
   }
   Clock last_launch;
   if (operation.graph != nullptr) {
-    for (const auto& [buffer, touch] : graphs_[operation.graph]) {
-      steps.push_back({buffer.get(), &buffer->history, {track, touch, operation.site}});
+    for (const auto& [buffer, use] : graphs_[operation.graph]) {
+      steps.push_back({buffer.get(), &buffer->history, {track, use, operation.site}});
     }
     add_record(operation.graph, false, last_launch);
   }
 
-  const auto is_ordered = [&](Mark mark) { return track->follows(mark) || last_launch.has(mark); };
+  const auto is_ordered = [&](Epoch epoch) { return track->follows(epoch) || last_launch.has(epoch); };
   for (const Step& step : steps) {
     if (const checked::Access* first = step.history->find_collision(step.access, is_ordered)) {
       throw checked::unordered_accesses(*step.buffer, *first, step.access);
@@ -312,15 +313,15 @@ void Checker::check_host(const Box& region, bool writes) {
   const std::scoped_lock lock{mutex_};
   const BufferPointer buffer = buffer_at(region.data);
   if (buffer == nullptr) return;
-  const Touch touch{region, writes, {"the host"}};
+  const RegionUse use{region, writes, {"the host"}};
   // It is never kept, so it needs no owner.
-  const checked::Access access{nullptr, {std::shared_ptr<void>{}, &touch}};
+  const checked::Access access{nullptr, {std::shared_ptr<void>{}, &use}};
   if (buffer->kind == MemoryKind::device) throw checked::host_access_to_device(*buffer, access);
   // Nothing is known of where a graph's host function stands.
   if (running_ == nullptr && running_host_task(buffer->allocation->pool->runtime) != nullptr) return;
-  const auto is_ordered = [](Mark mark) {
-    return mark.is_settled() ||
-           (running_ != nullptr && (running_->after.has(mark) || mark.tick > running_->enqueued));
+  const auto is_ordered = [](Epoch epoch) {
+    return epoch.is_settled() ||
+           (running_ != nullptr && (running_->after.has(epoch) || epoch.tick > running_->enqueued));
   };
   if (const checked::Access* pending = buffer->history.find_collision(access, is_ordered)) {
     throw checked::host_access_too_early(*buffer, *pending, access);
@@ -336,7 +337,7 @@ void Checker::on_capture_end(const void* capture, const void* graph) {
   if (graph == nullptr) return;
   records_[graph].clock.add(recording.mapped().prerequisites);
   for (const auto& [buffer, history] : recording.mapped().histories) {
-    for (const checked::Access& access : history.accesses()) graphs_[graph].push_back({buffer, access.touch});
+    for (const checked::Access& access : history.accesses()) graphs_[graph].push_back({buffer, access.use});
   }
 }
 
@@ -349,10 +350,10 @@ void Checker::on_graph_drop(const void* graph) {
 void Checker::report_live_buffers() noexcept {
   std::unique_lock lock{mutex_};
   if (buffers_.empty()) return;
-  std::vector<const Watched*> live;
+  std::vector<const CheckedBuffer*> live;
   live.reserve(buffers_.size());
   for (const auto& [address, buffer] : buffers_) live.push_back(buffer.get());
-  std::ranges::sort(live, {}, &Watched::serial);
+  std::ranges::sort(live, {}, &CheckedBuffer::serial);
   const Error hazard = checked::alive_at_exit(live);
   lock.unlock();
   report(hazard);

@@ -49,7 +49,7 @@ class Checker final : public Observer {
  private:
   using TrackPointer = std::shared_ptr<checked::Track>;
   /// A graph keeps the memory of a dropped buffer, and so its history too.
-  using BufferPointer = std::shared_ptr<checked::Watched>;
+  using BufferPointer = std::shared_ptr<checked::CheckedBuffer>;
 
   struct StreamKey {
     explicit StreamKey(const StreamHandle& stream) noexcept;
@@ -73,7 +73,7 @@ class Checker final : public Observer {
   /// An access that each launch of a graph makes.
   struct GraphAccess {
     BufferPointer buffer;
-    std::shared_ptr<const checked::Touch> touch;
+    std::shared_ptr<const checked::RegionUse> use;
   };
 
   struct Record {
@@ -102,7 +102,7 @@ class Checker final : public Observer {
   BufferPointer buffer_at(const std::byte* address) noexcept;
   void add_record(const void* event, bool is_exposed, checked::Clock& clock);
   void record(const void* event, checked::Track& track, const void* capture);
-  void sweep();
+  void prune();
 
   std::mutex mutex_;
   checked::Tick now_ = 0;
@@ -110,7 +110,7 @@ class Checker final : public Observer {
   std::map<StreamKey, TrackPointer> streams_;
   /// By native event. A graph is here too, as its launches follow each other.
   std::unordered_map<const void*, Record> records_;
-  std::size_t sweep_at_ = 0;
+  std::size_t prune_at_ = 0;
   std::unordered_map<const void*, HostFunction> host_functions_;
   std::map<const void*, Recording> recordings_;
   std::unordered_map<const void*, std::vector<GraphAccess>> graphs_;

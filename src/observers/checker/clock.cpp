@@ -4,36 +4,37 @@
 
 namespace suri::detail::checked {
 
-bool Clock::has(Mark mark) const noexcept {
-  const auto found = std::ranges::lower_bound(marks_, mark.track, {}, &Mark::track);
-  return found != marks_.end() && found->track == mark.track && found->tick >= mark.tick;
+bool Clock::has(Epoch epoch) const noexcept {
+  const auto found = std::ranges::lower_bound(epochs_, epoch.track, {}, &Epoch::track);
+  return found != epochs_.end() && found->track == epoch.track && found->tick >= epoch.tick;
 }
 
-bool Clock::is_settled() const noexcept { return std::ranges::all_of(marks_, &Mark::is_settled); }
+bool Clock::is_settled() const noexcept { return std::ranges::all_of(epochs_, &Epoch::is_settled); }
 
-void Clock::add(Mark mark) {
-  if (mark.is_settled()) return;
-  const auto found = std::ranges::lower_bound(marks_, mark.track, {}, &Mark::track);
-  if (found != marks_.end() && found->track == mark.track) {
-    found->tick = std::max(found->tick, mark.tick);
+void Clock::add(Epoch epoch) {
+  if (epoch.is_settled()) return;
+  const auto found = std::ranges::lower_bound(epochs_, epoch.track, {}, &Epoch::track);
+  if (found != epochs_.end() && found->track == epoch.track) {
+    found->tick = std::max(found->tick, epoch.tick);
   } else {
-    marks_.insert(found, mark);
+    epochs_.insert(found, epoch);
   }
 }
 
 void Clock::add(const Clock& other) {
-  std::vector<Mark> both(marks_.size() + other.marks_.size());
-  std::ranges::merge(marks_, other.marks_, both.begin(), [](Mark a, Mark b) {
+  std::vector<Epoch> both(epochs_.size() + other.epochs_.size());
+  std::ranges::merge(epochs_, other.epochs_, both.begin(), [](Epoch a, Epoch b) {
     return a.track != b.track ? std::less{}(a.track, b.track) : a.tick > b.tick;
   });
-  marks_.clear();
-  for (const Mark mark : both) {
-    if (!mark.is_settled() && (marks_.empty() || marks_.back().track != mark.track)) marks_.push_back(mark);
+  epochs_.clear();
+  for (const Epoch epoch : both) {
+    if (!epoch.is_settled() && (epochs_.empty() || epochs_.back().track != epoch.track))
+      epochs_.push_back(epoch);
   }
 }
 
 void Clock::settle() const noexcept {
-  for (const auto [track, tick] : marks_) track->settled = std::max(track->settled, tick);
+  for (const auto [track, tick] : epochs_) track->settled = std::max(track->settled, tick);
 }
 
 void Track::add_to(Clock& clock) {

@@ -15,7 +15,7 @@ using Tick = std::uint64_t;
 struct Track;
 
 /// An operation, and with it all earlier ones of its track.
-struct Mark {
+struct Epoch {
   /// Whether the host has waited for it, or no one can ask about it any more.
   [[nodiscard]] bool is_settled() const noexcept;
 
@@ -26,26 +26,26 @@ struct Mark {
 /// A set of operations. It forgets the settled ones, so it stays small however many streams pass.
 class Clock {
  public:
-  [[nodiscard]] bool has(Mark mark) const noexcept;
+  [[nodiscard]] bool has(Epoch epoch) const noexcept;
   [[nodiscard]] bool is_settled() const noexcept;
 
-  void add(Mark mark);
+  void add(Epoch epoch);
   void add(const Clock& other);
   /// Notes that the host has waited for all of it.
   void settle() const noexcept;
 
  private:
   /// Sorted by track.
-  std::vector<Mark> marks_;
+  std::vector<Epoch> epochs_;
 };
 
 /// One life of a stream: a recycled stream has a new track.
 struct Track {
-  [[nodiscard]] Mark end() noexcept { return {this, last}; }
+  [[nodiscard]] Epoch end() noexcept { return {this, last}; }
 
-  /// Whether the track's next operation comes after `mark`.
-  [[nodiscard]] bool follows(Mark mark) const noexcept {
-    return mark.track == this || mark.is_settled() || waited.has(mark);
+  /// Whether the track's next operation comes after `epoch`.
+  [[nodiscard]] bool follows(Epoch epoch) const noexcept {
+    return epoch.track == this || epoch.is_settled() || waited.has(epoch);
   }
 
   /// Adds all that an event recorded now would stand for.
@@ -67,9 +67,9 @@ struct Track {
   bool is_exposed = false;
 };
 
-inline bool Mark::is_settled() const noexcept { return tick <= track->settled; }
+inline bool Epoch::is_settled() const noexcept { return tick <= track->settled; }
 
-/// Tracks are recycled but never destroyed, and ticks only grow, so an old Mark stays meaningful.
+/// Tracks are recycled but never destroyed, and ticks only grow, so an old Epoch stays meaningful.
 class Tracks {
  public:
   /// It takes the next number, unless it is given one.

@@ -108,7 +108,7 @@ class BlockRun {
     /// What it offered at its warp's last call.
     unsigned exchanged = 0;
     const std::byte* stack_top = nullptr;
-    checked::Place place;
+    checked::KernelPosition place;
     Site next_phase{};
   };
 

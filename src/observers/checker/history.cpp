@@ -6,8 +6,8 @@ namespace {
 /// Whether `outer` is sure to have every byte of `inner`.
 bool covers(const Access& outer, const Access& inner) noexcept {
   if (inner.begin < outer.begin || outer.end < inner.end) return false;
-  const Box& a = outer.touch->region;
-  const Box& b = inner.touch->region;
+  const Box& a = outer.use->region;
+  const Box& b = inner.use->region;
   const bool has_no_gaps = a.size() * a.element_bytes == outer.end - outer.begin;
   return has_no_gaps || (a.data == b.data && a.element_bytes == b.element_bytes && a.extents == b.extents &&
                          a.strides == b.strides);
@@ -15,19 +15,20 @@ bool covers(const Access& outer, const Access& inner) noexcept {
 
 }  // namespace
 
-Access::Access(const std::shared_ptr<Track>& track, std::shared_ptr<const Touch> touch, Site launch) noexcept
-    : begin{touch->region.lowest()},
-      end{begin + touch->region.span_bytes()},
-      writes{touch->writes},
+Access::Access(const std::shared_ptr<Track>& track, std::shared_ptr<const RegionUse> use,
+               Site launch) noexcept
+    : begin{use->region.lowest()},
+      end{begin + use->region.span_bytes()},
+      writes{use->writes},
       tick{0},
       track{track},
-      touch{std::move(touch)},
+      use{std::move(use)},
       launch{launch} {}
 
 void History::add(const Access& next) {
   std::erase_if(accesses_, [&](const Access& access) {
-    return access.mark().is_settled() ||
-           ((next.writes || !access.writes) && covers(next, access) && next.track->follows(access.mark()));
+    return access.epoch().is_settled() ||
+           ((next.writes || !access.writes) && covers(next, access) && next.track->follows(access.epoch()));
   });
   // Several at once, so that a full history is not moved along at each access.
   if (accesses_.size() == capacity) accesses_.erase(accesses_.begin(), accesses_.begin() + capacity / 8);

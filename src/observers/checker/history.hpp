@@ -16,18 +16,19 @@ struct Origin {
 };
 
 /// What a call does to some elements.
-struct Touch {
+struct RegionUse {
   Box region;
   bool writes;
   Origin origin;
 };
 
 struct Access {
-  Access(const std::shared_ptr<Track>& track, std::shared_ptr<const Touch> touch, Site launch = {}) noexcept;
+  Access(const std::shared_ptr<Track>& track, std::shared_ptr<const RegionUse> use,
+         Site launch = {}) noexcept;
 
-  [[nodiscard]] Mark mark() const noexcept { return {track.get(), tick}; }
+  [[nodiscard]] Epoch epoch() const noexcept { return {track.get(), tick}; }
 
-  // A search reads these for each access, and `touch` for few.
+  // A search reads these for each access, and `use` for few.
   const std::byte* begin;
   const std::byte* end;
   bool writes;
@@ -35,7 +36,7 @@ struct Access {
   /// Null for the host.
   std::shared_ptr<Track> track;
 
-  std::shared_ptr<const Touch> touch;
+  std::shared_ptr<const RegionUse> use;
   /// Where the graph that it is part of was launched, if any.
   Site launch;
 };
@@ -45,12 +46,12 @@ class History {
   /// Past so many, the oldest is forgotten. That can hide a hazard, but never invents one.
   static constexpr std::size_t capacity = 256;
 
-  /// The latest access that collides with `next`, and whose mark is not `is_ordered`.
+  /// The latest access that collides with `next`, and whose epoch is not `is_ordered`.
   template <class F>
   [[nodiscard]] const Access* find_collision(const Access& next, F is_ordered) const {
     for (auto access = accesses_.rbegin(); access != accesses_.rend(); ++access) {
       if ((next.writes || access->writes) && access->begin < next.end && next.begin < access->end &&
-          !is_ordered(access->mark()) && overlap(access->touch->region, next.touch->region)) {
+          !is_ordered(access->epoch()) && overlap(access->use->region, next.use->region)) {
         return &*access;
       }
     }
@@ -62,7 +63,7 @@ class History {
 
   template <class F>
   void forget_if(F is_needless) {
-    std::erase_if(accesses_, [&](const Access& access) { return is_needless(access.mark()); });
+    std::erase_if(accesses_, [&](const Access& access) { return is_needless(access.epoch()); });
   }
 
   [[nodiscard]] const std::vector<Access>& accesses() const noexcept { return accesses_; }
@@ -79,7 +80,7 @@ struct BufferFacts {
   Site site;
 };
 
-struct Watched : BufferFacts {
+struct CheckedBuffer : BufferFacts {
   /// Buffers are numbered as they are made.
   std::uint64_t serial = 0;
   History history;

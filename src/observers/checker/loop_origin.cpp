@@ -5,9 +5,10 @@
 
 namespace suri::detail {
 
-LoopOrigin::LoopOrigin(const Context& context) noexcept : name{context.name}, site{context.site}, label{} {
-  if (context.stream.label_size > 0)
-    std::snprintf(label, sizeof label, "%.*s", context.stream.label_size, context.stream.label);
+LoopOrigin::LoopOrigin(const CurrentCall& current_call) noexcept
+    : name{current_call.name}, site{current_call.site}, label{} {
+  if (current_call.stream.label_size > 0)
+    std::snprintf(label, sizeof label, "%.*s", current_call.stream.label_size, current_call.stream.label);
 }
 
 void LoopOrigin::rethrow(const Error& error) const {

@@ -10,7 +10,8 @@ namespace suri::detail::checked {
 namespace {
 
 constexpr int most_multiple = 8;
-/// Chance gathers this much less than once in 2^36 stores of large integers, or 2^21 launches with them.
+/// By chance, so much evidence builds up less than once in 2^36 stores of large integers, or 2^21 launches
+/// with them.
 constexpr double proof_bits = 36;
 constexpr double bits_lost_per_trial = 0.25;
 
@@ -28,16 +29,16 @@ bool is_small(std::uint64_t value, int width) noexcept {
   return magnitude(value, width) >> (bits_of(width) - (width < 2 ? 4 : 12)) == 0;
 }
 
-/// How unlikely it is that chance puts the value so near a multiple of the cover, in bits. The allowance
-/// for the many ways to match keeps the mean of 2^bits below 0.15 for a random cover.
-double surprise(std::uint64_t value, std::uint64_t cover, int width) noexcept {
+/// How unlikely it is that chance puts the value so near a multiple of the poison, in bits. The allowance
+/// for the many ways to match keeps the mean of 2^bits below 0.15 for a random poison.
+double evidence_bits(std::uint64_t value, std::uint64_t poison, int width) noexcept {
   if (is_small(value, width)) return 0;
-  if (width == 0) return magnitude(value - cover, 0) == 0 ? 4 : 0;
+  if (width == 0) return magnitude(value - poison, 0) == 0 ? 4 : 0;
   const int most_bits = bits_of(width) - 2 * (3 + width);
   double best = 0;
   for (std::uint64_t times = 1; times <= most_multiple; ++times) {
     const std::uint64_t distance =
-        std::min(magnitude(value - times * cover, width), magnitude(value + times * cover, width));
+        std::min(magnitude(value - times * poison, width), magnitude(value + times * poison, width));
     if (distance >> most_bits != 0) continue;
     const double ways = (2 * static_cast<double>(distance) + 1) * static_cast<double>(times * times);
     best = std::max(best, most_bits - std::log2(ways));
@@ -62,14 +63,14 @@ bool comes_from_nan(std::uint32_t nan, std::uint64_t value, std::size_t bytes) n
 }
 
 void IntegerPoison::redraw() {
-  Covers& covers = draws_.emplace_back();
+  PoisonValues& drawn = draws_.emplace_back();
   for (int width = 0; width < widths; ++width) {
-    do covers.values[width] = random_();
-    while (magnitude(covers.values[width], width) >> (bits_of(width) - 4) == 0);
+    do drawn.values[width] = random_();
+    while (magnitude(drawn.values[width], width) >> (bits_of(width) - 4) == 0);
   }
 }
 
-std::uint64_t IntegerPoison::cover(std::size_t bytes) noexcept {
+std::uint64_t IntegerPoison::current(std::size_t bytes) noexcept {
   const int width = std::countr_zero(bytes);
   is_used_[width] = true;
   return draws_.back().values[width];
@@ -87,11 +88,11 @@ bool IntegerPoison::is_proved_by(std::uint64_t value, std::uint64_t added, std::
     if (!is_used_[width] || (is_small(value, width) && is_small(added, width))) continue;
     // A byte says too little to pay for the trials of earlier draws.
     for (const Draw number : width == 0 && !met.empty() ? met.last(1) : met) {
-      Covers& covers = draws_[number];
-      if (covers.is_spent) continue;
-      const std::uint64_t poison = covers.values[width];
-      const double bits = std::max(surprise(value, poison, width), surprise(added, poison, width));
-      covers.is_spent = bits > 0;
+      PoisonValues& drawn = draws_[number];
+      if (drawn.is_spent) continue;
+      const std::uint64_t poison = drawn.values[width];
+      const double bits = std::max(evidence_bits(value, poison, width), evidence_bits(added, poison, width));
+      drawn.is_spent = bits > 0;
       if (add_evidence(width, bits)) return true;
     }
   }
@@ -100,10 +101,10 @@ bool IntegerPoison::is_proved_by(std::uint64_t value, std::uint64_t added, std::
 
 bool IntegerPoison::is_proved_by_copy(std::uint32_t word) noexcept {
   if (comes_from_nan(raced_nan, word, sizeof word)) return add_evidence(2, 22);
-  Covers& covers = draws_.back();
-  for (int width = 2; width < widths && !covers.is_spent; ++width) {
-    covers.is_spent = is_used_[width] && word == static_cast<std::uint32_t>(covers.values[width]);
-    if (covers.is_spent) return add_evidence(width, 22);
+  PoisonValues& drawn = draws_.back();
+  for (int width = 2; width < widths && !drawn.is_spent; ++width) {
+    drawn.is_spent = is_used_[width] && word == static_cast<std::uint32_t>(drawn.values[width]);
+    if (drawn.is_spent) return add_evidence(width, 22);
   }
   return false;
 }
@@ -111,7 +112,7 @@ bool IntegerPoison::is_proved_by_copy(std::uint32_t word) noexcept {
 bool IntegerPoison::explains(Index index, std::span<const Draw> met) const noexcept {
   const auto value = static_cast<std::uint64_t>(index);
   const auto resembles = [&](std::uint64_t poison, int width) {
-    if (width >= 2) return surprise(value, poison, 2) > 6;
+    if (width >= 2) return evidence_bits(value, poison, 2) > 6;
     return magnitude(value, 3) >> bits_of(width) == 0 && magnitude(value - poison, width) == 0;
   };
   if (resembles(unwritten_nan, 2) || resembles(raced_nan, 2) || resembles(unwritten_nan, 1) ||

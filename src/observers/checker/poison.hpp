@@ -1,7 +1,7 @@
 // The values that stand in for memory that a thread must not read, and how they are known again.
 //
 // Unwritten memory holds a fixed NaN, and another thread's float a second one. A NaN survives arithmetic.
-// Another thread's integer is covered by a random number, which is drawn anew from time to time. A right
+// Another thread's integer is replaced by a random number, which is drawn anew from time to time. A right
 // program's results cannot follow those draws, so a few stores near a multiple of one prove a race.
 #pragma once
 
@@ -36,7 +36,7 @@ class IntegerPoison {
 
   void redraw();
   [[nodiscard]] Draw draw() const noexcept { return draws_.size() - 1; }
-  [[nodiscard]] std::uint64_t cover(std::size_t bytes) noexcept;
+  [[nodiscard]] std::uint64_t current(std::size_t bytes) noexcept;
 
   /// Weighs a stored value, and what the store added, against the draws that its thread has met. True once
   /// chance is ruled out.
@@ -54,7 +54,7 @@ class IntegerPoison {
   /// Widths of 1, 2, 4 and 8 bytes.
   static constexpr int widths = 4;
 
-  struct Covers {
+  struct PoisonValues {
     std::array<std::uint64_t, widths> values;
     bool is_spent = false;
   };
@@ -62,9 +62,10 @@ class IntegerPoison {
   [[nodiscard]] bool add_evidence(int width, double bits) noexcept;
 
   std::mt19937_64 random_;
-  std::vector<Covers> draws_;
+  std::vector<PoisonValues> draws_;
   std::array<bool, widths> is_used_{};
-  /// In bits, as a CUSUM test. The head start lets one exact match convict a kernel whose integers are small.
+  /// In bits, as a CUSUM test. It starts above zero, so that one exact match suffices where integers are
+  /// small.
   std::array<double, widths> evidence_{15, 15, 15, 15};
 };
 

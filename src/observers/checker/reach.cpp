@@ -43,7 +43,7 @@ bool is_ordinary(std::uintptr_t address, const StreamHandle& stream) {
   // It may be a buffer of another backend.
   const auto* pointer = reinterpret_cast<const void*>(address);
   return AddressIndex::pool_at(pointer) == nullptr &&
-         stream.runtime->driver.locate(pointer).kind == MemoryKind::ordinary;
+         stream.runtime->api.locate(pointer).kind == MemoryKind::ordinary;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -91,7 +91,7 @@ const Pool* pool_of(const ViewHeader& view) noexcept {
 MemoryLocation location_of(const ViewHeader& view, const StreamHandle& stream) {
   // The user's word is taken for memory that the runtime did not allocate.
   if (view.kind != MemoryKind::unknown || box_of(view).size() == 0) return {view.kind, stream.device};
-  return stream.runtime->driver.locate(data_of(view));
+  return stream.runtime->api.locate(data_of(view));
 }
 
 }  // namespace
@@ -149,7 +149,7 @@ void check_host_access(ViewHeader view, const void* first, Index count) {
   if (!is_alive(view)) {
     // A host function may use what was dropped after it had been enqueued.
     const Runtime& runtime = view.allocation->pool->runtime;
-    if (!runtime.driver.traits.checks_order || running_host_task(runtime) != nullptr) return;
+    if (!runtime.api.traits.checks_order || running_host_task(runtime) != nullptr) return;
     checker.fail_dead_view(view);
   }
   checker.check_host(Box::dense(first, view.element_bytes, &count, 1), view.writes);

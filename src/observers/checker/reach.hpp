@@ -1,4 +1,4 @@
-// Who may touch which memory, beyond what is checked in every mode.
+// Who may use which memory, beyond what is checked in every mode.
 #pragma once
 
 #include <suri/detail/operation.hpp>

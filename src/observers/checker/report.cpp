@@ -20,8 +20,8 @@ class Report {
     return *this;
   }
 
-  Report& access(const char* heading, const Watched& buffer, const Access& access) {
-    const Origin& origin = access.touch->origin;
+  Report& access(const char* heading, const CheckedBuffer& buffer, const Access& access) {
+    const Origin& origin = access.use->origin;
     text.append("\n  %-7s %s", heading, origin.name);
     if (!origin.label.empty()) text.append(" \"%s\"", origin.label.c_str());
     if (origin.site.file != nullptr) text.append(" at %s:%d", origin.site.file, origin.site.line);
@@ -29,7 +29,7 @@ class Report {
       text.append(", in the graph launched at %s:%d,", access.launch.file, access.launch.line);
     }
     text.append(" %s %s", access.writes ? "writes" : "reads",
-                part_of(buffer.whole, access.touch->region).c_str());
+                part_of(buffer.whole, access.use->region).c_str());
     if (access.track != nullptr) {
       text.append(" on %s (device %d)", name_of(access).c_str(), access.track->device);
     }
@@ -60,7 +60,7 @@ class Report {
 
 }  // namespace
 
-Error unordered_accesses(const Watched& buffer, const Access& first, const Access& second) {
+Error unordered_accesses(const CheckedBuffer& buffer, const Access& first, const Access& second) {
   Report report{"two streams use the same elements, and neither waits for the other"};
   report.buffer(buffer).access("first:", buffer, first).access("second:", buffer, second);
   report.text.append("\n  mend:   between the two, call %s.wait_event(%s.record_event())",
@@ -68,7 +68,7 @@ Error unordered_accesses(const Watched& buffer, const Access& first, const Acces
   return report.error();
 }
 
-Error host_access_too_early(const Watched& buffer, const Access& pending, const Access& host) {
+Error host_access_too_early(const CheckedBuffer& buffer, const Access& pending, const Access& host) {
   Report report{"the host touches elements that work may still be using"};
   report.buffer(buffer).access("first:", buffer, pending).access("second:", buffer, host);
   report.text.append("\n  mend:   between the two, call %s.synchronize(), or wait() for an event of it",
@@ -77,7 +77,7 @@ Error host_access_too_early(const Watched& buffer, const Access& pending, const 
   return report.error();
 }
 
-Error host_access_to_device(const Watched& buffer, const Access& host) {
+Error host_access_to_device(const CheckedBuffer& buffer, const Access& host) {
   Report report{"the host touches device memory, which it cannot reach on a GPU"};
   report.buffer(buffer).access("use:", buffer, host);
   report.text.append("\n  mend:   copy the elements to the host, or use a HostBuffer or ManagedBuffer");
@@ -91,11 +91,11 @@ void fail_dead_view(const BufferFacts* buffer) {
        report.text.c_str());
 }
 
-Error alive_at_exit(const std::vector<const Watched*>& buffers) {
+Error alive_at_exit(const std::vector<const CheckedBuffer*>& buffers) {
   constexpr std::size_t most_named = 16;
   Report report{"buffers are alive at exit"};
   report.text.append(", %zu in all", buffers.size());
-  for (const Watched* buffer : std::span{buffers}.first(std::min(buffers.size(), most_named))) {
+  for (const CheckedBuffer* buffer : std::span{buffers}.first(std::min(buffers.size(), most_named))) {
     report.buffer(*buffer);
   }
   return report.error();

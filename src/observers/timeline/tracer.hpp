@@ -24,35 +24,35 @@ class Tracer {
   void forget_stream(const StreamHandle& stream) noexcept;
 
  private:
-  class Stamp;
-  struct Anchor;
-  struct Timed;
+  class Timestamp;
+  struct ClockReference;
+  struct PendingSpan;
 
   struct DeviceClock {
     int group = 0;
-    /// Only anchors are recorded on it.
+    /// Only references are recorded on it.
     void* stream = nullptr;
-    std::shared_ptr<const Anchor> anchor;
-    std::unique_ptr<Stamp> next_anchor;
+    std::shared_ptr<const ClockReference> reference;
+    std::unique_ptr<Timestamp> next_reference;
     std::vector<void*> free_events;
   };
 
   struct Queue {
     TraceFile::Row row;
     TraceFile::Time written_until;
-    std::deque<std::unique_ptr<Timed>> pending;
+    std::deque<std::unique_ptr<PendingSpan>> pending;
   };
 
   static void finish_all() noexcept;
   template <class F>
-  void guarded(F step) noexcept;
+  void run_locked(F step) noexcept;
 
   // These need the mutex.
-  std::shared_ptr<const Anchor> anchor_of(int device);
+  std::shared_ptr<const ClockReference> reference_of(int device);
   void write_finished(Queue& queue);
   void write_finished();
   /// Whether no more than `most` are pending, after a short wait at the longest.
-  bool drains_to(std::size_t most, std::chrono::nanoseconds patience);
+  bool drains_to(std::size_t most, std::chrono::nanoseconds timeout);
 
   Runtime& runtime_;
   TraceFile& file_;
@@ -62,7 +62,7 @@ class Tracer {
   std::vector<DeviceClock> devices_;
   std::map<std::pair<int, void*>, Queue> queues_;
   /// The operations that have begun and not ended.
-  std::map<const Operation*, std::unique_ptr<Timed>> open_;
+  std::map<const Operation*, std::unique_ptr<PendingSpan>> open_;
   std::size_t pending_ = 0;
   std::size_t left_out_ = 0;
   TraceFile::Time last_write_;

@@ -27,11 +27,11 @@ Blocks& blocks() {
   return never_destroyed;
 }
 
-/// A record's range stands still only while it is held.
+/// The arena may split or join a block that nobody holds, so its range is read only after the hold.
 bool try_hold_at(Allocation* block, std::uintptr_t address) noexcept {
   if (block == nullptr || !block->try_hold()) return false;
   if (address - start_of(*block) < block->bytes) return true;
-  block->let_go();
+  block->release_hold();
   return false;
 }
 
@@ -73,7 +73,7 @@ const Pool* AddressIndex::pool_at(const void* pointer) noexcept {
   Allocation* block = may_hold(address) ? hold(address) : nullptr;
   if (block == nullptr) return nullptr;
   const Pool* pool = block->pool;
-  block->let_go();
+  block->release_hold();
   return pool;
 }
 

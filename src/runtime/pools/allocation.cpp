@@ -22,8 +22,8 @@ bool hand_to_capture(Allocation& allocation) noexcept {
 }
 
 void leave_home(const Allocation& allocation) noexcept {
-  if (allocation.home.state == nullptr && allocation.home_timeline != nullptr)
-    intrusive_ptr_release(static_cast<BorrowedStream*>(allocation.home_timeline));
+  if (allocation.home.state == nullptr && allocation.home_counter != nullptr)
+    intrusive_ptr_release(static_cast<BorrowedStream*>(allocation.home_counter));
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ void leave_home(const Allocation& allocation) noexcept {
 void Allocation::add_use(Point point) noexcept {
   if (has_passed(point)) return;
   const std::scoped_lock guard{lock};
-  const auto same = std::ranges::find(uses, point.timeline, &Point::timeline);
+  const auto same = std::ranges::find(uses, point.counter, &Point::counter);
   if (same != uses.end()) {
     same->tick = std::max(same->tick, point.tick);
     return;
@@ -46,22 +46,22 @@ void Allocation::add_use(Point point) noexcept {
 
 void Allocation::drop() noexcept {
   generation.store(generation.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (home_timeline != nullptr) {
+  if (home_counter != nullptr) {
     const bool is_captured = hand_to_capture(*this);
     if (home.state != nullptr) {
       // All work before a capture was counted as it began.
       add_use(is_captured ? home.state->end() : home.state->end_of_all_work());
     } else {
       // Native work on a borrowed stream may use it too. The stream may be gone, so the tick is not marked.
-      add_use(home_timeline->advance());
+      add_use(home_counter->advance());
     }
   }
-  let_go();
+  release_hold();
 }
 
 void Allocation::drop_scratch(Capture* capture) noexcept {
   if (capture != nullptr) capture->add_spare(*this);
-  let_go();
+  release_hold();
 }
 
 bool Allocation::try_hold() noexcept {
@@ -71,7 +71,7 @@ bool Allocation::try_hold() noexcept {
   return false;
 }
 
-void Allocation::let_go() noexcept {
+void Allocation::release_hold() noexcept {
   if (holders.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
   leave_home(*this);
   cache->put(*this);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/spin_lock.hpp"
-#include "runtime/timeline.hpp"
+#include "runtime/work_counter.hpp"
 
 namespace suri::detail {
 
@@ -33,7 +33,7 @@ struct alignas(cache_line) Allocation {
   /// Adds a hold, unless the range is free. Any thread may try.
   [[nodiscard]] bool try_hold() noexcept;
   /// Ends any hold. The last gives the memory back to the pool.
-  void let_go() noexcept;
+  void release_hold() noexcept;
 
   // Fixed while the range is handed out.
   std::byte* address = nullptr;
@@ -42,8 +42,8 @@ struct alignas(cache_line) Allocation {
   BlockCache* cache = nullptr;
   /// The stream that it was allocated on. Empty for pinned and managed memory.
   StreamHandle home;
-  /// That stream's timeline. If it is borrowed, the range is one of its users.
-  Timeline* home_timeline = nullptr;
+  /// That stream's work counter. If it is borrowed, the range is one of its users.
+  WorkCounter* home_counter = nullptr;
   /// The end of the last owner's work, which work on the home stream follows anyway.
   Point inherited;
   bool holds_zeros = false;

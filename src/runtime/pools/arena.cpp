@@ -32,11 +32,11 @@ Allocation& Arena::make_range() {
 }
 
 void Arena::list(Allocation& range) {
-  if (range.inherited.timeline == nullptr) {
+  if (range.inherited.counter == nullptr) {
     idle_.insert(range);
     if (is_whole_segment(range)) idle_segments_.insert(range);
   } else {
-    Backlog& backlog = backlogs_[range.inherited.timeline];
+    Backlog& backlog = backlogs_[range.inherited.counter];
     backlog.free.insert(range);
     backlog.by_tick.insert(backlog.by_tick.end(), range);
     pending_ += range.bytes;
@@ -45,11 +45,11 @@ void Arena::list(Allocation& range) {
 }
 
 void Arena::unlist(Allocation& range) {
-  if (range.inherited.timeline == nullptr) {
+  if (range.inherited.counter == nullptr) {
     erase_from(idle_, range);
     if (is_whole_segment(range)) erase_from(idle_segments_, range);
   } else {
-    Backlog& backlog = backlogs_[range.inherited.timeline];
+    Backlog& backlog = backlogs_[range.inherited.counter];
     erase_from(backlog.free, range);
     erase_from(backlog.by_tick, range);
     pending_ -= range.bytes;
@@ -102,11 +102,11 @@ Allocation* Arena::best_fit(Ranges& ranges, std::size_t bytes, int tier) {
   return fit != ranges.end() && fit->tier == tier ? &*fit : nullptr;
 }
 
-Allocation* Arena::take(std::size_t bytes, Timeline* stream) {
+Allocation* Arena::take(std::size_t bytes, WorkCounter* stream) {
   return take_in_tier(bytes, stream, tier_of(bytes));
 }
 
-Allocation* Arena::take_anywhere(std::size_t bytes, Timeline* stream) {
+Allocation* Arena::take_anywhere(std::size_t bytes, WorkCounter* stream) {
   for (int tier = 0; tier < tier_count; ++tier) {
     if (Allocation* block = take_in_tier(bytes, stream, tier)) return block;
   }
@@ -114,13 +114,13 @@ Allocation* Arena::take_anywhere(std::size_t bytes, Timeline* stream) {
 }
 
 Allocation* Arena::take_pending(std::size_t bytes) {
-  for (const auto& [timeline, backlog] : backlogs_) {
-    if (Allocation* block = take_anywhere(bytes, timeline)) return block;
+  for (const auto& [counter, backlog] : backlogs_) {
+    if (Allocation* block = take_anywhere(bytes, counter)) return block;
   }
   return nullptr;
 }
 
-Allocation* Arena::take_in_tier(std::size_t bytes, Timeline* stream, int tier) {
+Allocation* Arena::take_in_tier(std::size_t bytes, WorkCounter* stream, int tier) {
   Allocation* best = best_fit(idle_, bytes, tier);
   const auto backlog = backlogs_.find(stream);
   Allocation* own = backlog != backlogs_.end() ? best_fit(backlog->second.free, bytes, tier) : nullptr;
@@ -131,12 +131,12 @@ Allocation* Arena::take_in_tier(std::size_t bytes, Timeline* stream, int tier) {
 }
 
 /// Joins one of the largest ranges that wait for the stream with its idle neighbours.
-Allocation* Arena::take_joined(std::size_t bytes, Timeline* stream, int tier) {
+Allocation* Arena::take_joined(std::size_t bytes, WorkCounter* stream, int tier) {
   constexpr int most_tries = 32;
   Ranges& own = backlogs_[stream].free;
   const auto is_usable = [&](const Allocation* range) {
     return range != nullptr && range->is_free &&
-           (range->inherited.timeline == nullptr || range->inherited.timeline == stream);
+           (range->inherited.counter == nullptr || range->inherited.counter == stream);
   };
   auto start = Ranges::reverse_iterator{own.lower_bound(Key{tier + 1, 0, 0})};
   for (int tries = 0; tries < most_tries && start != own.rend() && start->tier == tier; ++tries, ++start) {
@@ -158,20 +158,20 @@ Allocation* Arena::take_joined(std::size_t bytes, Timeline* stream, int tier) {
 void Arena::give(Allocation& block) {
   taken_ -= block.bytes;
   AddressIndex::remove(block);
-  place(block);
+  origin(block);
 }
 
-void Arena::place(Allocation& block) {
+void Arena::origin(Allocation& block) {
   if (BlockCache::fold_uses(block)) return join_and_list(block);
   // The use on its own stream comes last, and once that alone is left, the stream may have it again.
   block.inherited = block.uses.front();
-  backlogs_[block.inherited.timeline].by_tick.insert(block);
+  backlogs_[block.inherited.counter].by_tick.insert(block);
   pending_ += block.bytes;
 }
 
 void Arena::join_and_list(Allocation& range) {
   const auto can_join = [&](const Allocation* other) {
-    return other != nullptr && other->is_free && other->inherited.timeline == range.inherited.timeline;
+    return other != nullptr && other->is_free && other->inherited.counter == range.inherited.counter;
   };
   while (can_join(range.after)) {
     unlist(*range.after);
@@ -188,15 +188,15 @@ void Arena::join_and_list(Allocation& range) {
 
 std::vector<Point> Arena::awaited_points() const {
   std::vector<Point> points;
-  for (const auto& [timeline, backlog] : backlogs_) {
-    if (!backlog.by_tick.empty()) points.push_back({timeline, backlog.by_tick.rbegin()->inherited.tick});
+  for (const auto& [counter, backlog] : backlogs_) {
+    if (!backlog.by_tick.empty()) points.push_back({counter, backlog.by_tick.rbegin()->inherited.tick});
   }
   return points;
 }
 
 void Arena::settle() {
-  for (auto& [timeline, backlog] : backlogs_) {
-    while (!backlog.by_tick.empty() && timeline->has_passed(backlog.by_tick.begin()->inherited.tick)) {
+  for (auto& [counter, backlog] : backlogs_) {
+    while (!backlog.by_tick.empty() && counter->has_passed(backlog.by_tick.begin()->inherited.tick)) {
       Allocation& range = *backlog.by_tick.begin();
       if (range.is_free) {
         unlist(range);
@@ -205,7 +205,7 @@ void Arena::settle() {
       } else {
         backlog.by_tick.erase(backlog.by_tick.begin());
         pending_ -= range.bytes;
-        place(range);
+        origin(range);
       }
     }
   }

@@ -10,7 +10,7 @@ namespace suri::detail {
 
 /// Best-fit placement in segments taken from the driver. A free range is idle, or waits for one point,
 /// its `inherited`; work on that point's stream may use it at once. A block with uses on several streams
-/// is parked until only one is left. No call takes more than logarithmic time for each range that it
+/// is unavailable until only one is left. No call takes more than logarithmic time for each range that it
 /// changes. The owner locks.
 class Arena {
  public:
@@ -26,17 +26,17 @@ class Arena {
   Allocation& add_segment(Segment segment, std::size_t bytes);
 
   /// The smallest range that is idle or waits for `stream`, cut to size. Null if there is none.
-  Allocation* take(std::size_t bytes, Timeline* stream);
+  Allocation* take(std::size_t bytes, WorkCounter* stream);
   /// The same from any tier.
-  Allocation* take_anywhere(std::size_t bytes, Timeline* stream);
+  Allocation* take_anywhere(std::size_t bytes, WorkCounter* stream);
   /// The same from a range that waits for any stream.
   Allocation* take_pending(std::size_t bytes);
   /// Takes back a dropped block, whatever its uses.
   void give(Allocation& block);
 
-  /// The latest point that anything waits for, on each timeline.
+  /// The latest point that anything waits for, on each work counter.
   [[nodiscard]] std::vector<Point> awaited_points() const;
-  /// Moves on what waited for points that are known to have passed.
+  /// Makes the ranges whose points are known to have passed idle, or has them wait for their next point.
   void settle();
 
   /// Removes a segment that is idle as a whole, the smallest first. Its address is null if there is none.
@@ -67,27 +67,27 @@ class Arena {
   };
   using Ranges = RangeSet<&Allocation::by_size, SizeOf>;
 
-  /// What waits for one timeline.
+  /// What waits for one work counter.
   struct Backlog {
     Ranges free;
-    /// The free ranges and the parked blocks.
+    /// The free ranges, and the blocks that wait for other streams too.
     RangeSet<&Allocation::by_state, TickOf> by_tick;
   };
 
   static Allocation* best_fit(Ranges& ranges, std::size_t bytes, int tier);
-  Allocation* take_in_tier(std::size_t bytes, Timeline* stream, int tier);
-  Allocation* take_joined(std::size_t bytes, Timeline* stream, int tier);
+  Allocation* take_in_tier(std::size_t bytes, WorkCounter* stream, int tier);
+  Allocation* take_joined(std::size_t bytes, WorkCounter* stream, int tier);
   Allocation& make_range();
   void list(Allocation& range);
   void unlist(Allocation& range);
-  void place(Allocation& block);
+  void origin(Allocation& block);
   void join_and_list(Allocation& range);
   void absorb_next(Allocation& range);
   Allocation& cut(Allocation& range, std::size_t bytes);
 
   Ranges idle_;
   RangeSet<&Allocation::by_state, SizeOf> idle_segments_;
-  std::map<Timeline*, Backlog> backlogs_;
+  std::map<WorkCounter*, Backlog> backlogs_;
   std::deque<Allocation> records_;
   std::vector<Allocation*> spare_records_;
   std::size_t taken_ = 0;

@@ -29,14 +29,14 @@ class alignas(cache_line) BlockCache {
   }
 
   /// A block of exactly this rounded size that is idle or waits only for `stream`, or null.
-  Allocation* take(std::size_t bytes, const Timeline* stream) noexcept {
+  Allocation* take(std::size_t bytes, const WorkCounter* stream) noexcept {
     constexpr int most_tries = 8;
     const std::scoped_lock lock{lock_};
     Allocation** link = &bins_[bin_of(bytes)];
     for (int tries = 0; *link != nullptr && tries < most_tries; ++tries, link = &(*link)->next_cached) {
       Allocation& block = **link;
       if (block.bytes != bytes || !fold_uses(block) ||
-          !(has_passed(block.inherited) || block.inherited.timeline == stream)) {
+          !(has_passed(block.inherited) || block.inherited.counter == stream)) {
         continue;
       }
       *link = block.next_cached;

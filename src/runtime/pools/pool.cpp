@@ -18,8 +18,8 @@ constexpr std::size_t always_kept = 64 * mebibyte;
 constexpr std::size_t kept_for_small = 16 * mebibyte;
 
 constexpr auto peak_life = 10s;
-constexpr auto patience = 1s;
-constexpr auto nap = 100us;
+constexpr auto timeout = 1s;
+constexpr auto sleep_time = 100us;
 
 constinit std::atomic<Pool*> latest_pool{nullptr};
 
@@ -29,22 +29,22 @@ std::size_t segment_for(std::size_t bytes, std::size_t peak) {
   return (ample / bytes * bytes + segment_granule - 1) / segment_granule * segment_granule;
 }
 
-bool can_observe(Point point) { return point.timeline->can_observe(point.tick); }
+bool can_poll(Point point) { return point.counter->can_poll(point.tick); }
 
 /// Waits for the devices of streams that are gone, or that the user no longer hands to suri.
-bool drain_unobservable(const std::vector<Point>& points, std::chrono::nanoseconds longest) {
+bool drain_unpollable(const std::vector<Point>& points, std::chrono::nanoseconds longest) {
   bool has_drained = false;
   for (const Point point : points) {
-    if (has_passed(point) || can_observe(point)) continue;
-    if (!point.timeline->runtime.drain_if_moving(point.timeline->device, longest)) break;
+    if (has_passed(point) || can_poll(point)) continue;
+    if (!point.counter->runtime.try_drain(point.counter->device, longest)) break;
     has_drained = true;
   }
   return has_drained;
 }
 
-Allocation& hand_out(Allocation& block, const StreamHandle& home, Timeline* timeline) noexcept {
+Allocation& hand_out(Allocation& block, const StreamHandle& home, WorkCounter* counter) noexcept {
   block.home = home;
-  block.home_timeline = timeline;
+  block.home_counter = counter;
   block.holders.store(1, std::memory_order_release);
   return block;
 }
@@ -81,7 +81,7 @@ Allocation& Pool::allocate(std::size_t bytes, const StreamHandle& stream, bool i
     Allocation& block =
         take_or_make(cache_in(shards_[this_thread_shard()][0]), bytes, nullptr, nullptr, slack);
     block.holds_zeros = false;
-    hand_out(block, home, state != nullptr ? static_cast<Timeline*>(state) : borrowed.detach());
+    hand_out(block, home, state != nullptr ? static_cast<WorkCounter*>(state) : borrowed.detach());
     capture->hold(block);
     return block;
   }
@@ -100,11 +100,11 @@ Allocation& Pool::allocate_idle(std::size_t bytes, std::size_t own_slack) {
                   {}, nullptr);
 }
 
-Allocation& Pool::take_or_make(BlockCache& cache, std::size_t bytes, Timeline* timeline, void* stream,
+Allocation& Pool::take_or_make(BlockCache& cache, std::size_t bytes, WorkCounter* counter, void* stream,
                                std::size_t own_slack) {
   if (bytes > largest_request) fail_out_of_memory(bytes);
-  const Request request{bytes, BlockCache::round_up(bytes), own_slack, timeline, stream};
-  Allocation* block = cache.take(request.bytes, timeline);
+  const Request request{bytes, BlockCache::round_up(bytes), own_slack, counter, stream};
+  Allocation* block = cache.take(request.bytes, counter);
   if (block == nullptr) {
     block = &find_or_make(cache, request);
     block->pool = this;
@@ -125,17 +125,17 @@ Allocation& Pool::find_or_make(BlockCache& cache, const Request& request) try {
 
 Allocation* Pool::find(BlockCache& cache, const Request& request) {
   std::unique_lock lock{mutex_};
-  // Placement is good only if it sees most of what is free.
+  // The arena fragments if much of the free memory sits in caches, where best fit cannot see it.
   if (cache.bytes() > std::max(always_kept, peak_needed_) / 16) flush(cache);
-  if (Allocation* block = arena_.take(request.bytes, request.timeline)) return block;
+  if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
   flush(cache);
   arena_.settle();
-  if (Allocation* block = arena_.take(request.bytes, request.timeline)) return block;
+  if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
 
-  // Gathering polls every stream and empties every cache. Where that is needed often, a little more
-  // memory is the better buy.
+  // Collecting polls every stream and empties every cache. Where that would happen often, it is cheaper
+  // to take a little more memory.
   const auto now = Clock::now();
-  const bool is_frequent = now - std::exchange(last_gather_, now) < 10ms;
+  const bool is_frequent = now - std::exchange(last_collection_, now) < 10ms;
   const std::size_t size = segment_for(request.bytes, 0);
   if (!is_frequent || caches_.size() == 1 || held_ + size > always_kept) return nullptr;
   lock.unlock();
@@ -148,17 +148,17 @@ void Pool::flush(BlockCache& cache) {
 }
 
 /// Moves all that was dropped to the arena, and returns the points that some of it still waits for.
-std::vector<Point> Pool::gather() {
+std::vector<Point> Pool::collect_dropped() {
   std::unique_lock lock{mutex_};
   for (BlockCache& cache : caches_) flush(cache);
   std::vector<Point> polled;
-  // A parked block shows its next point only once its first has passed.
+  // A block that several streams use waits for one point at a time, so polling may bring up new ones.
   for (std::vector<Point> points;;) {
     arena_.settle();
     points = arena_.awaited_points();
     if (points.empty()) stalls_ = 0;
     const auto is_new = [&](Point point) {
-      return !std::ranges::binary_search(polled, point.timeline, {}, &Point::timeline);
+      return !std::ranges::binary_search(polled, point.counter, {}, &Point::counter);
     };
     std::vector<Point> fresh;
     std::ranges::copy_if(points, std::back_inserter(fresh), is_new);
@@ -166,7 +166,7 @@ std::vector<Point> Pool::gather() {
     lock.unlock();
     std::ranges::for_each(fresh, poll);
     polled.insert(polled.end(), fresh.begin(), fresh.end());
-    std::ranges::sort(polled, {}, &Point::timeline);
+    std::ranges::sort(polled, {}, &Point::counter);
     lock.lock();
   }
 }
@@ -182,8 +182,8 @@ Pool::Plan Pool::plan(const Request& request) {
   const std::size_t aim = std::min(most, std::max(always_kept, peak_needed_ + peak_needed_ / 4));
   Plan plan{segment_for(request.bytes, peak_in_use_), held_, false};
   if (held_ + plan.segment_bytes <= aim) return plan;
-  if (runtime.driver.free_waits(kind)) {
-    // Segments that are too small have to stay, so there must be few sizes.
+  if (runtime.api.free_waits(kind)) {
+    // Freeing would wait for the device, so outgrown segments stay. Powers of two keep them few.
     if (arena_.has_idle_segment()) plan.segment_bytes = std::bit_ceil(plan.segment_bytes);
   } else if (arena_.has_idle_segment()) {
     plan.keep = aim - std::min(aim, plan.segment_bytes);
@@ -198,9 +198,9 @@ Pool::Plan Pool::plan(const Request& request) {
 Allocation& Pool::make(const Request& request) {
   const std::size_t most = capacity();
   for (auto start = Clock::now();;) {
-    const std::vector<Point> pending = gather();
+    const std::vector<Point> pending = collect_dropped();
     std::unique_lock lock{mutex_};
-    if (Allocation* block = arena_.take(request.bytes, request.timeline)) return *block;
+    if (Allocation* block = arena_.take(request.bytes, request.counter)) return *block;
     if (in_use() + request.bytes > most) lock.unlock(), fail_out_of_memory(request.asked);
     const Plan next = plan(request);
     if (next.keep < held_) {
@@ -210,40 +210,40 @@ Allocation& Pool::make(const Request& request) {
       lock.unlock();
       Allocation* block = add_segment(next.segment_bytes, request.bytes);
       return block != nullptr ? *block : make_when_short(request);
-    } else if (Clock::now() - start > patience * (1 + stalls_)) {
+    } else if (Clock::now() - start > timeout * (1 + stalls_)) {
       ++stalls_;
       start = Clock::now();
     } else {
       lock.unlock();
-      // Polling may soon be enough.
-      const bool is_early = Clock::now() - start < 10ms && std::ranges::any_of(pending, can_observe);
-      if (is_early || !drain_unobservable(pending, patience)) std::this_thread::sleep_for(nap);
+      // Polling often frees enough within milliseconds, which spares a wait for the whole device.
+      const bool is_early = Clock::now() - start < 10ms && std::ranges::any_of(pending, can_poll);
+      if (is_early || !drain_unpollable(pending, timeout)) std::this_thread::sleep_for(sleep_time);
     }
   }
 }
 
 /// For when the driver or the limit has refused a segment.
 Allocation& Pool::make_when_short(const Request& request) {
-  for (const auto start = Clock::now();; std::this_thread::sleep_for(nap)) {
-    const std::vector<Point> pending = gather();
-    if (const std::scoped_lock lock{mutex_}; Allocation* block = arena_.take(request.bytes, request.timeline))
+  for (const auto start = Clock::now();; std::this_thread::sleep_for(sleep_time)) {
+    const std::vector<Point> pending = collect_dropped();
+    if (const std::scoped_lock lock{mutex_}; Allocation* block = arena_.take(request.bytes, request.counter))
       return *block;
     release_idle_segments(0);
     if (Allocation* block = add_segment(request.bytes, request.bytes)) return *block;
     release_in_all_pools_of_device();
     if (Allocation* block = add_segment(request.bytes, request.bytes)) return *block;
     std::unique_lock lock{mutex_};
-    if (Allocation* block = arena_.take_anywhere(request.bytes, request.timeline)) return *block;
-    const bool is_stalled = Clock::now() - start > patience;
-    // The stream can wait in this thread's place, which may be the one to let that work go.
+    if (Allocation* block = arena_.take_anywhere(request.bytes, request.counter)) return *block;
+    const bool is_stalled = Clock::now() - start > timeout;
+    // The pending work may be waiting for this thread. So take its memory, and make the stream wait instead.
     if (Allocation* block =
-            is_stalled && request.timeline != nullptr ? arena_.take_pending(request.bytes) : nullptr) {
+            is_stalled && request.counter != nullptr ? arena_.take_pending(request.bytes) : nullptr) {
       lock.unlock();
       return follow(*block, request);
     }
     lock.unlock();
-    // Any stream may be the first to finish, and another may be held for long, so none is joined.
-    if (!drain_unobservable(pending, patience) && std::ranges::none_of(pending, can_observe))
+    // Poll, and wait for no one stream: it may be blocked for long while another frees enough.
+    if (!drain_unpollable(pending, timeout) && std::ranges::none_of(pending, can_poll))
       fail_out_of_memory(request.asked);
   }
 }
@@ -252,8 +252,8 @@ Allocation& Pool::follow(Allocation& block, const Request& request) {
   const Point point = block.inherited;
   try {
     const DeviceScope scope{runtime, device};
-    const bool is_alike = !has_passed(point) && is_same_backend(point.timeline->runtime, runtime);
-    is_alike ? point.timeline->hold_back(request.stream, point.tick) : await(point);
+    const bool is_alike = !has_passed(point) && is_same_backend(point.counter->runtime, runtime);
+    is_alike ? point.counter->enqueue_wait_on(request.stream, point.tick) : await(point);
   } catch (...) {
     block.uses.assign({point});
     const std::scoped_lock lock{mutex_};
@@ -261,7 +261,7 @@ Allocation& Pool::follow(Allocation& block, const Request& request) {
     throw;
   }
   // So that the block is not taken for idle if it is dropped unused.
-  request.timeline->advance();
+  request.counter->advance();
   return block;
 }
 
@@ -276,7 +276,7 @@ Allocation* Pool::add_segment(std::size_t segment_bytes, std::size_t bytes) {
   Arena::Segment segment{nullptr, segment_bytes};
   try {
     const DeviceScope scope{runtime, device_to_select()};
-    segment.address = static_cast<std::byte*>(runtime.driver.try_allocate(segment_bytes, kind));
+    segment.address = static_cast<std::byte*>(runtime.api.try_allocate(segment_bytes, kind));
   } catch (...) {
     lock.lock();
     set_held(held_ - segment_bytes);
@@ -297,7 +297,7 @@ void Pool::release_idle_segments(std::size_t keep) {
     lock.unlock();
     const auto deallocate = [this, segment] {
       const DeviceScope scope{runtime, device_to_select()};
-      return runtime.driver.deallocate(segment.address, kind), true;
+      return runtime.api.deallocate(segment.address, kind), true;
     };
     try {
       deallocate();
@@ -316,7 +316,7 @@ void Pool::release_in_all_pools_of_device() {
     if (other == this || !is_same_backend(other->runtime, runtime) || !competes ||
         statistics().limit != MemoryPool::unlimited)
       continue;
-    other->gather();
+    other->collect_dropped();
     other->release_idle_segments(0);
   }
 }
@@ -337,19 +337,19 @@ void Pool::shrink() noexcept {
     if (const auto now = Clock::now(); now >= peak_time_ + peak_life) {
       peak_needed_ = peak_in_use_ = in_use();
       peak_time_ = now;
-      stranded_ = 0;
+      unreleasable_ = 0;
     }
     set_held(held_);
     const std::size_t keep = bound();
-    // Gathering empties every cache, so it is not repeated in vain.
-    if (held_ <= keep || held_ - in_use() < stranded_ + segment_granule) return;
+    // Collecting empties every cache, so it is not repeated in vain.
+    if (held_ <= keep || held_ - in_use() < unreleasable_ + segment_granule) return;
     lock.unlock();
-    const bool is_settled = gather().empty();
+    const bool is_settled = collect_dropped().empty();
     lock.lock();
-    stranded_ = is_settled && !arena_.has_idle_segment() ? held_ - in_use() : 0;
+    unreleasable_ = is_settled && !arena_.has_idle_segment() ? held_ - in_use() : 0;
     if (!arena_.has_idle_segment()) return;
     lock.unlock();
-    for (int number = 0; number < runtime.device_count && runtime.driver.free_waits(kind); ++number) {
+    for (int number = 0; number < runtime.device_count && runtime.api.free_waits(kind); ++number) {
       if (runtime.device(number).is_used && !runtime.drains_within(number, {})) return;
     }
     release_idle_segments(keep);
@@ -377,7 +377,7 @@ void Pool::fail_out_of_memory(std::size_t bytes) {
   const PoolStatistics now = statistics();
   Message name;
   if (kind == MemoryKind::device) {
-    name.append("memory on %s device %d", runtime.driver.traits.name, device);
+    name.append("memory on %s device %d", runtime.api.traits.name, device);
   } else {
     name.append("%s memory", kind == MemoryKind::pinned ? "pinned" : "managed");
   }
@@ -399,14 +399,14 @@ void Pool::set_limit(std::size_t bytes) {
     limit_ = bytes;
     if (held_ <= limit_) return;
   }
-  gather();
+  collect_dropped();
   release_idle_segments(bytes);
 }
 
 void Pool::trim() {
   require_usable(runtime, device);
   runtime.retry_cleanups();
-  if (drain_unobservable(gather(), {})) gather();
+  if (drain_unpollable(collect_dropped(), {})) collect_dropped();
   release_idle_segments(0);
   const std::scoped_lock lock{mutex_};
   peak_held_ = held_;

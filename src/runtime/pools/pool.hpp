@@ -53,7 +53,7 @@ class Pool {
     std::size_t bytes;
     std::size_t slack;
     /// The stream whose pending work does not stand in the way, if any.
-    Timeline* timeline;
+    WorkCounter* counter;
     void* stream;
   };
 
@@ -66,14 +66,14 @@ class Pool {
   };
 
   BlockCache& cache_in(std::atomic<BlockCache*>& slot);
-  Allocation& take_or_make(BlockCache& cache, std::size_t bytes, Timeline* timeline, void* stream,
+  Allocation& take_or_make(BlockCache& cache, std::size_t bytes, WorkCounter* counter, void* stream,
                            std::size_t own_slack);
   Allocation& find_or_make(BlockCache& cache, const Request& request);
   Allocation* find(BlockCache& cache, const Request& request);
   Allocation& make(const Request& request);
   Allocation& make_when_short(const Request& request);
   Allocation& follow(Allocation& block, const Request& request);
-  std::vector<Point> gather();
+  std::vector<Point> collect_dropped();
   Allocation* add_segment(std::size_t segment_bytes, std::size_t bytes);
   void release_idle_segments(std::size_t keep);
   void release_in_all_pools_of_device();
@@ -100,7 +100,7 @@ class Pool {
   std::mutex mutex_;
   std::deque<BlockCache> caches_;
   Arena arena_;
-  Clock::time_point last_gather_;
+  Clock::time_point last_collection_;
   std::size_t held_ = 0;
   std::size_t peak_held_ = 0;
   std::size_t peak_in_use_ = 0;
@@ -108,7 +108,7 @@ class Pool {
   std::size_t peak_needed_ = 0;
   Clock::time_point peak_time_;
   /// The free bytes that shrink() last found in segments that live buffers keep.
-  std::size_t stranded_ = 0;
+  std::size_t unreleasable_ = 0;
   /// How often pending work has not ended in time, since there last was none. Each doubles the bound.
   int stalls_ = 0;
   std::size_t limit_ = MemoryPool::unlimited;

@@ -6,14 +6,14 @@
 
 namespace suri::detail {
 
-/// Counts the work enqueued on a stream, and how much of it is known to be done. Timelines are
+/// Counts the work enqueued on a stream, and how much of it is known to be done. WorkCounters are
 /// recycled but never destroyed, and their counts only grow, so an old Point stays meaningful.
-class Timeline {
+class WorkCounter {
  public:
-  Timeline(Runtime& runtime, int device) : runtime{runtime}, device{device} {}
-  Timeline(const Timeline&) = delete;
-  Timeline& operator=(const Timeline&) = delete;
-  virtual ~Timeline() = default;
+  WorkCounter(Runtime& runtime, int device) : runtime{runtime}, device{device} {}
+  WorkCounter(const WorkCounter&) = delete;
+  WorkCounter& operator=(const WorkCounter&) = delete;
+  virtual ~WorkCounter() = default;
 
   /// The point after all work counted so far.
   [[nodiscard]] Point end() noexcept { return {this, issued_.load(std::memory_order_acquire)}; }
@@ -35,10 +35,10 @@ class Timeline {
   virtual bool poll(std::uint64_t tick) = 0;
 
   /// Makes a native stream of the same runtime wait until `tick` has passed.
-  virtual void hold_back(void* stream, std::uint64_t tick) = 0;
+  virtual void enqueue_wait_on(void* stream, std::uint64_t tick) = 0;
 
   /// Whether polling could ever show that `tick` has passed, without the user's help.
-  virtual bool can_observe(std::uint64_t tick) = 0;
+  virtual bool can_poll(std::uint64_t tick) = 0;
 
   Runtime& runtime;
   const int device;
@@ -49,16 +49,16 @@ class Timeline {
 };
 
 inline bool has_passed(Point point) noexcept {
-  return point.timeline == nullptr || point.timeline->has_passed(point.tick);
+  return point.counter == nullptr || point.counter->has_passed(point.tick);
 }
 
-inline bool poll(Point point) { return has_passed(point) || point.timeline->poll(point.tick); }
+inline bool poll(Point point) { return has_passed(point) || point.counter->poll(point.tick); }
 
 inline void note_passed(Point point) noexcept {
-  if (point.timeline != nullptr) point.timeline->note_passed(point.tick);
+  if (point.counter != nullptr) point.counter->note_passed(point.tick);
 }
 
-/// Blocks the calling thread. For a point that cannot be observed, it waits for the whole device.
+/// Blocks the calling thread. For a point that cannot be polled, it waits for the whole device.
 void await(Point point);
 
 }  // namespace suri::detail

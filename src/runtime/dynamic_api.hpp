@@ -1,19 +1,19 @@
-// How the library calls a backend: `driver.name(arguments...)` for each function of base/members.inc.
+// How the library calls a backend: `api.name(arguments...)` for each function of base/members.inc.
 #pragma once
 
-#include <suri/detail/driver.hpp>
+#include <suri/detail/member_table.hpp>
 
 namespace suri::detail {
 
 template <class Signature>
-class DriverCall;
+class DynamicCall;
 
 /// A function that returns a status. It throws an Error on a failure, and does nothing if the backend lacks
 /// it.
 template <class... Parameters>
-class DriverCall<members::Signature<members::Status, Parameters...>> {
+class DynamicCall<members::Signature<members::Status, Parameters...>> {
  public:
-  DriverCall(const MemberTable& table, const char* name, int (*function)(Untyped<Parameters>...))
+  DynamicCall(const MemberTable& table, const char* name, int (*function)(Untyped<Parameters>...))
       : table_{table}, name_{name}, function_{function} {}
 
   void operator()(Untyped<Parameters>... arguments, Site site = Site::here()) const {
@@ -40,10 +40,10 @@ class DriverCall<members::Signature<members::Status, Parameters...>> {
 
 /// The result of an `Out` parameter is returned.
 template <class T, class... Parameters>
-class DriverCall<members::Signature<members::Status, members::Out<T>, Parameters...>>
-    : public DriverCall<members::Signature<members::Status, members::InOut<T>, Parameters...>> {
+class DynamicCall<members::Signature<members::Status, members::Out<T>, Parameters...>>
+    : public DynamicCall<members::Signature<members::Status, members::InOut<T>, Parameters...>> {
  public:
-  using DriverCall<members::Signature<members::Status, members::InOut<T>, Parameters...>>::DriverCall;
+  using DynamicCall<members::Signature<members::Status, members::InOut<T>, Parameters...>>::DynamicCall;
 
   Untyped<T> operator()(Untyped<Parameters>... arguments, Site site = Site::here()) const {
     Untyped<T> result{};
@@ -53,11 +53,11 @@ class DriverCall<members::Signature<members::Status, members::Out<T>, Parameters
 };
 
 template <class Signature>
-struct DriverQuery;
+struct DynamicQuery;
 
 /// A function that cannot fail. It gives zero if the backend lacks it.
 template <class Result, class... Parameters>
-struct DriverQuery<members::Signature<Result, Parameters...>> {
+struct DynamicQuery<members::Signature<Result, Parameters...>> {
   Untyped<Result> operator()(Untyped<Parameters>... arguments) const {
     return function != nullptr ? function(arguments...) : Untyped<Result>();
   }
@@ -65,18 +65,18 @@ struct DriverQuery<members::Signature<Result, Parameters...>> {
   Untyped<Result> (*function)(Untyped<Parameters>...);
 };
 
-class Driver {
+class DynamicApi {
  public:
-  explicit Driver(const MemberTable& table) : traits{table} {}
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
+  explicit DynamicApi(const MemberTable& table) : traits{table} {}
+  DynamicApi(const DynamicApi&) = delete;
+  DynamicApi& operator=(const DynamicApi&) = delete;
 
   const MemberTable traits;
 
 #define SURI_CONSTANT(...)
 #define SURI_CALL(need, member, ...) \
-  const DriverCall<members::member::Type> member{traits, #member, traits.member};
-#define SURI_QUERY(need, result, member, ...) const DriverQuery<members::member::Type> member{traits.member};
+  const DynamicCall<members::member::Type> member{traits, #member, traits.member};
+#define SURI_QUERY(need, result, member, ...) const DynamicQuery<members::member::Type> member{traits.member};
 #include <suri/base/members.inc>
 
   [[nodiscard]] bool stream_is_done(void* stream) const {

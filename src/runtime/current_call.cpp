@@ -5,7 +5,7 @@ namespace suri::detail {
 namespace {
 
 void describe_call(const void* subject, Message& message, ErrorKind kind) noexcept {
-  const auto& call = *static_cast<const Context*>(subject);
+  const auto& call = *static_cast<const CurrentCall*>(subject);
   const StreamHandle& stream = call.stream;
   message.append("\n  in %s", call.name);
   if (stream.label_size > 0) message.append(" \"%.*s\"", stream.label_size, stream.label);
@@ -15,11 +15,11 @@ void describe_call(const void* subject, Message& message, ErrorKind kind) noexce
 
 }  // namespace
 
-Context::Context(const StreamHandle& stream, const char* name, Site site) noexcept
+CurrentCall::CurrentCall(const StreamHandle& stream, const char* name, Site site) noexcept
     : stream{stream}, name{name}, site{site}, outer_{error_context.subject} {
   error_context = {describe_call, this};
 }
 
-Context::~Context() { error_context.subject = outer_; }
+CurrentCall::~CurrentCall() { error_context.subject = outer_; }
 
 }  // namespace suri::detail

@@ -3,22 +3,22 @@
 #include <deque>
 #include <vector>
 
-#include "runtime/driver.hpp"
+#include "runtime/dynamic_api.hpp"
 
 namespace suri::detail {
 
 /// Events on one stream, each for a tick, that show how far it has come. The owner locks.
-class Fences {
+class ProgressEvents {
  public:
   /// When there are too many, the newest is moved on instead.
-  void record(Driver& driver, void* stream, std::uint64_t tick);
+  void record(DynamicApi& api, void* stream, std::uint64_t tick);
   /// Takes back the last record, which turned out to be captured.
   void retract() noexcept;
   /// Forgets all records, without asking about any.
   void clear() noexcept;
 
   /// The latest tick that the events show to have passed, or 0.
-  std::uint64_t poll(Driver& driver);
+  std::uint64_t poll(DynamicApi& api);
 
   [[nodiscard]] bool has_spare() const noexcept { return !spare_.empty(); }
 
@@ -26,13 +26,13 @@ class Fences {
   [[nodiscard]] void* covering(std::uint64_t tick) const noexcept;
 
  private:
-  struct Fence {
+  struct Record {
     std::uint64_t tick;
     void* event;
   };
 
   /// Oldest first.
-  std::deque<Fence> pending_;
+  std::deque<Record> pending_;
   /// It has room for all events.
   std::vector<void*> spare_;
 };
