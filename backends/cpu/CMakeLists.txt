@@ -1,10 +1,10 @@
 # The CPU backend is part of the core library, since GPU backends stage their copies on its threads.
 target_sources(suri_cpu PRIVATE
-  crew.cpp
   graphs.cpp
   host_threads.cpp
   memory.cpp
   queue.cpp
+  scheduler.cpp
   settings.cpp
   spin.cpp
   status.cpp

@@ -7,14 +7,14 @@
 namespace suri {
 namespace cpu {
 
-struct Recorder {
+struct Capture {
   std::uint64_t id = 0;
   Stream* origin = nullptr;
   std::vector<Task> tasks;
   /// What comes before the end of each stream in the capture.
   std::map<Stream*, CaptureClock> clocks;
   std::vector<std::shared_ptr<void>> kept;
-  bool is_spoilt = false;
+  bool is_invalidated = false;
   bool has_ended = false;
 };
 
@@ -23,14 +23,14 @@ namespace {
 std::mutex capture_mutex;
 std::uint64_t last_capture_id = 0;
 
-Status spoil(Recorder& recorder) {
-  recorder.is_spoilt = true;
+Status invalidate(Capture& capture) {
+  capture.is_invalidated = true;
   return Status::illegal_in_capture;
 }
 
-void join(Stream& stream, const std::shared_ptr<Recorder>& recorder) {
-  recorder->clocks[&stream];
-  stream.recorder = recorder;
+void join(Stream& stream, const std::shared_ptr<Capture>& capture) {
+  capture->clocks[&stream];
+  stream.capture = capture;
   stream.is_capturing = true;
 }
 
@@ -38,39 +38,39 @@ void join(Stream& stream, const std::shared_ptr<Recorder>& recorder) {
 
 Status capture_task(Stream& stream, Task task) {
   const std::scoped_lock lock{capture_mutex};
-  if (!stream.recorder || stream.recorder->is_spoilt) return Status::capture_invalidated;
-  stream.recorder->tasks.push_back(std::move(task));
-  ++stream.recorder->clocks[&stream][&stream];
+  if (!stream.capture || stream.capture->is_invalidated) return Status::capture_invalidated;
+  stream.capture->tasks.push_back(std::move(task));
+  ++stream.capture->clocks[&stream][&stream];
   return Status::success;
 }
 
 Status capture_record(Event& event, Stream& stream) {
   const std::scoped_lock lock{capture_mutex};
-  if (!stream.recorder || stream.recorder->is_spoilt) return Status::capture_invalidated;
-  event.write({{}, {}, stream.recorder, std::make_shared<CaptureClock>(stream.recorder->clocks[&stream])});
+  if (!stream.capture || stream.capture->is_invalidated) return Status::capture_invalidated;
+  event.write({{}, {}, stream.capture, std::make_shared<CaptureClock>(stream.capture->clocks[&stream])});
   return Status::success;
 }
 
 Status capture_wait(Stream& stream, const Event::Record& record) {
   const std::scoped_lock lock{capture_mutex};
-  if (!record.recorder && record.position.queue == nullptr) return Status::success;
+  if (!record.capture && record.position.queue == nullptr) return Status::success;
   // No dependency crosses the edge of a capture.
-  if (stream.recorder && stream.recorder != record.recorder) return spoil(*stream.recorder);
-  if (!record.recorder || record.recorder->has_ended) return Status::invalid_value;
-  join(stream, record.recorder);
-  CaptureClock& clock = record.recorder->clocks[&stream];
+  if (stream.capture && stream.capture != record.capture) return invalidate(*stream.capture);
+  if (!record.capture || record.capture->has_ended) return Status::invalid_value;
+  join(stream, record.capture);
+  CaptureClock& clock = record.capture->clocks[&stream];
   for (const auto& [other, count] : *record.clock) clock[other] = std::max(clock[other], count);
   return Status::success;
 }
 
-Status spoil_capture(Stream& stream) {
+Status invalidate_capture(Stream& stream) {
   const std::scoped_lock lock{capture_mutex};
-  return stream.recorder ? spoil(*stream.recorder) : Status::illegal_in_capture;
+  return stream.capture ? invalidate(*stream.capture) : Status::illegal_in_capture;
 }
 
-Status spoil_capture(Recorder& recorder) {
+Status invalidate_capture(Capture& capture) {
   const std::scoped_lock lock{capture_mutex};
-  return spoil(recorder);
+  return invalidate(capture);
 }
 
 }  // namespace cpu
@@ -80,11 +80,11 @@ using cpu::Status;
 Status CpuApi::capture_begin(NativeStream stream) {
   if (const Status status = cpu::callable(); status != success) return status;
   const std::scoped_lock lock{cpu::capture_mutex};
-  if (stream == nullptr || stream->recorder) return Status::illegal_in_capture;
-  const auto recorder = std::make_shared<cpu::Recorder>();
-  recorder->id = ++cpu::last_capture_id;
-  recorder->origin = stream;
-  cpu::join(*stream, recorder);
+  if (stream == nullptr || stream->capture) return Status::illegal_in_capture;
+  const auto capture = std::make_shared<cpu::Capture>();
+  capture->id = ++cpu::last_capture_id;
+  capture->origin = stream;
+  cpu::join(*stream, capture);
   return success;
 }
 
@@ -98,34 +98,34 @@ Status CpuApi::capture_id(std::uint64_t* id, NativeStream stream) {
   *id = 0;
   if (stream == nullptr || !stream->is_capturing) return success;
   const std::scoped_lock lock{cpu::capture_mutex};
-  if (stream->recorder) *id = stream->recorder->id;
+  if (stream->capture) *id = stream->capture->id;
   return success;
 }
 
 Status CpuApi::capture_keep(NativeStream stream, void (*release)(void*), void* data) {
   const std::scoped_lock lock{cpu::capture_mutex};
-  if (stream == nullptr || !stream->recorder) return Status::invalid_value;
-  stream->recorder->kept.emplace_back(data, release);
+  if (stream == nullptr || !stream->capture) return Status::invalid_value;
+  stream->capture->kept.emplace_back(data, release);
   return success;
 }
 
 Status CpuApi::capture_end(NativeGraph* graph, NativeStream stream) {
-  // Declared first, so that a failure lets go of them outside the lock.
+  // Declared before the lock, so that after a failure their release functions run outside it.
   std::vector<std::shared_ptr<void>> kept;
   const std::scoped_lock lock{cpu::capture_mutex};
-  if (stream == nullptr || !stream->recorder || stream->recorder->origin != stream)
+  if (stream == nullptr || !stream->capture || stream->capture->origin != stream)
     return Status::invalid_value;
-  const std::shared_ptr<cpu::Recorder> recorder = stream->recorder;
-  std::vector<cpu::Task> tasks = std::move(recorder->tasks);
-  kept = std::move(recorder->kept);
-  recorder->has_ended = true;
+  const std::shared_ptr<cpu::Capture> capture = stream->capture;
+  std::vector<cpu::Task> tasks = std::move(capture->tasks);
+  kept = std::move(capture->kept);
+  capture->has_ended = true;
   bool is_joined = true;
-  for (auto& [member, clock] : recorder->clocks) {
-    is_joined = is_joined && clock[member] == recorder->clocks[stream][member];
+  for (auto& [member, clock] : capture->clocks) {
+    is_joined = is_joined && clock[member] == capture->clocks[stream][member];
     member->is_capturing = false;
-    member->recorder.reset();
+    member->capture.reset();
   }
-  if (recorder->is_spoilt) return Status::capture_invalidated;
+  if (capture->is_invalidated) return Status::capture_invalidated;
   if (!is_joined) return Status::capture_unjoined;
   if (graph == nullptr) return success;
   if (*graph == nullptr) *graph = new cpu::Graph;
@@ -139,7 +139,7 @@ Status CpuApi::graph_launch(NativeGraph graph, NativeStream stream) {
   if (const Status status = cpu::callable(); status != success) return status;
   cpu::Stream& target = cpu::resolve(stream);
   if (graph == nullptr || target.id == 0) return Status::invalid_handle;
-  if (target.is_capturing) return cpu::spoil_capture(target);
+  if (target.is_capturing) return cpu::invalidate_capture(target);
   const std::scoped_lock lock{graph->mutex};
   if (!graph->last_launch.is_reached()) target.queue.push(graph->last_launch);
   for (const cpu::Task& task : graph->tasks) graph->last_launch = target.queue.push(task);

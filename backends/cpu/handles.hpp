@@ -7,7 +7,7 @@
 
 namespace suri::cpu {
 
-struct Recorder;
+struct Capture;
 
 /// How many tasks of each captured stream come before a point.
 using CaptureClock = std::map<const Stream*, std::size_t>;
@@ -19,7 +19,7 @@ struct Stream {
   std::atomic<std::uint64_t> id{0};
   std::atomic<bool> is_capturing{false};
   /// Guarded by the capture mutex.
-  std::shared_ptr<Recorder> recorder;
+  std::shared_ptr<Capture> capture;
 };
 
 struct Event {
@@ -27,7 +27,7 @@ struct Event {
     Position position;
     Timestamp time;
     /// Set if the record was captured.
-    std::shared_ptr<Recorder> recorder;
+    std::shared_ptr<Capture> capture;
     std::shared_ptr<const CaptureClock> clock;
   };
 
@@ -51,7 +51,7 @@ struct Graph {
   /// In the order of recording, which respects every dependency.
   std::vector<Task> tasks;
   Position last_launch;
-  /// Let go once the graph and its launches are gone.
+  /// What `capture_keep` was given. Released once the graph is destroyed and its launches are done.
   std::vector<std::shared_ptr<void>> kept;
 };
 
@@ -67,8 +67,8 @@ Status submit(Stream* stream, Task task);
 Status capture_task(Stream& stream, Task task);
 Status capture_record(Event& event, Stream& stream);
 Status capture_wait(Stream& stream, const Event::Record& record);
-/// Spoils the capture, and returns the error of the call that did.
-Status spoil_capture(Stream& stream);
-Status spoil_capture(Recorder& recorder);
+/// For a call that is not permitted in a capture: invalidates the capture, and returns that call's error.
+Status invalidate_capture(Stream& stream);
+Status invalidate_capture(Capture& capture);
 
 }  // namespace suri::cpu

@@ -39,7 +39,7 @@ void Queue::finish_and_continue(void* queue) {
 
 const Task* Queue::finish(std::vector<Queue*>& resumed) {
   std::unique_lock lock{lock_};
-  // Freed after the lock, and after a waiter has been let go.
+  // Destroyed last, so that its destructor neither holds the lock nor delays a waiting thread.
   const Task done = std::move(tasks_.front());
   tasks_.pop_front();
   const std::uint64_t finished = finished_.load(std::memory_order_relaxed) + 1;
@@ -59,7 +59,7 @@ bool Queue::begin(const Task& task) {
   try {
     return std::visit([this](const auto& kind) { return this->begin_one(kind); }, task);
   } catch (...) {
-    // No thread or no memory, and perhaps no caller to tell.
+    // Threads or memory have run out. This may be a worker, with no caller to throw to.
     fault_with_current_exception();
     return true;
   }
@@ -95,15 +95,15 @@ bool Queue::begin_one(const Timestamp& timestamp) {
 }
 
 void Queue::work_until(std::uint64_t count) {
-  constexpr auto patience = std::chrono::milliseconds{1};
+  constexpr auto spin_limit = std::chrono::milliseconds{1};
   for (detail::Backoff backoff;;) {
-    // In this order: if the count is not reached, the ticket is of a loop before it.
-    const Ticket ticket = running_.load(std::memory_order_acquire);
+    // Read first, so that if `count` is not yet reached, this loop is one that the caller waits for.
+    const RunId run = running_.load(std::memory_order_acquire);
     const std::uint64_t finished = finished_.load(std::memory_order_acquire);
     if (finished >= count) return;
-    if (help(ticket)) {
+    if (help(run)) {
       backoff = {};
-    } else if (backoff.pause_past(patience)) {
+    } else if (backoff.pause_past(spin_limit)) {
       sleep_until(finished + 1);
       backoff = {};
     }

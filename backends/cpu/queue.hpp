@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "backends/cpu/crew.hpp"
+#include "backends/cpu/scheduler.hpp"
 #include "base/spin_lock.hpp"
 
 namespace suri::cpu {
@@ -68,7 +68,7 @@ class alignas(detail::cache_line) Queue {
   std::condition_variable_any progressed_;
 
   alignas(detail::cache_line) std::atomic<std::uint64_t> finished_{0};
-  std::atomic<Ticket> running_{0};
+  std::atomic<RunId> running_{no_run};
 };
 
 inline bool Position::is_reached() const noexcept {

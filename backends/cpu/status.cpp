@@ -24,7 +24,7 @@ constexpr std::array<StatusInfo, 12> statuses{{
     {"out_of_memory", "out of memory", ErrorKind::out_of_memory},
     {"not_permitted", "not permitted in a host function or a kernel", ErrorKind::invalid_state},
     {"illegal_in_capture", "not permitted while the stream is capturing", ErrorKind::invalid_state},
-    {"capture_invalidated", "an earlier error has spoilt the capture", ErrorKind::invalid_state},
+    {"capture_invalidated", "an earlier error has invalidated the capture", ErrorKind::invalid_state},
     {"capture_unjoined", "a stream that forked from the capture was not joined back",
      ErrorKind::invalid_state},
     {"forked", "the process was forked after the backend had started", ErrorKind::invalid_state},

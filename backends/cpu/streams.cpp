@@ -22,7 +22,7 @@ class Streams {
   Stream& make(int device) {
     const std::scoped_lock lock{mutex_};
     Stream* stream = nullptr;
-    // The oldest that was destroyed is the likeliest to have drained.
+    // Reuses a destroyed stream whose work is done. The oldest is the likeliest.
     for (std::size_t tries = std::min<std::size_t>(destroyed_.size(), 2); tries > 0 && stream == nullptr;
          --tries) {
       Stream* oldest = destroyed_.front();
@@ -170,14 +170,14 @@ Status CpuApi::stream_query(NativeStream stream) {
   if (const Status status = cpu::callable(); status != success) return status;
   cpu::Stream& target = cpu::resolve(stream);
   if (target.id == 0) return Status::invalid_handle;
-  return target.is_capturing ? cpu::spoil_capture(target) : cpu::query(target.queue.end());
+  return target.is_capturing ? cpu::invalidate_capture(target) : cpu::query(target.queue.end());
 }
 
 Status CpuApi::stream_synchronize(NativeStream stream) {
   if (const Status status = cpu::may_wait(); status != success) return status;
   cpu::Stream& target = cpu::resolve(stream);
   if (target.id == 0) return Status::invalid_handle;
-  if (target.is_capturing) return cpu::spoil_capture(target);
+  if (target.is_capturing) return cpu::invalidate_capture(target);
   target.queue.work_until(target.queue.end().count);
   return cpu::health();
 }
@@ -187,13 +187,13 @@ Status CpuApi::stream_wait_event(NativeStream stream, NativeEvent event) {
   if (event == nullptr) return Status::invalid_handle;
   const cpu::Event::Record record = event->read();
   cpu::Stream& target = cpu::resolve(stream);
-  if (target.is_capturing || record.recorder) return cpu::capture_wait(target, record);
+  if (target.is_capturing || record.capture) return cpu::capture_wait(target, record);
   return record.position.is_reached() ? success : cpu::submit(stream, record.position);
 }
 
 Status CpuApi::stream_add_callback(NativeStream stream, Callback callback, void* data) {
   if (const Status status = cpu::callable(); status != success) return status;
-  if (cpu::Stream& target = cpu::resolve(stream); target.is_capturing) return cpu::spoil_capture(target);
+  if (cpu::Stream& target = cpu::resolve(stream); target.is_capturing) return cpu::invalidate_capture(target);
   return cpu::submit(stream, [=](Status status) { callback(stream, status, data); });
 }
 
@@ -216,7 +216,7 @@ Status CpuApi::stream_wait_value(NativeStream stream, std::uint64_t* flag, std::
 Status CpuApi::launch_loop(NativeStream stream, const HostLoop& loop) {
   if (loop.count <= 0 || loop.grain <= 0) return Status::invalid_value;
   if (const Status status = cpu::callable(); status != success) return status;
-  cpu::hire_crew();
+  cpu::prepare_scheduler();
   return cpu::submit(stream, std::shared_ptr<const HostLoop>{loop.clone()});
 }
 
@@ -249,14 +249,14 @@ Status CpuApi::event_query(NativeEvent event) {
   if (const Status status = cpu::callable(); status != success) return status;
   if (event == nullptr) return Status::invalid_handle;
   const cpu::Event::Record record = event->read();
-  return record.recorder ? cpu::spoil_capture(*record.recorder) : cpu::query(record.position);
+  return record.capture ? cpu::invalidate_capture(*record.capture) : cpu::query(record.position);
 }
 
 Status CpuApi::event_synchronize(NativeEvent event) {
   if (const Status status = cpu::may_wait(); status != success) return status;
   if (event == nullptr) return Status::invalid_handle;
   const cpu::Event::Record record = event->read();
-  if (record.recorder) return cpu::spoil_capture(*record.recorder);
+  if (record.capture) return cpu::invalidate_capture(*record.capture);
   if (const auto [queue, count] = record.position; queue != nullptr) {
     event->kind == EventKind::sleeping ? queue->sleep_until(count) : queue->work_until(count);
   }

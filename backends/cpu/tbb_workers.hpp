@@ -2,19 +2,21 @@
 
 namespace suri::cpu {
 
-/// An arena of oneTBB's workers, which is never destroyed.
+/// Runs tasks on oneTBB's workers. It is never destroyed.
 class TbbWorkers {
  public:
-  /// The arena has `threads - 1` workers, in seats 1 and up. Seat 0 is for other threads.
-  explicit TbbWorkers(int threads);
+  /// Starts no thread.
+  explicit TbbWorkers(int most_workers);
 
-  void enqueue(void (*function)(void*), void* data);
+  /// For each of up to `workers` tasks that are to run at once. oneTBB starts no more threads than that for
+  /// them.
+  void enqueue(int workers, void (*function)(void* data, int workers), void* data);
+  /// Calls the function on this thread, so that oneTBB's algorithms in it may use all workers.
   void execute(void (*function)(void*), void* data);
-  static int this_seat();
 
  private:
-  struct Arena;
-  Arena* arena_;
+  class Arenas;
+  Arenas* arenas_;
 };
 
 }  // namespace suri::cpu

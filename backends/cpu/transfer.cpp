@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <suri/base/check.hpp>
 #include <suri/base/for_each_row.hpp>
 
-#include "backends/cpu/handles.hpp"
+#include "backends/cpu/scheduler.hpp"
 
 namespace suri {
 namespace {
@@ -24,8 +23,8 @@ struct Run {
   std::size_t bytes;
 };
 
-/// Calls `visit(first index, offset in the element, run)` for bytes `begin` to `end` of a box of the highest
-/// rank.
+/// Calls `visit(first index, offset in the element, run)` for bytes `begin` to `end` of a box of the
+/// highest rank.
 template <class F>
 void for_each_run(const Box& box, Index begin, Index end, F visit) {
   Index first = begin / box.element_bytes;
@@ -112,11 +111,7 @@ auto fill_loop(const BoxFill& fill) {
 
 void run_now(const HostLoop& loop) {
   if (loop.count <= 2 * bytes_per_thread) return loop.run(0, loop.count);
-  cpu::Stream* stream = nullptr;
-  SURI_CHECK(CpuApi::stream_create(&stream, Priority::high));
-  const std::unique_ptr<cpu::Stream, decltype(&CpuApi::stream_destroy)> owner{stream, CpuApi::stream_destroy};
-  SURI_CHECK(CpuApi::launch_loop(stream, loop));
-  SURI_CHECK(CpuApi::stream_synchronize(stream));
+  cpu::run_and_wait(loop);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "support/gate.hpp"
+#include "support/threads.hpp"
 
 struct SubviewPastTheEnd {
   SURI_FN void operator()(Index /*only*/, View<int> view) const { view.subview(view.size(), 1)[0] = 1; }
@@ -117,6 +118,35 @@ void no_device() {
                   [] { StreamRef{nullptr}; }, [] { suri::device_pool<Api>(); }));
 }
 
+/// Prints how many threads have started after a small copy, one of three chunks, and a large one.
+void threads() {
+  using Backend = suri::BackendApi;
+  // The vendor's runtime starts its threads here, and a sanitizer its own.
+  std::thread{[] {}}.join();
+  Backend::NativeStream native{};
+  SURI_CHECK(Backend::stream_create(&native, suri::Priority::normal));
+  SURI_CHECK(Backend::stream_synchronize(native));
+  const auto settled_count = [] {
+    return std::this_thread::sleep_for(std::chrono::milliseconds{200}), thread_count();
+  };
+  const auto before = settled_count();
+
+  const suri::Stream<Backend> stream;
+  for (const Index bytes : {64 << 10, 192 << 10, 16 << 20}) {
+    std::vector<char> from(bytes, 'x');
+    std::vector<char> to(bytes);
+    if constexpr (Backend::is_gpu) {
+      suri::Buffer<char, 1, Backend> buffer{stream, bytes};
+      suri::fill(stream, buffer, 'y');
+      suri::copy(stream, from, buffer);
+      suri::copy(stream, buffer, to);
+    } else {
+      suri::copy(stream, from, to);
+    }
+    std::printf("%td ", from == to ? settled_count() - before : -1);
+  }
+}
+
 volatile std::sig_atomic_t traps = 0;
 
 void break_at_error() {
@@ -133,6 +163,7 @@ int main(int count, char** arguments) try {
   if (scene == "fault") return fault(), 0;
   if (scene == "fork") return forks(), 0;
   if (scene == "no_device") return no_device(), 0;
+  if (scene == "threads") return threads(), 0;
   if (scene == "break") return break_at_error(), 0;
   if (scene == "cpu") return suri::Stream<suri::CpuApi>{}.synchronize(), 0;
   return 2;

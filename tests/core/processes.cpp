@@ -1,6 +1,7 @@
 // What needs a process of its own. child.cpp has the scenes.
 #include <cstdlib>
 #include <filesystem>
+#include <sstream>
 
 #include "support/suite.hpp"
 
@@ -67,6 +68,19 @@ DEVICE_TEST("with its devices hidden, a backend has none and says what to do", "
   const std::string output =
       Child{"no_device", "SURI_CPU_DEVICES=0 CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1"}.output();
   check_ends_with(output, std::string{Api::setup_advice} + "\n0 devices, 5 errors\nexit 0\n");
+}
+
+DEVICE_TEST("copies start only the CPU workers that they have chunks for", "[processes]") {
+  const int workers = suri::Device<suri::CpuApi>{0}.properties().compute_units - 1;
+  std::istringstream counts{Child{"threads"}.output()};
+  INFO(counts.str());
+  int small = -1;
+  int three_chunks = -1;
+  int large = -1;
+  counts >> small >> three_chunks >> large;
+  CHECK(small == 0);
+  CHECK((three_chunks >= 0 && three_chunks <= std::min(workers, 2)));
+  CHECK((large >= std::min(workers, 1) && large <= workers));
 }
 
 DEVICE_TEST("the environment can ask for a break at an error", "[processes]") {

@@ -1,7 +1,13 @@
 #pragma once
 
+#include <filesystem>
 #include <future>
 #include <vector>
+
+/// How many threads this process has.
+inline std::ptrdiff_t thread_count() {
+  return std::distance(std::filesystem::directory_iterator{"/proc/self/task"}, {});
+}
 
 /// Runs `function(number)` on each of `count` new threads, and counts those that return true.
 /// Catch2's assertions are for one thread only.

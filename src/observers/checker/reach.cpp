@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backends/cpu/crew.hpp"
+#include "backends/cpu/scheduler.hpp"
 #include "observers/checker/checker.hpp"
 #include "observers/checker/type_map.hpp"
 #include "runtime/pools/address_index.hpp"

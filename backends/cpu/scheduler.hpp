@@ -1,0 +1,42 @@
+// Spreads the loops of all streams over the compute threads.
+#pragma once
+
+#include <atomic>
+#include <suri/cpu/api.hpp>
+
+namespace suri::cpu {
+
+/// Names one run of a loop, so that a waiting thread helps with that run and no later one.
+using RunId = std::uint64_t;
+inline constexpr RunId no_run = 0;
+
+struct Job {
+  const HostLoop* loop;
+  Priority priority;
+  /// Receives the run's id before any item starts.
+  std::atomic<RunId>* run;
+  /// Called by the thread that ends the last item.
+  void (*finished)(void* owner);
+  void* owner;
+  /// False for the copies that a caller waits for, which a kernel's failure must not cut short.
+  bool stops_at_fault = true;
+};
+
+/// Call on a user's thread before `start`. The first loop may start on one of suri's threads while exit()
+/// runs, which is too late to initialise oneTBB.
+void prepare_scheduler();
+
+/// Returns at once. The loop must live until `finished` is called.
+void start(const Job& job);
+
+/// For a caller that waits: runs what is left of that run's items, and says if there were any.
+bool help(RunId run);
+
+/// Runs a loop that cannot throw on this thread, with one worker for each further chunk, and returns when it
+/// is done. It starts no other thread, so a program that only stages a GPU's copies pays for no more.
+void run_and_wait(const HostLoop& loop);
+
+/// Whether this thread is running a loop's items.
+bool is_in_kernel() noexcept;
+
+}  // namespace suri::cpu
