@@ -32,5 +32,6 @@ suri_example(histogram)
 suri_example(monte_carlo)
 suri_example(components)
 suri_example(conjugate_gradient)
+add_subdirectory(plugins)
 
 include(WithOthers.cmake)
