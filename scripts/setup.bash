@@ -123,7 +123,7 @@ need_rocm() {
   cmake_options+=(-DCMAKE_HIP_COMPILER=clang++-19 -DCMAKE_PREFIX_PATH="$rocm"
     -DCMAKE_HIP_COMPILER_ROCM_ROOT="$rocm"
     -DCMAKE_HIP_FLAGS="--rocm-path=$rocm --start-no-unused-arguments -L$rocm/lib --end-no-unused-arguments"
-    -DCMAKE_{EXE,SHARED}_LINKER_FLAGS="-L$rocm/lib -Wl,-rpath,$rocm/lib")
+    -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS="-L$rocm/lib -Wl,-rpath,$rocm/lib")
 }
 
 # need_preset PRESET: the compilers and libraries of a preset. Sets cmake_options.
@@ -133,11 +133,15 @@ need_preset() {
     fail "There is no preset '$1'. Name one first, such as cpu, cuda or hip, and then any options."
   need_packages g++ cmake ninja-build libboost-dev libtbb-dev
   case $1 in
-    hip-nvidia*)
+    hip-nvidia* | all-nvidia)
       need_nvcc
       [[ -d ${ROCM_PATH:-/opt/rocm} ]] && return
       need_hip_headers
       cmake_options+=(-DSURI_HIP_INCLUDE_DIR="$toolchains/hip/usr/include")
+      ;;
+    all)
+      need_nvcc
+      need_rocm
       ;;
     hip*) need_rocm ;;
     cuda*) need_nvcc ;;
@@ -145,7 +149,8 @@ need_preset() {
   esac
   # An empty list stands for the GPUs that are present.
   case $1 in
-    cuda* | hip-nvidia*) cmake_options+=(-DCMAKE_CUDA_ARCHITECTURES=) ;;
+    all) cmake_options+=(-DCMAKE_{CUDA,HIP}_ARCHITECTURES=) ;;
+    cuda* | *-nvidia*) cmake_options+=(-DCMAKE_CUDA_ARCHITECTURES=) ;;
     hip*) cmake_options+=(-DCMAKE_HIP_ARCHITECTURES=) ;;
   esac
   [[ $1 != *checked ]] || need_packages libboost-context-dev

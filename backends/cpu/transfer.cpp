@@ -23,8 +23,8 @@ struct Run {
   std::size_t bytes;
 };
 
-/// Calls `visit(first index, offset in the element, run)` for bytes `begin` to `end` of a box of the
-/// highest rank.
+/// Calls `visit(first index, offset in the element, run)` for bytes `begin` to `end` of a box of the highest
+/// rank.
 template <class F>
 void for_each_run(const Box& box, Index begin, Index end, F visit) {
   Index first = begin / box.element_bytes;

@@ -1,4 +1,7 @@
-# These pass by compiling, to which a sanitizer or a second runtime under nvcc adds nothing.
+add_test(NAME headers.layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)
+set_tests_properties(headers.layers PROPERTIES LABELS build)
+
+# The rest pass by compiling, to which a sanitizer or a second runtime under nvcc adds nothing.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=" OR SURI_HIP_PLATFORM STREQUAL "nvidia")
   return()
 endif()

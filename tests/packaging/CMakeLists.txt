@@ -4,7 +4,7 @@ set(toolchain "")
 foreach(name IN ITEMS
     SURI_BACKEND SURI_HIP_PLATFORM SURI_HIP_INCLUDE_DIR SURI_CHECKED CUDAToolkit_ROOT
     CMAKE_MAKE_PROGRAM CMAKE_PREFIX_PATH CMAKE_COMPILE_WARNING_AS_ERROR CMAKE_HIP_COMPILER_ROCM_ROOT
-    CMAKE_EXE_LINKER_FLAGS CMAKE_SHARED_LINKER_FLAGS CMAKE_CUDA_HOST_COMPILER
+    CMAKE_EXE_LINKER_FLAGS CMAKE_MODULE_LINKER_FLAGS CMAKE_SHARED_LINKER_FLAGS CMAKE_CUDA_HOST_COMPILER
     CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS
     CMAKE_CUDA_COMPILER CMAKE_CUDA_COMPILER_LAUNCHER CMAKE_CUDA_FLAGS
     CMAKE_HIP_COMPILER CMAKE_HIP_COMPILER_LAUNCHER CMAKE_HIP_FLAGS)
@@ -15,7 +15,7 @@ endforeach()
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/toolchain.cmake" "${toolchain}")
 
 set(environment "SURI_BUILD=${PROJECT_BINARY_DIR}" "CMAKE=${CMAKE_COMMAND}" "CPACK=${CMAKE_CPACK_COMMAND}"
-                "LANGUAGE_OF_KERNELS=${suri_kernel_language}")
+                "HIP_PLATFORM=${SURI_HIP_PLATFORM}" "LANGUAGE_OF_KERNELS=${suri_kernel_language}")
 list(JOIN CMAKE_${suri_kernel_language}_ARCHITECTURES " " architectures)
 list(APPEND environment "ARCHITECTURES=${architectures}")
 
@@ -41,6 +41,9 @@ suri_packaging_route(moved_prefix subdirectory)
 suri_packaging_route(cpack)
 suri_packaging_route(flags cpack)
 suri_packaging_step(missing_dependency cpack)
+if(suri_BACKENDS STREQUAL "cpu;cuda;hip")
+  suri_packaging_step(backends)
+endif()
 
 add_test(NAME packaging.first_steps COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/first_steps ${CMAKE_COMMAND})
 set_tests_properties(packaging.first_steps PROPERTIES LABELS "build;packaging" TIMEOUT 120)

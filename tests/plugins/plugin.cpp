@@ -1,6 +1,8 @@
 // Compiled once for each backend.
 #include "plugin.hpp"
 
+#include <suri/algorithm/sort.hpp>
+
 // These two have one name in all plugins, with no namespace to tell them apart.
 struct SetToIndex {
   SURI_FN void operator()(suri::Index i, suri::View<int> values) const { values[i] = static_cast<int>(i); }

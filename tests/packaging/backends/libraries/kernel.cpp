@@ -1,0 +1,10 @@
+#include <suri/device.hpp>
+
+/// The backend's name, if the file got the right compiler and its own properties.
+const char* FUNCTION() {  // NOLINT(readability-identifier-naming)
+#if defined(HAS_FILE_PROPERTIES) && (defined(__CUDACC__) || defined(__HIP__)) == SURI_HAS_GPU
+  return suri::Device<>::count() >= 0 ? suri::DefaultApi::name : "";
+#else
+  return "miscompiled";
+#endif
+}
