@@ -59,7 +59,7 @@ Index divide_down(Index value, Index step) noexcept { return value / step - (val
 struct InnerDimensions {
   [[nodiscard]] bool is_element() const noexcept { return first == box.rank; }
   [[nodiscard]] Index extent() const noexcept { return box.extents[first]; }
-  [[nodiscard]] Index stride() const noexcept { return is_element() ? 0 : box.strides[first]; }
+  [[nodiscard]] Index stride() const noexcept { return box.strides[first]; }
   [[nodiscard]] InnerDimensions slice() const noexcept {
     return {box, first + 1, span - (extent() - 1) * stride()};
   }
@@ -75,11 +75,11 @@ struct InnerDimensions {
 bool intersect(const InnerDimensions& a, const InnerDimensions& b, Index offset) noexcept {
   if (offset >= a.span || -offset >= b.span) return false;
   if (a.is_element() && b.is_element()) return true;
-  if (a.stride() < b.stride()) return intersect(b, a, -offset);
+  if (a.is_element() || (!b.is_element() && a.stride() < b.stride())) return intersect(b, a, -offset);
 
   // With equal strides both are sliced at once, since only the difference of the two indices matters.
   const Index stride = a.stride();
-  const bool slices_both = stride == b.stride();
+  const bool slices_both = !b.is_element() && stride == b.stride();
   const InnerDimensions inner_a = a.slice();
   const InnerDimensions inner_b = slices_both ? b.slice() : b;
   const Index first =

@@ -9,11 +9,11 @@
 
 namespace suri::detail {
 
+using checked::BoxUse;
 using checked::CheckedBuffer;
 using checked::Clock;
 using checked::Epoch;
 using checked::History;
-using checked::RegionUse;
 using checked::Track;
 
 namespace {
@@ -264,13 +264,12 @@ void Checker::on_begin(const ObservedOperation& operation) {
   steps.reserve(operation.operands.size());
   for (const ObservedOperand& operand : operation.operands) {
     if (operand.elements == 0) continue;
-    const Box region = box_of(operand.internal.header);
+    const Box box = box_of(operand.internal.header);
     const bool writes = operand.may_write;
-    const BufferPointer buffer = buffer_at(region.data);
+    const BufferPointer buffer = buffer_at(box.data);
     if (buffer == nullptr) continue;
     History& history = capture != nullptr ? recordings_[capture].histories[buffer] : buffer->history;
-    steps.push_back(
-        {buffer.get(), &history, {track, std::make_shared<RegionUse>(RegionUse{region, writes, origin})}});
+    steps.push_back({buffer.get(), &history, {track, std::make_shared<BoxUse>(BoxUse{box, writes, origin})}});
   }
   Clock last_launch;
   if (operation.graph != nullptr) {
@@ -309,11 +308,11 @@ void Checker::fail_dead_view(const ViewHeader& view) {
   checked::fail_dead_view(found != dropped_.end() ? &*found : nullptr);
 }
 
-void Checker::check_host(const Box& region, bool writes) {
+void Checker::check_host(const Box& box, bool writes) {
   const std::scoped_lock lock{mutex_};
-  const BufferPointer buffer = buffer_at(region.data);
+  const BufferPointer buffer = buffer_at(box.data);
   if (buffer == nullptr) return;
-  const RegionUse use{region, writes, {"the host"}};
+  const BoxUse use{box, writes, {"the host"}};
   // It is never kept, so it needs no owner.
   const checked::Access access{nullptr, {std::shared_ptr<void>{}, &use}};
   if (buffer->kind == MemoryKind::device) throw checked::host_access_to_device(*buffer, access);

@@ -43,7 +43,7 @@ class Checker final : public Observer {
   void on_graph_drop(const void* graph) override;
 
   [[noreturn]] void fail_dead_view(const ViewHeader& view);
-  void check_host(const Box& region, bool writes);
+  void check_host(const Box& box, bool writes);
   void report_live_buffers() noexcept;
 
  private:
@@ -73,7 +73,7 @@ class Checker final : public Observer {
   /// An access that each launch of a graph makes.
   struct GraphAccess {
     BufferPointer buffer;
-    std::shared_ptr<const checked::RegionUse> use;
+    std::shared_ptr<const checked::BoxUse> use;
   };
 
   struct Record {

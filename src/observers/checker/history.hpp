@@ -16,15 +16,14 @@ struct Origin {
 };
 
 /// What a call does to some elements.
-struct RegionUse {
-  Box region;
+struct BoxUse {
+  Box box;
   bool writes;
   Origin origin;
 };
 
 struct Access {
-  Access(const std::shared_ptr<Track>& track, std::shared_ptr<const RegionUse> use,
-         Site launch = {}) noexcept;
+  Access(const std::shared_ptr<Track>& track, std::shared_ptr<const BoxUse> use, Site launch = {}) noexcept;
 
   [[nodiscard]] Epoch epoch() const noexcept { return {track.get(), tick}; }
 
@@ -36,7 +35,7 @@ struct Access {
   /// Null for the host.
   std::shared_ptr<Track> track;
 
-  std::shared_ptr<const RegionUse> use;
+  std::shared_ptr<const BoxUse> use;
   /// Where the graph that it is part of was launched, if any.
   Site launch;
 };
@@ -51,7 +50,7 @@ class History {
   [[nodiscard]] const Access* find_collision(const Access& next, F is_ordered) const {
     for (auto access = accesses_.rbegin(); access != accesses_.rend(); ++access) {
       if ((next.writes || access->writes) && access->begin < next.end && next.begin < access->end &&
-          !is_ordered(access->epoch()) && overlap(access->use->region, next.use->region)) {
+          !is_ordered(access->epoch()) && overlap(access->use->box, next.use->box)) {
         return &*access;
       }
     }

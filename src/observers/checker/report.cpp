@@ -28,8 +28,7 @@ class Report {
     if (access.launch.file != nullptr) {
       text.append(", in the graph launched at %s:%d,", access.launch.file, access.launch.line);
     }
-    text.append(" %s %s", access.writes ? "writes" : "reads",
-                part_of(buffer.whole, access.use->region).c_str());
+    text.append(" %s %s", access.writes ? "writes" : "reads", part_of(buffer.whole, access.use->box).c_str());
     if (access.track != nullptr) {
       text.append(" on %s (device %d)", name_of(access).c_str(), access.track->device);
     }
@@ -43,7 +42,7 @@ class Report {
   Message text;
 
  private:
-  static std::string extents_of(const Box& region) { return shape_text(region); }
+  static std::string extents_of(const Box& box) { return shape_text(box); }
 
   static std::string part_of(const Box& whole, const Box& part) {
     if (part.size() * part.element_bytes == whole.span_bytes()) return "all of it";
