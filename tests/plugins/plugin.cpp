@@ -8,19 +8,26 @@ struct SetToIndex {
   SURI_FN void operator()(suri::Index i, suri::View<int> values) const { values[i] = static_cast<int>(i); }
 };
 
+inline const char*& first_caller() {
+  static const char* name = nullptr;
+  return name;
+}
+
+namespace SURI_BACKEND_NAMESPACE {
+
 inline suri::Stream<>& static_stream() {
   static suri::Stream<> stream;
   return stream;
 }
 
-namespace SURI_BACKEND_NAMESPACE {
-
-// Its type names no backend, so it needs the namespace.
 inline const char* backend_of_static_stream() {
-  static const suri::Stream<> stream;
-  stream.synchronize();
   static_stream().synchronize();
   return suri::DefaultApi::name;
+}
+
+const char* backend_of_first_caller() {
+  if (first_caller() == nullptr) first_caller() = suri::DefaultApi::name;
+  return first_caller();
 }
 
 template <class Buffer>
@@ -68,6 +75,7 @@ const TestPlugin* plugin() {
                                 suri::DefaultApi::is_gpu,
                                 &suri::Device<>::count,
                                 backend_of_static_stream,
+                                backend_of_first_caller,
                                 allocate,
                                 copy,
                                 fill,

@@ -16,6 +16,8 @@ struct TestPlugin {
   int (*device_count)();
   /// The backend of the stream that an inline function keeps.
   const char* (*backend_of_static_stream)();
+  /// The first backend to call this, as a static outside the backend's namespace keeps it.
+  const char* (*backend_of_first_caller)();
   Memory (*allocate)(suri::MemoryKind kind, suri::Index size);
   void (*copy)(suri::View<const int> from, suri::View<int> to);
   void (*fill)(suri::View<int> values, int value);

@@ -78,6 +78,12 @@ TEST_CASE("each plugin keeps its own backend") {
   CHECK(backends.size() > 1);
 }
 
+TEST_CASE("plugins that are opened locally share no statics") {
+  if (std::getenv("SURI_TEST_LOCAL") == nullptr) SKIP("the plugins are linked, or opened globally");
+  for (const TestPlugin* plugin : plugins())
+    CHECK(std::string{plugin->backend_of_first_caller()} == plugin->backend);
+}
+
 TEST_CASE("a kernel and algorithms of one name run in every plugin") {
   for (const TestPlugin* plugin : plugins_with_devices()) {
     INFO(plugin->backend);

@@ -95,7 +95,7 @@ SURI_QUERY(optional, bool, deallocate_waits, MemoryKind)
 // Gives `ordinary`, and succeeds, for a pointer that it does not know.
 SURI_CALL(always, locate, Out<MemoryLocation>, const void*)
 SURI_CALL(always, copy, Stream, const void* /*from*/, void* /*to*/, std::size_t /*bytes*/)
-// These leave the gaps between rows alone.
+// These take boxes of any rank and strides, and leave the gaps alone.
 SURI_CALL(always, copy_box, Stream, const BoxCopy&)
 SURI_CALL(always, fill_box, Stream, const BoxFill&)
 

@@ -44,10 +44,11 @@ members::Native<T, TApi> to_native([[maybe_unused]] Untyped<T> argument) {
 }
 
 template <class Signature>
-struct UntypedFunction;
+struct UntypedMember;
 
 template <class Result, class... Parameters>
-struct UntypedFunction<members::Signature<Result, Parameters...>> {
+struct UntypedMember<members::Signature<Result, Parameters...>> {
+  using Value = Untyped<Result>;
   using Pointer = Untyped<Result> (*)(Untyped<Parameters>...);
 
   template <class Member, class TApi>
@@ -71,9 +72,8 @@ struct MemberTable {
   /// Throws the Error of a status that is not success.
   void (*raise)(int status, const char* call, Site site);
 
-#define SURI_CONSTANT(need, type, member) \
-  decltype(members::constant<members::member, UntypedApi, UntypedApi>(members::member::Type{})) member;
-#define SURI_CALL(need, member, ...) UntypedFunction<members::member::Type>::Pointer member;
+#define SURI_CONSTANT(need, type, member) UntypedMember<members::member::Type>::Value member;
+#define SURI_CALL(need, member, ...) UntypedMember<members::member::Type>::Pointer member;
 #define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
 #include <suri/base/members.inc>
 };
@@ -85,7 +85,7 @@ MemberTable member_table() {
   }
 #define SURI_CONSTANT(need, type, member) \
   , members::constant<members::member, TApi, UntypedApi>(members::member::Type{})
-#define SURI_CALL(need, member, ...) , UntypedFunction<members::member::Type>::of<members::member, TApi>()
+#define SURI_CALL(need, member, ...) , UntypedMember<members::member::Type>::of<members::member, TApi>()
 #define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
 #include <suri/base/members.inc>
   };

@@ -30,9 +30,7 @@ cudaError_t launch(const void* symbol, dim3 grid, dim3 block, void** arguments, 
                    cudaStream_t stream, bool overlaps) noexcept;
 }  // namespace cuda_direct
 
-/// The tag gives a variable of a type such as Stream<>, or a function that returns one, a symbol for each
-/// backend.
-struct [[gnu::abi_tag("cuda")]] CudaApi;
+struct CudaApi;
 using GpuApi = CudaApi;
 
 struct CudaVendor {

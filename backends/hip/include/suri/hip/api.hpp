@@ -20,9 +20,7 @@
 
 namespace suri {
 
-/// The tag gives a variable of a type such as Stream<>, or a function that returns one, a symbol for each
-/// backend.
-struct [[gnu::abi_tag("hip")]] HipApi;
+struct HipApi;
 using GpuApi = HipApi;
 
 struct HipVendor {
