@@ -147,6 +147,7 @@ class alignas(detail::cache_line) LoopSlot {
     return claimed;
   }
 
+  // Every thread reads these, so they are kept within 64 bytes.
   Job job_{};
   Index grains_ = 0;
   int chunks_ = 0;

@@ -67,7 +67,7 @@ bool Queue::begin(const Task& task) {
 
 bool Queue::begin_one(const std::shared_ptr<const HostLoop>& loop) {
   if (health() != Status::success) return true;
-  start({loop.get(), priority.load(std::memory_order_relaxed), &running_, finish_and_continue, this});
+  start({loop.get(), priority.load(std::memory_order_relaxed), true, &running_, finish_and_continue, this});
   return false;
 }
 

@@ -63,7 +63,7 @@ class Scheduler {
     std::atomic<RunId> run{no_run};
     std::atomic<bool> is_done{false};
     const auto finished = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->store(true); };
-    if (!try_open({&loop, Priority::high, &run, finished, &is_done, false})) return loop.run(0, loop.count);
+    if (!try_open({&loop, Priority::high, false, &run, finished, &is_done})) return loop.run(0, loop.count);
     try {
       wake_workers(static_cast<int>(std::min<Index>(divide_up(loop.count, loop.grain), threads_)) - 1);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): this thread can do it all.

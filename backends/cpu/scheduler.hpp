@@ -13,13 +13,13 @@ inline constexpr RunId no_run = 0;
 struct Job {
   const HostLoop* loop;
   Priority priority;
+  /// False for the copies that a caller waits for, which a kernel's failure must not cut short.
+  bool stops_at_fault;
   /// Receives the run's id before any item starts.
   std::atomic<RunId>* run;
   /// Called by the thread that ends the last item.
   void (*finished)(void* owner);
   void* owner;
-  /// False for the copies that a caller waits for, which a kernel's failure must not cut short.
-  bool stops_at_fault = true;
 };
 
 /// Call on a user's thread before `start`. The first loop may start on one of suri's threads while exit()
