@@ -57,7 +57,7 @@ void set_to_index(suri::View<int> values) {
   static_stream().synchronize();
 }
 
-int sort_and_sum(suri::View<int> values) {
+suri::Index sort_and_sum(suri::View<int> values) {
   suri::sort(static_stream(), values);
   return suri::reduce(static_stream(), values, 0).get();
 }

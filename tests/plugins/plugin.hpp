@@ -23,7 +23,7 @@ struct TestPlugin {
   void (*fill)(suri::View<int> values, int value);
   void (*set_to_index)(suri::View<int> values);
   /// Sorts, and returns the sum.
-  int (*sort_and_sum)(suri::View<int> values);
+  suri::Index (*sort_and_sum)(suri::View<int> values);
   /// 0, 1, 2, ... from a kernel on the CPU backend.
   Memory (*indices_on_cpu)(suri::Index size);
 };
