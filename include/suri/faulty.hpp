@@ -20,7 +20,8 @@ struct Faulty : Intercepted<TApi, Faulty<TApi>> {
     std::optional<ApiCall> call;
     /// Which of them fails, counted from 1 at `inject`.
     Index nth = 1;
-    /// `error_device_fault` is the one whose Error says `is_sticky()`.
+    /// What the call returns. `Error::is_sticky()` follows from this alone: it is true for
+    /// `error_device_fault`.
     typename TApi::Status status = TApi::error_invalid_value;
     /// Every call of any kind after it fails too, until `reset()`.
     bool sticky = false;

@@ -16,6 +16,17 @@ enum class ApiCall {
 #include <suri/base/members.inc>
 };
 
+/// The function's name, such as "stream_create".
+constexpr const char* name_of(ApiCall call) noexcept {
+  constexpr const char* names[] = {
+#define SURI_CONSTANT(...)
+#define SURI_QUERY(...)
+#define SURI_CALL(need, member, ...) #member,
+#include <suri/base/members.inc>
+  };
+  return names[static_cast<int>(call)];
+}
+
 /// A traits struct whose every call becomes `Self::intercept<ApiCall::name>(proceed, arguments...)`,
 /// where `proceed()` makes the call of TApi and gives its status.
 ///

@@ -5,7 +5,8 @@
 namespace suri::detail {
 namespace {
 
-/// Keeps a wait for the device from invalidating a capture. On ROCm it would those of all devices.
+/// Keeps a wait for the device from invalidating a capture. On ROCm, it invalidates the captures of every
+/// device.
 std::shared_lock<std::shared_mutex> exclude_captures(Runtime& runtime, int device) {
   const bool invalidates_all = runtime.api.traits.has_fragile_graphs && runtime.device_count > 1;
   for (;; std::this_thread::sleep_for(std::chrono::microseconds{100})) {

@@ -4,7 +4,7 @@
 
 #include "support/suite.hpp"
 
-namespace {
+namespace traits_test {
 
 using suri::CpuApi;
 
@@ -19,11 +19,27 @@ struct LacksFlags : CpuApi {
   static Status stream_wait_value() = delete;
 };
 struct LacksAnOptionalCall : CpuApi {
-  static Status stream_device() = delete;
+  static Status stream_device(int* device, NativeStream stream) = delete;
 };
 static_assert(!suri::RuntimeApi<CannotLaunchLoops> && !suri::RuntimeApi<CannotLaunchKernels> &&
               !suri::RuntimeApi<LacksFlags> && !suri::RuntimeApi<int> &&
               suri::RuntimeApi<LacksAnOptionalCall>);
+
+struct WrongOptionalCall : CpuApi {
+  static Status stream_device(long* device, NativeStream stream);
+};
+struct WrongResult : CpuApi {
+  static bool stream_query(NativeStream stream);
+};
+struct WrongParameter : CpuApi {
+  static Status get_device(bool device);
+};
+struct TakesByReference : CpuApi {
+  static Status stream_query(const NativeStream& stream);
+};
+static_assert(!suri::RuntimeApi<WrongOptionalCall> && !suri::RuntimeApi<WrongResult> &&
+              !suri::RuntimeApi<WrongParameter> && suri::RuntimeApi<TakesByReference>);
+static_assert(std::string_view{suri::name_of(suri::ApiCall::graph_destroy)} == "graph_destroy");
 
 struct WithUnlisted : CpuApi {
   static Status unlisted() { return success; }
@@ -55,7 +71,9 @@ struct OtherGpu : CpuApi {
   }
 };
 
-}  // namespace
+}  // namespace traits_test
+
+using traits_test::OtherGpu;
 
 DEVICE_TEST("the device memory of another backend's GPU is refused, and left as it was") {
   const Stream stream;

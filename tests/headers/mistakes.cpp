@@ -13,6 +13,11 @@ struct Point {
 void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts, View<Point> points) {
 #if defined(LOOP_ARITY)
   suri::for_each(stream, shorts.extents(), [](Index, View<short, 2>) {}, shorts);
+#elif defined(TRAITS_MEMBER)
+  struct Mine : suri::CpuApi {
+    static bool stream_query(NativeStream /*stream*/) { return true; }
+  };
+  static_assert(suri::has_all_members<Mine>());
 #elif defined(LOOP_RANK)
   suri::for_each(stream, {1, 2, 3, 4}, [](Index, Index, Index, Index) {});
 #elif defined(TRANSFORM_ARITY)

@@ -23,8 +23,21 @@ concept RuntimeApi =
 #include <suri/base/members.inc>
 ;
 
+/// For a static_assert: names each member that keeps a traits struct from being a RuntimeApi.
+template <class T>
+constexpr bool has_all_members() {
+#define SURI_CALL(need, member, ...)                                      \
+  static_assert(detail::members::HasIfNeeded<T, detail::members::member>, \
+                "the traits struct lacks " #member ", or its types are not those in suri/base/members.inc");
+#define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
+#define SURI_CONSTANT SURI_QUERY
+#include <suri/base/members.inc>
+  return true;
+}
+
 namespace detail {
-/// Specialised by each backend, so that a check finds the backend from a status.
+/// Specialised by each backend, so that a check finds the backend from a status. `Type` is the traits struct.
+/// `Yield` is what SURI_CHECK gives: the status, or a const reference if its type is [[nodiscard]].
 template <class Status>
 struct ApiOfStatus;
 }  // namespace detail

@@ -6,6 +6,7 @@
 #include <suri/base/error.hpp>
 #include <suri/base/launch.hpp>
 #include <suri/base/types.hpp>
+#include <utility>
 
 // After the other headers.
 #include <suri/base/hide_macros.inc>
@@ -87,17 +88,25 @@ struct NativeOf<InOut<T>, TApi> {
 template <class Result, class... Parameters>
 struct Signature {};
 
-#define SURI_DETAIL_MEMBER(needed, member, expression, ...)                           \
-  struct member {                                                                     \
-    using Type = Signature<__VA_ARGS__>;                                              \
-    static constexpr Need need = Need::needed;                                        \
-    template <class TApi, class Result, class... Arguments>                           \
-    static constexpr bool exists =                                                    \
-        requires(const Arguments&... arguments) { static_cast<Result>(expression); }; \
-    template <class TApi, class... Arguments>                                         \
-    static constexpr auto use([[maybe_unused]] const Arguments&... arguments) {       \
-      return expression;                                                              \
-    }                                                                                 \
+template <class... Parameters>
+using ParameterList = Signature<void, std::remove_cvref_t<Parameters>...>;
+template <class Result, class... Parameters>
+ParameterList<Parameters...> parameters_of(Result (*function)(Parameters...));
+
+// A function's parameters must be the very types. Those of a template or of overloads cannot be compared.
+#define SURI_DETAIL_MEMBER(needed, member, expression, ...)                                    \
+  struct member {                                                                              \
+    using Type = Signature<__VA_ARGS__>;                                                       \
+    static constexpr Need need = Need::needed;                                                 \
+    template <class TApi, class... Arguments>                                                  \
+    static constexpr bool is_usable = requires(const Arguments&... arguments) { expression; }; \
+    template <class TApi, class Wanted>                                                        \
+    static constexpr bool has_other_parameters =                                               \
+        requires { requires !Same<decltype(members::parameters_of(&TApi::member)), Wanted>; }; \
+    template <class TApi, class... Arguments>                                                  \
+    static constexpr auto use([[maybe_unused]] const Arguments&... arguments) {                \
+      return expression;                                                                       \
+    }                                                                                          \
   };
 #define SURI_CONSTANT(need, type, member) SURI_DETAIL_MEMBER(need, member, TApi::member, type)
 #define SURI_QUERY(need, result, member, ...) \
@@ -106,16 +115,28 @@ struct Signature {};
 #include <suri/base/members.inc>
 #undef SURI_DETAIL_MEMBER
 
+enum class Match { missing, wrong_types, right };
+
 template <class Member, class TApi, class Result, class... Parameters>
-constexpr bool is_in(Signature<Result, Parameters...> /*of_member*/) {
-  return Member::template exists<TApi, Native<Result, TApi>, Native<Parameters, TApi>...>;
+constexpr Match match(Signature<Result, Parameters...> /*of_member*/) {
+  if constexpr (Member::template has_other_parameters<TApi, ParameterList<Native<Parameters, TApi>...>>) {
+    return Match::wrong_types;
+  } else if constexpr (Member::template is_usable<TApi, Native<Parameters, TApi>...>) {
+    using Given = decltype(Member::template use<TApi>(std::declval<Native<Parameters, TApi>>()...));
+    return std::is_convertible_v<Given, Native<Result, TApi>> ? Match::right : Match::wrong_types;
+  } else {
+    return Match::missing;
+  }
 }
 
 template <class TApi, class Member>
-concept Has = members::is_in<Member, TApi>(typename Member::Type{});
+concept Has = members::match<Member, TApi>(typename Member::Type{}) == Match::right;
 
+/// A member with the wrong types is a mistake even where it is not needed.
 template <class TApi, class Member>
-concept HasIfNeeded = Has<TApi, Member> || !members::is_needed<TApi>(Member::need);
+concept HasIfNeeded =
+    Has<TApi, Member> || (!members::is_needed<TApi>(Member::need) &&
+                          members::match<Member, TApi>(typename Member::Type{}) == Match::missing);
 
 /// A constant of `TApi`, or zero if it has none, in the types of `Target`.
 template <class Member, class TApi, class Target, class T>

@@ -6,7 +6,7 @@
 //   SURI_QUERY(need, result, name, parameters...)  cannot fail
 //
 // members.hpp explains the needs, and the types that stand for a backend's own: Status, Stream, Event, Graph,
-// Callback, Out<T> and InOut<T>.
+// Callback, Out<T> and InOut<T>. A comment is about the next entry, unless it says more.
 
 SURI_CONSTANT(always, BackendId, backend)
 SURI_CONSTANT(always, const char*, name)
@@ -50,7 +50,7 @@ SURI_CALL(always, device_synchronize)
 SURI_CALL(always, enable_peer_access, Out<bool>, int /*peer*/)
 // Waits for the device, and invalidates no capture. Without it: `device_synchronize`.
 SURI_CALL(optional, device_drain)
-// These select a device, and restore exactly what was current. Without them: `set_device`.
+// The next two select a device, and restore exactly what was current. Without them: `set_device`.
 SURI_CALL(optional, enter_context, InOut<std::intptr_t> /*saved*/, int /*device*/)
 SURI_CALL(optional, leave_context, std::intptr_t /*saved*/)
 // Whether a device has lost all that suri made on it.
@@ -70,10 +70,11 @@ SURI_CALL(always, stream_wait_event, Stream, Event)
 // Calls back after a fault too, with the error.
 SURI_CALL(always, stream_add_callback, Stream, Callback, void* /*data*/)
 SURI_CALL(always, stream_host_function, Stream, HostFunction, void* /*data*/)
-// These store a number to pinned memory, and make the stream wait until the number is at least so high.
+// The next two store a number to pinned memory, and make the stream wait until the number is at least so
+// high.
 SURI_CALL(for_flags, stream_write_value, Stream, std::uint64_t* /*flag*/, std::uint64_t)
 SURI_CALL(for_flags, stream_wait_value, Stream, std::uint64_t* /*flag*/, std::uint64_t)
-// Leaves the number alone if the handle does not tell. The user's word is then taken.
+// Sets the stream's device, if the handle has one. Otherwise suri takes the device that the user names.
 SURI_CALL(optional, stream_device, InOut<int>, Stream)
 // For a backend that has other handles than null for its default streams.
 SURI_QUERY(optional, bool, is_default_stream, Stream)
@@ -95,7 +96,7 @@ SURI_QUERY(optional, bool, deallocate_waits, MemoryKind)
 // Gives `ordinary`, and succeeds, for a pointer that it does not know.
 SURI_CALL(always, locate, Out<MemoryLocation>, const void*)
 SURI_CALL(always, copy, Stream, const void* /*from*/, void* /*to*/, std::size_t /*bytes*/)
-// These take boxes of any rank and strides, and leave the gaps alone.
+// The next two take boxes of any rank and strides, and leave the gaps alone.
 SURI_CALL(always, copy_box, Stream, const BoxCopy&)
 SURI_CALL(always, fill_box, Stream, const BoxFill&)
 
@@ -113,8 +114,8 @@ SURI_CALL(always, capture_id, Out<std::uint64_t>, Stream)
 // Makes the graph, updates it if there is one, or discards the capture if the pointer is null. It leaves no
 // stream capturing, even on a failure.
 SURI_CALL(always, capture_end, InOut<Graph>, Stream)
-// Has the function called once the graph being captured, and all made of it, are gone. Without it, memory
-// that suri uses in a native capture is kept until the process ends.
+// Has the function called once the graph being captured and all its executable graphs are gone. Without it,
+// memory that suri uses in a native capture is kept until the process ends.
 SURI_CALL(optional, capture_keep, Stream, HostFunction /*release*/, void* /*data*/)
 SURI_CALL(always, graph_launch, Graph, Stream)
 SURI_CALL(always, graph_destroy, Graph)

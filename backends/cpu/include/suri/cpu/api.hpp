@@ -109,6 +109,8 @@ struct CpuApi {
   static void range_pop() noexcept {}
 };
 
+static_assert(suri::has_all_members<CpuApi>());
+
 template <>
 struct detail::ApiOfStatus<cpu::Status> {
   using Type = CpuApi;

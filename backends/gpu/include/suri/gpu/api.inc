@@ -125,6 +125,8 @@ struct SURI_GPU_API : GpuVendor {
   static Status load_flag_kernels() noexcept;
 };
 
+static_assert(suri::has_all_members<GpuApi>());
+
 template <>
 struct detail::ApiOfStatus<GpuApi::Status> {
   using Type = GpuApi;
