@@ -16,7 +16,7 @@ class EventBase {
   /// Makes the event stand for all work enqueued on the stream so far.
   void record(const StreamBase<TApi>& stream) const {
     const detail::StreamHandle& on = detail::Access::handle(stream);
-    const detail::Recording recording{handle_, on};
+    detail::Recording recording{handle_, on};
     SURI_CHECK(TApi::event_record(NativeHandle(recording.native), typename TApi::NativeStream(on.native)));
     recording.done();
   }

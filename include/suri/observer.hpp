@@ -84,6 +84,8 @@ struct ObservedOperation {
   const void* graph;
   /// The host function that it enqueues outside a capture.
   const void* host_function;
+  /// In `on_end`: another observer, such as the checker, has refused it, so nothing was enqueued.
+  bool is_refused;
   detail::Observation& internal;
 };
 
@@ -112,7 +114,7 @@ class Observer {
 
   /// Before the work is enqueued. It may throw, which refuses the call.
   virtual void on_begin(const ObservedOperation& /*operation*/) {}
-  /// On the same thread, once enqueueing has ended, well or badly. The work itself may still be pending.
+  /// Follows each `on_begin` that has returned, on the same thread. The work itself may still be pending.
   virtual void on_end(const ObservedOperation& /*operation*/) {}
   /// Before `on_begin`. It may throw, which refuses the call.
   virtual void on_kernel_argument(const ObservedOperation& /*operation*/,

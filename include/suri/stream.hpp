@@ -68,7 +68,7 @@ class StreamBase {
 
   /// Holds later work back until the event's present record is done. The host goes on.
   void wait_event(const EventBase<TApi>& event) const {
-    const detail::StreamWaitsForEvent wait{handle_, detail::Access::handle(event)};
+    detail::StreamWaitsForEvent wait{handle_, detail::Access::handle(event)};
     if (wait.native != nullptr)
       SURI_CHECK(TApi::stream_wait_event(native(), typename TApi::NativeEvent(wait.native)));
     wait.done();
@@ -110,12 +110,15 @@ class StreamBase {
   /// The stream with a name for one call, which errors and profilers show.
   [[nodiscard]] LabelledStream<TApi> labelled(Label label) const noexcept { return {*this, label}; }
 
-  [[nodiscard]] StreamRef<TApi> unlabelled() const noexcept {
+  [[nodiscard]] StreamRef<TApi> unlabelled() const& noexcept {
     return StreamRef<TApi>{detail::StreamHandle{.runtime = handle_.runtime,
                                                 .native = handle_.native,
                                                 .state = handle_.state,
                                                 .device = handle_.device}};
   }
+
+  /// An owner that is a temporary would leave the ref dangling.
+  void unlabelled() const&& = delete;
 
   [[nodiscard]] Device<TApi> device() const {
     detail::require(handle_);
@@ -163,15 +166,20 @@ class StreamBase {
   }
 };
 
+/// It has a copy of the text, so it may be kept for several calls.
 template <RuntimeApi TApi>
 class LabelledStream : public StreamBase<TApi> {
  public:
   LabelledStream(const StreamBase<TApi>& stream, Label label) noexcept : StreamBase<TApi>{stream} {
-    this->handle_.label = label.data;
+    if (label.size > 0) __builtin_memcpy(text_, label.data, static_cast<std::size_t>(label.size));
+    this->handle_.label = text_;
     this->handle_.label_size = label.size;
   }
   LabelledStream(const LabelledStream&) = delete;
   LabelledStream& operator=(const LabelledStream&) = delete;
+
+ private:
+  char text_[Label::max_size];
 };
 
 /// A stream that someone else owns: suri, a framework, or the runtime, whose default stream is null.
@@ -183,7 +191,7 @@ class StreamRef : public StreamBase<TApi> {
   StreamRef(const Stream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}        // NOLINT(*-explicit-*)
   StreamRef(const SharedStream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}  // NOLINT(*-explicit-*)
 
-  /// A label lasts for one call, and a ref may last longer. Take a `const StreamBase<>&` to pass a label on,
+  /// A ref has no room for a label. Take a `const StreamBase<>&` to pass a label on,
   /// or drop it with `unlabelled()`.
   StreamRef(const StreamBase<TApi>& may_have_a_label) = delete;
 

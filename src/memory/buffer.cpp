@@ -16,15 +16,18 @@ Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept 
   void* data = allocation.aligned(request.alignment);
   const Pool& pool = *allocation.pool;
   allocation.buffer_data = data;
-  notify(pool.runtime, [&](Observer& observer) {
-    observer.on_allocate({observed(pool.runtime, pool.device),
-                          pool.kind,
-                          data,
-                          {request.extents, static_cast<std::size_t>(request.rank)},
-                          request.element_bytes,
-                          request.site,
-                          allocation});
-  });
+  notify(
+      pool.runtime,
+      [&](Observer& observer) {
+        observer.on_allocate({observed(pool.runtime, pool.device),
+                              pool.kind,
+                              data,
+                              {request.extents, static_cast<std::size_t>(request.rank)},
+                              request.element_bytes,
+                              request.site,
+                              allocation});
+      },
+      Observers::Topic::lifetime);
   return {{.allocation = &allocation,
            .generation = allocation.generation.load(std::memory_order_relaxed),
            .kind = allocation.pool->kind},
@@ -53,7 +56,9 @@ Memory allocate_for_host(Runtime& runtime, MemoryKind kind, const MemoryRequest&
 
 void drop_memory(Allocation* allocation) noexcept {
   if (allocation == nullptr || is_forked_child.load(std::memory_order_relaxed)) return;
-  notify(allocation->pool->runtime, [&](Observer& observer) { observer.on_drop(allocation->buffer_data); });
+  notify(
+      allocation->pool->runtime, [&](Observer& observer) { observer.on_drop(allocation->buffer_data); },
+      Observers::Topic::lifetime);
   allocation->drop();
 }
 

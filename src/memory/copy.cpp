@@ -28,8 +28,9 @@ struct Residence {
     }
     if (allocation != nullptr) {
       // A GPU's runtime knows nothing of the host memory that another backend has pinned or manages.
-      location = {is_gpu && !is_same_backend(pool->runtime, runtime) ? MemoryKind::ordinary : pool->kind,
-                  pool->device};
+      const Pool& own = *allocation->pool;
+      location = {is_gpu && !is_same_backend(own.runtime, runtime) ? MemoryKind::ordinary : own.kind,
+                  own.device};
     } else if (location.kind == MemoryKind::unknown ||
                (location.kind == MemoryKind::device && runtime.device_count > 1)) {
       location = runtime.api.locate(box.data);

@@ -57,7 +57,7 @@ void synchronize_device(Runtime& runtime, int device) {
   std::ranges::for_each(ends, note_passed);
   notify(runtime, [&](Observer& observer) { observer.on_device_done(observed(runtime, device)); });
   runtime.after_host_wait();
-  runtime.host_failures.rethrow_any(device);
+  if (!Observers::Unreported::applies()) runtime.host_failures.rethrow_any(device);
 }
 
 std::intptr_t enter_device(Runtime& runtime, int device, int current) {

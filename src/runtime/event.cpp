@@ -75,7 +75,8 @@ EventHandle borrow_event(Runtime& runtime, void* native, int device) {
 void drop_event(const EventHandle& event) noexcept {
   EventState* state = event.state;
   if (state == nullptr || is_forked_child.load(relaxed)) return;
-  notify(event, [&](Observer& observer) { observer.on_event_drop(state->native); });
+  notify(
+      event, [&](Observer& observer) { observer.on_event_drop(state->native); }, Observers::Topic::lifetime);
   const bool kept_a_stream = state->kept_stream != nullptr;
   keep_stream(*state, nullptr);
   if (state->is_adopted) {
@@ -161,11 +162,14 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
 
 Recording::~Recording() {
   if (event_.state != nullptr) event_.state->unlock();
+  // After the unlock, since an observer may use the event.
+  if (is_done_)
+    notify(event_,
+           [&](Observer& observer) { observer.on_record(observed(event_), observed(stream_), capture_); });
 }
 
-void Recording::done() const {
-  notify(event_,
-         [&](Observer& observer) { observer.on_record(observed(event_), observed(stream_), capture_); });
+void Recording::done() {
+  is_done_ = true;
   EventState* state = event_.state;
   if (state == nullptr) return;
   if (capture_ != nullptr) {
@@ -185,7 +189,7 @@ void Recording::done() const {
 }
 
 void PooledEvent::record(const StreamHandle& stream) const {
-  const Recording recording{handle_, stream};
+  Recording recording{handle_, stream};
   handle_.runtime->api.event_record(recording.native, stream.native);
   recording.done();
 }

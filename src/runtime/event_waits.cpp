@@ -23,7 +23,7 @@ bool is_record_unchanged(const EventHandle& event, unsigned version) noexcept {
 }
 
 void enqueue_wait(const StreamHandle& stream, const EventHandle& event) {
-  const StreamWaitsForEvent wait{stream, event};
+  StreamWaitsForEvent wait{stream, event};
   if (wait.native != nullptr) stream.runtime->api.stream_wait_event(stream.native, wait.native);
   wait.done();
 }
@@ -146,11 +146,13 @@ void StreamWaitsForEvent::wait_across_captures(std::uint64_t recorded_in, bool i
 
 StreamWaitsForEvent::~StreamWaitsForEvent() { delete gate_; }
 
-void StreamWaitsForEvent::done() const {
+void StreamWaitsForEvent::done() {
   if (!is_recorded_) return;
-  notify(event_, [&](Observer& observer) { observer.on_stream_wait(observed(stream_), observed(event_)); });
   // So that a capture knows each stream that has joined it.
   if (gate_ != nullptr) stream_.runtime->captures.find(stream_);
+  // An observer may use the stream, whose mutex the gate holds.
+  delete std::exchange(gate_, nullptr);
+  notify(event_, [&](Observer& observer) { observer.on_stream_wait(observed(stream_), observed(event_)); });
   StreamState* state = owned_state(stream_);
   if (state == nullptr) return;
   state->has_events.store(true, std::memory_order_relaxed);

@@ -9,13 +9,33 @@
 
 namespace suri::detail {
 
+/// Observers are told under a graph's lock. One that uses the graph then gets an error, and not a deadlock.
+class GraphMutex {
+ public:
+  void lock() {
+    if (owner_.load(std::memory_order_relaxed) == std::this_thread::get_id())
+      fail(ErrorKind::invalid_state,
+           "an observer cannot launch or update the graph that it is being told of");
+    mutex_.lock();
+    owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  }
+  void unlock() noexcept {
+    owner_.store({}, std::memory_order_relaxed);
+    mutex_.unlock();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<std::thread::id> owner_;
+};
+
 class GraphState {
  public:
   GraphState(Runtime& runtime, int device) : runtime_{runtime}, device_{device} {}
   GraphState(const GraphState&) = delete;
   GraphState& operator=(const GraphState&) = delete;
   ~GraphState() {
-    notify(runtime_, [&](Observer& observer) { observer.on_graph_drop(this); });
+    notify(runtime_, [&](Observer& observer) { observer.on_graph_drop(this); }, Observers::Topic::lifetime);
     retire(std::move(capture_), std::move(launches_), native_);
   }
 
@@ -111,7 +131,7 @@ class GraphState {
 
   Runtime& runtime_;
   const int device_;
-  std::mutex mutex_;
+  GraphMutex mutex_;
   void* native_ = nullptr;
   std::shared_ptr<Capture> capture_;
   /// No memory: it gathers the launches that the native graph and its host functions must outlive.

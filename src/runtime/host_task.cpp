@@ -79,7 +79,7 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
   operation.begin();
   stream.runtime->api.add_callback(stream.native, shot.get());
   static_cast<void>(shot.release());
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the task deletes itself.
 
 void HostFailures::add_current(const StreamHandle& stream) noexcept {
   std::unique_lock lock{mutex_};
@@ -136,6 +136,7 @@ void GraphTasks::forward_failure(const StreamHandle& stream, Site site) {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   };
   constexpr auto kind = HostTaskKind::function;
+  const Observers::Unreported scope;
   enqueue_host_task(stream, new HostTaskOf<decltype(rethrow), kind>{rethrow}, kind, site);
 }
 

@@ -20,6 +20,7 @@ ObservedOperation Observation::describe() noexcept {
           .capture = operation.capture(),
           .graph = graph,
           .host_function = host_function,
+          .is_refused = is_refused_,
           .internal = *this};
 }
 
@@ -42,6 +43,7 @@ void Observation::begin() {
 }
 
 void Observation::end() noexcept {
+  is_refused_ = begun_ < observers.size();
   observers.tell([&](Observer& observer) { observer.on_end(describe()); }, begun_);
 }
 

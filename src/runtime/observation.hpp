@@ -28,6 +28,7 @@ class Observation {
   std::vector<ObservedOperand> operands_;
   /// How many observers have accepted the beginning.
   std::size_t begun_ = 0;
+  bool is_refused_ = false;
 };
 
 }  // namespace suri::detail

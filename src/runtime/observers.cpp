@@ -9,7 +9,7 @@ namespace suri {
 namespace detail {
 namespace {
 
-thread_local bool is_in_observer = false;
+thread_local bool is_unreported = false;
 
 }  // namespace
 
@@ -39,13 +39,14 @@ struct Observers::Registry {
 
 constinit std::atomic<bool> Observers::any_added_{false};
 
-Observers::InObserver::InObserver() noexcept : was_inside{std::exchange(is_in_observer, true)} {}
-Observers::InObserver::~InObserver() { is_in_observer = was_inside; }
+Observers::Unreported::Unreported() noexcept : applied_before_{std::exchange(is_unreported, true)} {}
+Observers::Unreported::~Unreported() { is_unreported = applied_before_; }
+bool Observers::Unreported::applies() noexcept { return is_unreported; }
 
-Observers::Observers(Observer* own) noexcept {
+Observers::Observers(Observer* own, Topic topic) noexcept {
   if (is_forked_child) return;
-  own_ = own;
-  if (is_in_observer || !any_added_) return;
+  if (!is_unreported || topic == Topic::lifetime) own_ = own;
+  if (is_unreported || !any_added_) return;
   const std::scoped_lock guard{Registry::instance().lock};
   added_ = Registry::instance().list;
 }
@@ -58,6 +59,8 @@ void Observers::add(std::shared_ptr<Observer> observer) {
 }
 
 void Observers::remove(const std::shared_ptr<Observer>& observer) {
+  // A forked child tells no observer, and must take no lock.
+  if (is_forked_child) return;
   Registry::instance().change([&](List& list) { std::erase(list, observer); });
 }
 

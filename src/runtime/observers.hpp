@@ -18,10 +18,29 @@ class Observers {
     return own != nullptr || any_added_.load(std::memory_order_relaxed);
   }
 
+  /// While it lives, the thread's work is reported to nobody. It is that of an observer or of the library, so
+  /// it must neither set off the observers again nor give the checker an order that the program lacks.
+  class Unreported {
+   public:
+    Unreported() noexcept;
+    Unreported(const Unreported&) = delete;
+    Unreported& operator=(const Unreported&) = delete;
+    ~Unreported();
+
+    static bool applies() noexcept;
+
+   private:
+    bool applied_before_;
+  };
+
+  /// The making and dropping of things reaches a traits struct's own observer even where work is unreported,
+  /// as the checker must know which buffers and streams exist.
+  enum class Topic { work, lifetime };
+
   Observers() = default;
-  /// A traits struct's `own` observer, which may be null, and then the added ones. Inside an observer those
-  /// are left out, so that what it does with suri is not reported to it again.
-  explicit Observers(Observer* own) noexcept;
+  /// The added observers, and then a traits struct's `own`, which may be null. That one comes last so that
+  /// the checker takes no note of work that a tool refuses.
+  explicit Observers(Observer* own, Topic topic = Topic::work) noexcept;
 
   static void add(std::shared_ptr<Observer> observer);
   static void remove(const std::shared_ptr<Observer>& observer);
@@ -52,19 +71,10 @@ class Observers {
   using List = std::vector<std::shared_ptr<Observer>>;
   struct Registry;
 
-  struct InObserver {
-    InObserver() noexcept;
-    InObserver(const InObserver&) = delete;
-    InObserver& operator=(const InObserver&) = delete;
-    ~InObserver();
-
-    bool was_inside;
-  };
-
   template <class F>
   void ask(std::size_t number, F& report) const {
-    const InObserver scope;
-    report(own_ == nullptr ? *(*added_)[number] : number == 0 ? *own_ : *(*added_)[number - 1]);
+    const Unreported scope;
+    report(added_ != nullptr && number < added_->size() ? *(*added_)[number] : *own_);
   }
 
   static std::atomic<bool> any_added_;

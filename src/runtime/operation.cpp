@@ -105,11 +105,10 @@ void Operation::uses(const ViewHeader& view) { kernel_uses(view, view.writes); }
 void Operation::kernel_uses(const ViewHeader& view, bool may_write) {
   const Pool* pool = keeps_buffer_of(view);
   if (pool != &stream().runtime->device(stream().device).memory) {
-    // Of memory behind a raw pointer, the user may know more than suri, unless it lies on another vendor's
-    // GPU.
+    // A raw pointer may be to memory that the user has made reachable, unless it is another backend's.
     const bool is_known =
         view.allocation != nullptr ||
-        (pool != nullptr && is_other_gpus(*pool, *stream().runtime) && box_of(view).size() > 0);
+        (pool != nullptr && !is_same_backend(pool->runtime, *stream().runtime) && box_of(view).size() > 0);
     if (const auto obstacle =
             find_obstacle({view.kind, stream().device}, is_known ? pool : nullptr, stream()))
       refuse_misuse(*stream().runtime, ErrorKind::invalid_argument, obstacle->c_str());

@@ -103,16 +103,16 @@ class Runtime {
 
 /// Calls `report(observer)` for each observer of the runtime.
 template <class F>
-void notify(const Runtime& runtime, F report) noexcept {
+void notify(const Runtime& runtime, F report, Observers::Topic topic = Observers::Topic::work) noexcept {
   if (Observers::may_exist(runtime.own_observer)) [[unlikely]]
-    Observers{runtime.own_observer}.tell(report);
+    Observers{runtime.own_observer, topic}.tell(report);
 }
 
 /// The same, unless the library uses the event for itself. The order that such an event gives depends on
 /// timing.
 template <class F>
-void notify(const EventHandle& event, F report) noexcept {
-  if (event.state == nullptr || !event.state->is_internal) notify(*event.runtime, report);
+void notify(const EventHandle& event, F report, Observers::Topic topic = Observers::Topic::work) noexcept {
+  if (event.state == nullptr || !event.state->is_internal) notify(*event.runtime, report, topic);
 }
 
 /// If so, they share native streams and memory, though each has pools of its own.

@@ -4,7 +4,9 @@ namespace suri::detail {
 namespace {
 
 void announce(const StreamHandle& stream, StreamChange change) noexcept {
-  notify(*stream.runtime, [&](Observer& observer) { observer.on_stream_change(observed(stream), change); });
+  notify(
+      *stream.runtime, [&](Observer& observer) { observer.on_stream_change(observed(stream), change); },
+      Observers::Topic::lifetime);
 }
 
 StreamHandle first_owner(StreamState& state) noexcept {
@@ -127,6 +129,8 @@ void HostWaitsForStream::done() const {
 }
 
 void HostWaitsForStream::rethrow() const {
+  // An observer's wait leaves the exception to the program's own.
+  if (Observers::Unreported::applies()) return;
   if (const std::exception_ptr failure =
           current_call_.stream.runtime->host_failures.take(current_call_.stream)) {
     std::rethrow_exception(failure);

@@ -23,7 +23,9 @@ class Log final : public suri::Observer {
     write(line + (operation.capture != nullptr ? " captured" : "") +
           (operation.graph != nullptr ? " graph" : ""));
   }
-  void on_end(const suri::ObservedOperation& /*operation*/) override { write("end"); }
+  void on_end(const suri::ObservedOperation& operation) override {
+    write(operation.is_refused ? "refused" : "end");
+  }
   void on_allocate(const suri::ObservedBuffer& buffer) override {
     allocated = buffer.data;
     write("allocate " + std::to_string(buffer.extents.back()) + " of " +
@@ -97,10 +99,14 @@ DEVICE_TEST("an observer is told of the program's work, and of none of the libra
     second.wait_event(first.record_event());
     suri::for_each(second.labelled("shift"), 40, CopyOne{}, a.subview(0, 40), a.subview(50, 50));
     second.synchronize(suri::Wait::sleep);
-    suri::fill(first.labelled("lost").unlabelled(), a, 1);
+    const auto kept = second.labelled(std::string(40, 'k'));
+    const std::string overwrites(40, 'z');
+    suri::fill(kept, a, 1);
+    suri::fill(kept.unlabelled(), a, 1);
   }
   CHECK(observing->take() == Lines{"range step", "allocate 100 of 8", "fill 'clear' writes 100", "end",
                                    "record", "wait", "for_each 'shift' reads 40 writes 50", "end", "done",
+                                   "fill '" + std::string(40, 'k') + "' writes 100", "end",
                                    "fill '' writes 100", "end", "drop the last", "range end"});
 }
 
@@ -128,7 +134,7 @@ DEVICE_TEST("an observer can refuse work, and its other failures go to the error
     throw suri::Error{ErrorKind::unsupported, "not today"};
   };
   CHECK_ERROR(unsupported, "not today", clear(stream, values));
-  CHECK(earlier->take() == Lines{"fill '' writes 10", "end"});
+  CHECK(earlier->take() == Lines{"fill '' writes 10", "refused"});
   CHECK(refusing->take().empty());
   refusing->at_begin = nullptr;
   CHECK(all_equal(download(stream, values), 3));
@@ -155,6 +161,55 @@ DEVICE_TEST("an observer may use suri, which is not reported") {
   CHECK(observing->take() == Lines{"fill '' writes 10", "end"});
   REQUIRE(start.has_value());
   CHECK((suri::TimedEvent<Api>{stream} - *start).count() >= 0);
+}
+
+DEVICE_TEST("a graph's launch is one operation, and an observer that launches it again gets an error") {
+  const Stream stream;
+  const auto graph = suri::capture(stream, [&] { stream.enqueue([] {}); });
+  const Observing observing;
+  observing->at_begin = [&](const auto& /*operation*/) {
+    CHECK_ERROR(invalid_state, "an observer cannot", graph.launch(stream));
+  };
+  graph.launch(stream);
+  stream.synchronize();
+  CHECK(observing->take() == Lines{"graph launch '' graph", "end", "done"});
+}
+
+DEVICE_TEST("an observer's wait leaves a host function's exception to the program") {
+  const Stream stream;
+  Buffer<double> values{stream, 10};
+  stream.enqueue([] { throw suri::Error{ErrorKind::unsupported, "the program's own"}; });
+  const Observing observing;
+  observing->at_begin = [&](const auto& /*operation*/) {
+    stream.synchronize(), stream.device().synchronize();
+  };
+  clear(stream, values);
+  CHECK_ERROR(unsupported, "the program's own", stream.synchronize());
+}
+
+DEVICE_TEST("an observer neither hides a hazard nor causes one") {
+  using Checked = suri::Checked<Api>;
+  const suri::Stream<Checked> first;
+  const suri::Stream<Checked> second;
+  suri::HostBuffer<int, 1, Checked> values{10};
+  const Observing observing;
+
+  observing->at_begin = [](const auto& /*operation*/) {
+    throw suri::Error{ErrorKind::unsupported, "not today"};
+  };
+  CHECK_ERROR(unsupported, "not today", suri::fill(first, values, 1));
+  values[0] = 2;
+
+  int seen = 0;
+  observing->at_begin = [&](const auto& /*operation*/) {
+    first.synchronize();
+    seen = values[0];
+  };
+  suri::fill(first, values, 3);
+  CHECK_ERROR(hazard, "fill", values[0]);
+  CHECK_ERROR(hazard, "fill", suri::fill(second, values, 4));
+  CHECK(seen == 3);
+  first.synchronize();
 }
 
 DEVICE_TEST("observers come and go beside other threads, and each sees the end of what it saw begin") {

@@ -150,6 +150,7 @@ TEST_CASE("a backend's memory that the host can touch is copied by the others") 
         const Memory own = user.allocate(MemoryKind::device, size);
         for (const View<int> view : {foreign.view, raw_view_of(foreign)}) {
           owner.set_to_index(foreign.view);
+          if (user.is_gpu) CHECK_ERROR(invalid_argument, owner.backend, user.set_to_index(view));
           user.copy(view, own.view);
           CHECK((read(user, own.view) == indices(size)));
           user.fill(own.view, 7);

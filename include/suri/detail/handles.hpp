@@ -170,7 +170,7 @@ class StreamWaitsForEvent {
   StreamWaitsForEvent(const StreamWaitsForEvent&) = delete;
   StreamWaitsForEvent& operator=(const StreamWaitsForEvent&) = delete;
   ~StreamWaitsForEvent();
-  void done() const;
+  void done();
 
   /// Null if no native wait is left to make.
   void* native = nullptr;
@@ -193,7 +193,7 @@ class Recording {
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording();
-  void done() const;
+  void done();
 
   void* native = nullptr;
 
@@ -203,6 +203,7 @@ class Recording {
   DeviceScope scope_;
   const Capture* capture_ = nullptr;
   Point point_;
+  bool is_done_ = false;
 };
 
 /// A user's callable that a stream runs on the host.

@@ -144,7 +144,7 @@ void check_host_access(ViewHeader view, const void* first, Index count) {
     is_host_code = false;
     return;
   }
-  if (count == 0 || is_forked_child) return;
+  if (count == 0 || is_forked_child || Observers::Unreported::applies()) return;
   Checker& checker = Checker::instance();
   if (!is_alive(view)) {
     // A host function may use what was dropped after it had been enqueued.

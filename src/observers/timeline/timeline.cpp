@@ -26,7 +26,7 @@ class TimelineObserver final : public Observer {
     tracer_of(operation.stream).begin(operation.internal.operation);
   }
   void on_end(const ObservedOperation& operation) override {
-    tracer_of(operation.stream).end(operation.internal.operation);
+    tracer_of(operation.stream).end(operation.internal.operation, operation.is_refused);
   }
 
   void on_stream_change(const ObservedStream& stream, StreamChange change) override {

@@ -38,7 +38,7 @@ class Tracer::Timestamp {
       reached_ = callback->reached;
       api_.add_callback(stream, callback.get());
       static_cast<void>(callback.release());
-      return;
+      return;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the callback deletes itself.
     }
     if (free_events_.empty()) free_events_.push_back(api_.event_create(EventKind::timed));
     api_.event_record(free_events_.back(), stream);
@@ -155,12 +155,12 @@ void Tracer::begin(const Operation& operation) noexcept {
   });
 }
 
-void Tracer::end(const Operation& operation) noexcept {
+void Tracer::end(const Operation& operation, bool is_refused) noexcept {
   if (outermost != &operation) return;
   outermost = nullptr;
   run_locked([&] {
     const auto open = open_.extract(&operation);
-    if (!open) return;
+    if (!open || is_refused) return;
     const StreamHandle& stream = operation.stream();
     open.mapped()->end =
         std::make_unique<Timestamp>(*this, stream.device, stream.native, open.mapped()->may_vanish);

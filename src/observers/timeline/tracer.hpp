@@ -18,7 +18,7 @@ class Tracer {
 
   /// These bracket an operation's native calls, on one thread.
   void begin(const Operation& operation) noexcept;
-  void end(const Operation& operation) noexcept;
+  void end(const Operation& operation, bool is_refused) noexcept;
 
   /// Call before the user may destroy a stream that was suri's.
   void forget_stream(const StreamHandle& stream) noexcept;

@@ -31,6 +31,22 @@ suri_kernel_sources(above kernel.cpp)
 target_compile_definitions(above PRIVATE FUNCTION=above)
 target_link_libraries(above PRIVATE suri::cpu ${libraries})
 
+# A target may list another's kernel file as a plain source.
+if(cuda IN_LIST suri_BACKENDS)
+  configure_file(kernel.cpp copy.cpp COPYONLY)
+  add_library(as_kernel OBJECT)
+  suri_kernel_sources(as_kernel copy.cpp)
+  target_link_libraries(as_kernel PRIVATE suri::cuda)
+  add_library(as_plain OBJECT copy.cpp)
+  target_link_libraries(as_plain PRIVATE suri::cpu)
+  set_property(TARGET as_kernel as_plain PROPERTY COMPILE_DEFINITIONS FUNCTION=unused)
+endif()
+
+if(HEADER_ONLY)
+  add_library(header_only INTERFACE)
+  suri_kernel_sources(header_only kernel.cpp)
+endif()
+
 if(MIXED)
   add_library(mixed STATIC)
   suri_kernel_sources(mixed kernel.cpp)

@@ -31,8 +31,13 @@ struct HipVendor {
   static constexpr BackendId backend{"hip"};
   static constexpr const char* name = "HIP";
   static constexpr const char* setup_advice =
+#if defined(__HIP_PLATFORM_NVIDIA__)
+      "Check that nvidia-smi lists a GPU and that CUDA_VISIBLE_DEVICES does not hide it, or build with "
+      "SURI_BACKEND=cpu.";
+#else
       "Check that rocminfo lists a GPU, that you may open /dev/kfd and that HIP_VISIBLE_DEVICES "
       "does not hide the GPU, or build with SURI_BACKEND=cpu.";
+#endif
   /// hipEventQuery reads the stream that the event was recorded on, even if that was destroyed.
   static constexpr bool events_outlive_streams = false;
   static constexpr bool has_fragile_graphs = true;
