@@ -1,6 +1,7 @@
 #include "observers/checker/report.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/message.hpp"
 
