@@ -258,6 +258,7 @@ struct AmdRuntime : suri::Intercepted<suri::BackendApi, AmdRuntime, AmdStatus> {
 
 struct AmdLike : AmdRuntime {
   static constexpr bool has_fragile_graphs = true;
+  static constexpr suri::GridLimits grid_limits{{INT32_MAX, 65535, 65535}, {1024, 1024, 64}, UINT32_MAX};
 
   static Status stream_add_callback(NativeStream stream, Callback callback, void* data) {
     return suri::rocm::CallbackWatch<Callbacks>::add(stream, callback, data);
