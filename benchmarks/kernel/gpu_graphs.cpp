@@ -1,4 +1,4 @@
-// Graph replay beside plain launches.
+// Graph replay beside plain launches, and beside a native graph of them.
 #include <functional>
 
 #include "conjugate_gradient.hpp"
@@ -19,7 +19,9 @@ struct Step {
   SURI_FN void operator()(Index i, suri::View<float> values) const { values[i] = 0.5F * values[i] + 1; }
 };
 
-void replay(bench::Trial& trial, int size) {
+enum class Beside { launches, native_graph };
+
+void replay(bench::Trial& trial, int size, Beside beside) {
   constexpr int kernels = 200;
   const suri::Stream stream;
   auto values = bench::random_buffer<float, 1>(stream, size, bench::Unit{});
@@ -29,10 +31,18 @@ void replay(bench::Trial& trial, int size) {
   const auto plain = [&, native = stream.get(), data = values.data()] {
     for (int i = 0; i < kernels; ++i) step_kernel<<<suri::divide_up(size, 256), 256, 0, native>>>(data, size);
   };
-  trial.run({.baseline = plain,
+  suri::BackendApi::NativeGraph native_graph{};
+  SURI_CHECK(suri::BackendApi::capture_begin(stream.get()));
+  plain();
+  SURI_CHECK(suri::BackendApi::capture_end(&native_graph, stream.get()));
+  const auto baseline = [&, native = stream.get()] {
+    beside == Beside::launches ? plain() : void(SURI_CHECK(SURI_GPU(GraphLaunch)(native_graph, native)));
+  };
+  trial.run({.baseline = baseline,
              .suri = [&] { graph.launch(stream); },
              .synchronize = [&] { stream.synchronize(); },
              .batch_seconds = 4e-3});
+  SURI_CHECK(suri::BackendApi::graph_destroy(native_graph));
 }
 
 // The example's solver in plain launches. Dot products are reductions by the vendor's library.
@@ -129,8 +139,11 @@ void conjugate_gradient(bench::Trial& trial) {
 
 const bench::Suite suite{[] {
   bench::compare("replay/200x1024", bench::time_at_most(0.17),
-                 [](bench::Trial& trial) { replay(trial, 1024); });
-  bench::compare("replay/200x65536", bench::no_target, [](bench::Trial& trial) { replay(trial, 65'536); });
+                 [](bench::Trial& trial) { replay(trial, 1024, Beside::launches); });
+  bench::compare("replay/200x1024/beside-native-graph", bench::time_at_most(0.7),
+                 [](bench::Trial& trial) { replay(trial, 1024, Beside::native_graph); });
+  bench::compare("replay/200x65536", bench::no_target,
+                 [](bench::Trial& trial) { replay(trial, 65'536, Beside::launches); });
   bench::compare("conjugate-gradient/256x256", bench::rate_at_least(3), conjugate_gradient);
 }};
 
