@@ -23,7 +23,7 @@ class RandomReplacements {
 
  private:
   std::size_t slots_;
-  std::mt19937_64 random_{1};  // NOLINT(*-msc32-c,*-msc51-cpp)
+  std::mt19937_64 random_{1};
   std::uniform_real_distribution<double> log_bytes_;
 };
 

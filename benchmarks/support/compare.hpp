@@ -118,8 +118,8 @@ class Trial {
   /// Times batches of the sides in turn, and keeps their medians.
   void run(const Comparison& comparison);
   /// Keeps two amounts that are not times.
-  void report(double baseline, double suri, const char* unit, std::string note = "") {
-    result_ = {baseline, suri, unit, 0, std::move(note)};
+  void report(double baseline, double suri, const char* unit, const std::string& note = "") {
+    result_ = {baseline, suri, unit, 0, note};
   }
 
   [[nodiscard]] const Result& result() const { return result_; }

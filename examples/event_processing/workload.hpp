@@ -59,7 +59,7 @@ inline Checksum checksum(std::span<const Energy> clusters) {
 class Workload {
  public:
   Workload() {
-    std::mt19937 random{1};  // NOLINT(*-msc32-c,*-msc51-cpp): the same data in every run.
+    std::mt19937 random{1};  // The same data in every run.
     const auto draw = [&](unsigned below) { return static_cast<std::uint16_t>(random() % below); };
     for (Calibration& channel : calibrations_) channel = {.pedestal = draw(512), .gain = draw(1024)};
     for (Hit& hit : hits_) hit = {.channel = draw(channel_count), .signal = draw(4096)};

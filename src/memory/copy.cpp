@@ -26,11 +26,10 @@ struct Residence {
                      runtime.api.traits.name, pool->runtime.api.traits.name);
       refuse_misuse(runtime, ErrorKind::invalid_argument, message.c_str());
     }
-    if (allocation != nullptr) {
+    if (pool != nullptr && allocation != nullptr) {
       // A GPU's runtime knows nothing of the host memory that another backend has pinned or manages.
-      const Pool& own = *allocation->pool;
-      location = {is_gpu && !is_same_backend(own.runtime, runtime) ? MemoryKind::ordinary : own.kind,
-                  own.device};
+      location = {is_gpu && !is_same_backend(pool->runtime, runtime) ? MemoryKind::ordinary : pool->kind,
+                  pool->device};
     } else if (location.kind == MemoryKind::unknown ||
                (location.kind == MemoryKind::device && runtime.device_count > 1)) {
       location = runtime.api.locate(box.data);

@@ -74,6 +74,7 @@ class Observers {
   template <class F>
   void ask(std::size_t number, F& report) const {
     const Unreported scope;
+    // NOLINTNEXTLINE(*.NonNullParamChecker): size() counts `own_` only if there is one.
     report(added_ != nullptr && number < added_->size() ? *(*added_)[number] : *own_);
   }
 

@@ -100,7 +100,7 @@ DEVICE_TEST("an observer is told of the program's work, and of none of the libra
     suri::for_each(second.labelled("shift"), 40, CopyOne{}, a.subview(0, 40), a.subview(50, 50));
     second.synchronize(suri::Wait::sleep);
     const auto kept = second.labelled(std::string(40, 'k'));
-    const std::string overwrites(40, 'z');
+    [[maybe_unused]] const std::string overwrites(40, 'z');
     suri::fill(kept, a, 1);
     suri::fill(kept.unlabelled(), a, 1);
   }

@@ -243,7 +243,7 @@ DEVICE_TEST("handles can be dropped by their own stream's host function") {
   for (int round = 0; round < 100; ++round) {
     Stream stream;
     if (round % 2 == 1) stream = Stream::from_native_handle(stream.release());
-    std::unique_ptr<Owners> owners{new Owners{std::move(stream)}};
+    auto owners = std::make_unique<Owners>(std::move(stream));
     suri::fill(owners->stream, owners->buffer, 1);
     suri::copy(owners->stream, owners->buffer, owners->host);
     const Stream& own = owners->stream;

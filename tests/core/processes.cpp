@@ -14,7 +14,7 @@ class Child {
     setenv("SURI_TEST_CHILD", program.c_str(), 1);
     const std::string command = environment + " timeout 120 $SURI_TEST_LAUNCHER \"$SURI_TEST_CHILD\" " +
                                 scene + " 2>&1; echo exit $?";
-    output_ = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
+    output_ = popen(command.c_str(), "r");  // NOLINT(*-command-processor)
     REQUIRE(output_ != nullptr);
   }
   Child(const Child&) = delete;

@@ -90,7 +90,7 @@ void reset_device() {
 #endif
 
 /// It is made before main, and before the library's own globals.
-const suri::Stream<> global_stream = [] {  // NOLINT(cert-err58-cpp)
+const suri::Stream<> global_stream = [] {
   return std::getenv("SURI_TEST_GLOBAL_STREAM") != nullptr && suri::Device<>::count() > 0
              ? suri::Stream<>{}
              : suri::Stream<>{suri::no_init};

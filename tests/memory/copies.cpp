@@ -32,7 +32,7 @@ class Random {
   }
 
  private:
-  std::mt19937_64 engine_{2718};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937_64 engine_{2718};
 };
 
 /// Random bytes in one kind of memory, and what they should be.

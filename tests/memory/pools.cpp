@@ -258,7 +258,7 @@ POOL_TEST("threads pass buffers between streams and drop them at once") {
 POOL_TEST("over a million random allocations, memory held stays within 1.5 times the peak in use",
           "[large]") {
   const Stream stream;
-  std::mt19937 random{31};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random{31};
   std::vector<Buffer<char>> live;
   live.reserve(64);
   for (int slot = 0; slot < 64; ++slot) live.emplace_back(stream, 0);

@@ -106,7 +106,7 @@ using Bfloat16 = Float16<7>;
 }  // namespace suri
 
 template <int FractionBits>
-class std::numeric_limits<suri::Float16<FractionBits>> {  // NOLINT(cert-dcl58-cpp)
+class std::numeric_limits<suri::Float16<FractionBits>> {  // NOLINT(*-std-namespace-modification)
   using T = suri::Float16<FractionBits>;
   using Format = suri::detail::FloatFormat<std::uint16_t, FractionBits>;
 

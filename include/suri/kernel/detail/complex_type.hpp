@@ -174,7 +174,7 @@ SURI_FN constexpr A& operator/=(A& a, const B& b) {
 
 }  // namespace suri
 
-// NOLINTBEGIN(cert-dcl58-cpp)
+// NOLINTBEGIN(*-std-namespace-modification)
 template <class T, suri::detail::MixesWithComplex Other>
 struct std::common_type<suri::Complex<T>, Other> {
   using type = suri::Complex<decltype(T{} + suri::detail::RealPart<Other>{})>;
@@ -183,4 +183,4 @@ struct std::common_type<suri::Complex<T>, Other> {
 template <suri::detail::MixesWithComplex Other, class T>
   requires(!suri::detail::is_complex<Other>)
 struct std::common_type<Other, suri::Complex<T>> : std::common_type<suri::Complex<T>, Other> {};
-// NOLINTEND(cert-dcl58-cpp)
+// NOLINTEND(*-std-namespace-modification)

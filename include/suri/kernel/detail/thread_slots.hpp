@@ -26,7 +26,7 @@ struct ThreadSlots<T, Count, true> {
     if (this != &other) __builtin_memcpy(static_cast<void*>(at), other.at, sizeof(Slot<T>) * Count);
     return *this;
   }
-  SURI_FN ~ThreadSlots() { delete[] at; }
+  SURI_FN ~ThreadSlots() { delete[] at; }  // NOLINT(*-use-equals-default)
 
   Slot<T>* const at;
 };
