@@ -1,1 +1,8 @@
 suri_suite(algorithm KERNELS element_types.cpp reductions.cpp same_bits.cpp scans.cpp sorts.cpp)
+
+if(NOT SURI_BACKEND STREQUAL "cpu")
+  add_library(device_debug OBJECT)
+  suri_kernel_sources(device_debug device_debug.cpp)
+  suri_test_program(device_debug)
+  target_compile_options(device_debug PRIVATE $<IF:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,-G,-O0>)
+endif()

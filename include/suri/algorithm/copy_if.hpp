@@ -69,15 +69,13 @@ void Selection<T, F, Sink>::enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
 #if SURI_DEVICE_COMPILER
 
 /// A thread holds its items in registers, which limits their number.
-template <class T>
-using SelectTiling = Tiling<T, T, 48>;
+template <class Job>
+using SelectTiling = Tiling<Job, typename Job::Value, typename Job::Value, 48>;
 
 template <class Job>
-SURI_RESIDENT_KERNEL(SelectTiling<typename Job::Value>::threads,
-                     suri::min(resident_tiles<typename Job::Value>, 4))
+SURI_RESIDENT_KERNEL(SelectTiling<Job>::threads, suri::min(resident_tiles<typename Job::Value>, 4))
 select_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<Index> lookback) {
-  using T = typename Job::Value;
-  using Tile = SelectTiling<T>;
+  using Tile = SelectTiling<Job>;
   wait_for_grid_dependency(origin);
   const Warp<gpu::ThreadBlock> warp{Tile::threads};
   const Index tile = lookback.take_tile();
@@ -114,7 +112,7 @@ select_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<In
 template <class T, class F, class Sink>
 template <class TApi>
 void Selection<T, F, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
-  using Tile = SelectTiling<T>;
+  using Tile = SelectTiling<Selection>;
   const DecoupledLookback<Index> lookback{enqueuer, suri::max<Index>(1, suri::divide_up(size, Tile::size))};
   detail::enqueue_kernel(enqueuer, select_kernel<Selection>,
                          detail::linear_grid(lookback.tiles(), Tile::threads), Overlap::in_graphs, *this,

@@ -18,7 +18,7 @@ struct Scan {
   using Input = In;
   using Result = Out;
   using Value = T;
-  using Tile = Tiling<In, Out, 112>;
+  using Tile = Tiling<Scan, In, Out, 112>;
   static constexpr bool is_exclusive = Exclusive;
 
   /// Scans values that follow the total of earlier tiles, and then that of earlier threads, if there

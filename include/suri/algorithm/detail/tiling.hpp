@@ -8,7 +8,8 @@ namespace suri::detail {
 
 /// A GPU's tile is as large as static shared memory allows: the larger, the fewer to look back at.
 /// It passes through shared memory, between coalesced accesses and each thread's own run of items.
-template <class In, class Out, int MostItems>
+/// Each `Job` has its own stage, since `nvcc -G` counts one that two kernels use against other kernels too.
+template <class Job, class In, class Out, int MostItems>
 struct Tiling {
   /// Results take the place of items of their size.
   static constexpr bool is_in_place = sizeof(In) == sizeof(Out);
