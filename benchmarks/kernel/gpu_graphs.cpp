@@ -36,7 +36,8 @@ void replay(bench::Trial& trial, int size, Beside beside) {
   plain();
   SURI_CHECK(suri::BackendApi::capture_end(&native_graph, stream.get()));
   const auto baseline = [&, native = stream.get()] {
-    beside == Beside::launches ? plain() : void(SURI_CHECK(SURI_GPU(GraphLaunch)(native_graph, native)));
+    if (beside == Beside::launches) return plain();
+    NATIVE(GraphLaunch, native_graph, native);
   };
   trial.run({.baseline = baseline,
              .suri = [&] { graph.launch(stream); },
