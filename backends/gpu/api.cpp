@@ -176,11 +176,7 @@ Status GpuApi::graph_destroy(NativeGraph graph) noexcept {
 }
 
 Status GpuApi::kernel_limits(KernelLimits* limits, const void* kernel) noexcept {
-#if defined(__HIP_PLATFORM_AMD__)
-  // hipFuncGetAttributes loads the kernel's file without the lock that a launch holds. This call takes it.
-  int blocks = 0;
-  SURI_TRY(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 1, 0));
-#endif
+  SURI_TRY(load_before_query(kernel));
   SURI_GPU(FuncAttributes) attributes{};
   SURI_TRY(SURI_GPU(FuncGetAttributes)(&attributes, kernel));
   *limits = {attributes.sharedSizeBytes, attributes.maxThreadsPerBlock};

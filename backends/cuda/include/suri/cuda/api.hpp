@@ -87,6 +87,7 @@ struct CudaVendor {
   static cudaError_t deallocate_pinned(void* pointer) noexcept;
   /// Fills one row on the device with a memset if its pattern allows, and says whether it did.
   static bool try_memset(cudaError_t* status, cudaStream_t stream, const BoxFill& fill) noexcept;
+  static cudaError_t load_before_query(const void* /*kernel*/) noexcept { return cudaSuccess; }
   static cudaError_t shared_bytes(std::size_t* bytes, int device) noexcept;
   static constexpr auto launch = cuda_direct::launch;
 };

@@ -84,6 +84,15 @@ struct HipVendor {
   static bool try_memset(hipError_t* /*status*/, hipStream_t /*stream*/, const BoxFill& /*fill*/) noexcept {
     return false;
   }
+  /// hipFuncGetAttributes loads the kernel's file without the lock that a launch holds. This call takes it.
+  static hipError_t load_before_query([[maybe_unused]] const void* kernel) noexcept {
+#if defined(__HIP_PLATFORM_NVIDIA__)
+    return hipSuccess;
+#else
+    int blocks = 0;
+    return hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 1, 0);
+#endif
+  }
   static hipError_t shared_bytes(std::size_t* bytes, int device) noexcept;
   static hipError_t launch(const void* kernel, dim3 grid, dim3 block, void** arguments,
                            std::size_t shared_bytes, hipStream_t stream, bool /*overlaps*/) noexcept {
