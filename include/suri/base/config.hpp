@@ -44,6 +44,16 @@
 #define SURI_DEVICE_PASS 0
 #endif
 
+/// Declares a table at namespace scope that kernels, host code and constant expressions can all read:
+/// `SURI_CONSTANT int steps[2][3] = {...};`. Each file has its own copy, so plugins cannot clash.
+#if SURI_DEVICE_PASS && BOOST_COMP_NVCC
+// Not __constant__, which holds 64 KiB in all and serialises a warp whose threads read different elements.
+#define SURI_CONSTANT [[maybe_unused]] __attribute__((device)) constexpr
+#else
+// Clang gives the device a copy of each constexpr variable that it uses.
+#define SURI_CONSTANT [[maybe_unused]] constexpr
+#endif
+
 #define SURI_INLINE inline __attribute__((always_inline))
 
 // SURI_INDEPENDENT_LOOP: no iteration of the next loop depends on another, so it may be vectorised.
