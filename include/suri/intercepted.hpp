@@ -10,7 +10,7 @@ namespace suri {
 
 /// Every function of a traits struct that returns a status.
 enum class ApiCall {
-#define SURI_CONSTANT(...)
+#define SURI_VALUE(...)
 #define SURI_QUERY(...)
 #define SURI_CALL(need, member, ...) member,
 #include <suri/base/members.inc>
@@ -19,7 +19,7 @@ enum class ApiCall {
 /// The function's name, such as "stream_create".
 constexpr const char* name_of(ApiCall call) noexcept {
   constexpr const char* names[] = {
-#define SURI_CONSTANT(...)
+#define SURI_VALUE(...)
 #define SURI_QUERY(...)
 #define SURI_CALL(need, member, ...) #member,
 #include <suri/base/members.inc>
@@ -40,7 +40,7 @@ struct Intercepted {
   using Callback = void (*)(NativeStream, Status, void*);
   using HostFunction = detail::members::HostFunction;
 
-#define SURI_CONSTANT(need, type, member)                                                               \
+#define SURI_VALUE(need, type, member)                                                                  \
   static constexpr auto member = detail::members::constant<detail::members::member, TApi, Intercepted>( \
       detail::members::member::Type{});
 #define SURI_QUERY(need, result, member, ...)                    \

@@ -73,7 +73,7 @@ class DynamicApi {
 
   const MemberTable traits;
 
-#define SURI_CONSTANT(...)
+#define SURI_VALUE(...)
 #define SURI_CALL(need, member, ...) \
   const DynamicCall<members::member::Type> member{traits, #member, traits.member};
 #define SURI_QUERY(need, result, member, ...) const DynamicQuery<members::member::Type> member{traits.member};

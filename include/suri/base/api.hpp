@@ -19,7 +19,7 @@ concept RuntimeApi =
     }
 #define SURI_CALL(need, member, ...) &&detail::members::HasIfNeeded<T, detail::members::member>
 #define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
-#define SURI_CONSTANT SURI_QUERY
+#define SURI_VALUE SURI_QUERY
 #include <suri/base/members.inc>
 ;
 
@@ -30,7 +30,7 @@ constexpr bool has_all_members() {
   static_assert(detail::members::HasIfNeeded<T, detail::members::member>, \
                 "the traits struct lacks " #member ", or its types are not those in suri/base/members.inc");
 #define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
-#define SURI_CONSTANT SURI_QUERY
+#define SURI_VALUE SURI_QUERY
 #include <suri/base/members.inc>
   return true;
 }

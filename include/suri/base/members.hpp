@@ -108,7 +108,7 @@ ParameterList<Parameters...> parameters_of(Result (*function)(Parameters...));
       return expression;                                                                       \
     }                                                                                          \
   };
-#define SURI_CONSTANT(need, type, member) SURI_DETAIL_MEMBER(need, member, TApi::member, type)
+#define SURI_VALUE(need, type, member) SURI_DETAIL_MEMBER(need, member, TApi::member, type)
 #define SURI_QUERY(need, result, member, ...) \
   SURI_DETAIL_MEMBER(need, member, TApi::member(arguments...), result __VA_OPT__(, ) __VA_ARGS__)
 #define SURI_CALL(need, ...) SURI_QUERY(need, Status, __VA_ARGS__)

@@ -1,37 +1,37 @@
 // Every member of a traits struct, and what it must do. The RuntimeApi concept, ApiCall, Intercepted and the
 // library's table of a backend are all made from this list. Most functions mean what CUDA's do.
 //
-//   SURI_CONSTANT(need, type, name)
+//   SURI_VALUE(need, type, name)
 //   SURI_CALL(need, name, parameters...)           returns a Status, so Faulty can fail it
 //   SURI_QUERY(need, result, name, parameters...)  cannot fail
 //
 // members.hpp explains the needs, and the types that stand for a backend's own: Status, Stream, Event, Graph,
 // Callback, Out<T> and InOut<T>. A comment is about the next entry, unless it says more.
 
-SURI_CONSTANT(always, BackendId, backend)
-SURI_CONSTANT(always, const char*, name)
+SURI_VALUE(always, BackendId, backend)
+SURI_VALUE(always, const char*, name)
 // What a user can do when there is no device.
-SURI_CONSTANT(always, const char*, setup_advice)
+SURI_VALUE(always, const char*, setup_advice)
 // Whether it runs kernels on a device, or loops on the host.
-SURI_CONSTANT(always, bool, is_gpu)
+SURI_VALUE(always, bool, is_gpu)
 // False if an event cannot be used once the stream that it was recorded on is gone or capturing.
-SURI_CONSTANT(always, bool, events_outlive_streams)
+SURI_VALUE(always, bool, events_outlive_streams)
 // The size up to which `copy` reads ordinary memory at once and does not wait, or 0.
-SURI_CONSTANT(always, Index, self_staged_bytes)
+SURI_VALUE(always, Index, self_staged_bytes)
 // Graphs need the care that docs/amd.md describes. `capture_end` is then never asked to update one.
-SURI_CONSTANT(optional, bool, has_fragile_graphs)
+SURI_VALUE(optional, bool, has_fragile_graphs)
 // Set by Checked.
-SURI_CONSTANT(optional, bool, checks_order)
+SURI_VALUE(optional, bool, checks_order)
 // The observer that Checked brings with it.
 SURI_QUERY(optional, Observer*, own_observer)
 
 // Errors.
-SURI_CONSTANT(always, Status, success)
-SURI_CONSTANT(always, Status, error_not_ready)
-SURI_CONSTANT(always, Status, error_invalid_value)
-SURI_CONSTANT(always, Status, error_invalid_device)
-SURI_CONSTANT(always, Status, error_out_of_memory)
-SURI_CONSTANT(always, Status, error_device_fault)
+SURI_VALUE(always, Status, success)
+SURI_VALUE(always, Status, error_not_ready)
+SURI_VALUE(always, Status, error_invalid_value)
+SURI_VALUE(always, Status, error_invalid_device)
+SURI_VALUE(always, Status, error_out_of_memory)
+SURI_VALUE(always, Status, error_device_fault)
 SURI_QUERY(always, const char*, error_name, Status)
 SURI_QUERY(always, const char*, error_description, Status)
 // Gives `device_fault` for exactly the sticky errors.
@@ -105,7 +105,7 @@ SURI_CALL(on_host, launch_loop, Stream, const HostLoop&)
 SURI_CALL(on_gpu, launch_kernel, Stream, const KernelLaunch&)
 SURI_CALL(on_gpu, kernel_limits, Out<KernelLimits>, const void* /*kernel*/)
 SURI_CALL(on_gpu, kernel_allow_shared, const void* /*kernel*/, std::size_t /*bytes*/)
-SURI_CONSTANT(on_gpu, GridLimits, grid_limits)
+SURI_VALUE(on_gpu, GridLimits, grid_limits)
 
 // Graphs.
 SURI_CALL(always, capture_begin, Stream)
@@ -124,6 +124,6 @@ SURI_CALL(always, graph_destroy, Graph)
 SURI_QUERY(always, void, range_push, const char* /*label*/)
 SURI_QUERY(always, void, range_pop)
 
-#undef SURI_CONSTANT
+#undef SURI_VALUE
 #undef SURI_CALL
 #undef SURI_QUERY

@@ -72,7 +72,7 @@ struct MemberTable {
   /// Throws the Error of a status that is not success.
   void (*raise)(int status, const char* call, Site site);
 
-#define SURI_CONSTANT(need, type, member) UntypedMember<members::member::Type>::Value member;
+#define SURI_VALUE(need, type, member) UntypedMember<members::member::Type>::Value member;
 #define SURI_CALL(need, member, ...) UntypedMember<members::member::Type>::Pointer member;
 #define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
 #include <suri/base/members.inc>
@@ -83,7 +83,7 @@ MemberTable member_table() {
   return {[](int status, const char* call, Site site) {
     detail::on_failure<true>(static_cast<typename TApi::Status>(status), call, site);
   }
-#define SURI_CONSTANT(need, type, member) \
+#define SURI_VALUE(need, type, member) \
   , members::constant<members::member, TApi, UntypedApi>(members::member::Type{})
 #define SURI_CALL(need, member, ...) , UntypedMember<members::member::Type>::of<members::member, TApi>()
 #define SURI_QUERY(need, result, ...) SURI_CALL(need, __VA_ARGS__)
