@@ -1,6 +1,7 @@
 #include <span>
+#include <suri/base/bounds.hpp>
+#include <suri/base/box.hpp>
 #include <suri/base/error.hpp>
-#include <suri/base/extents.hpp>
 
 #include "base/shape_text.hpp"
 
@@ -29,6 +30,19 @@ Index checked_size(const Index* extents, int rank, std::size_t element_bytes) {
          shape_text(extents, rank).c_str(), element_bytes);
   }
   return is_empty ? 0 : size;
+}
+
+Index checked_size(const Index* first, const Index* end, int rank) {
+  Box::Indices extents;
+  for (int d = 0; d < rank; ++d) {
+    const bool is_reversed = end[d] < first[d];
+    if (is_reversed || __builtin_sub_overflow(end[d], first[d], &extents[d])) {
+      fail(ErrorKind::invalid_argument, "the bounds from %s to %s %s in dimension %d",
+           shape_text(first, rank).c_str(), shape_text(end, rank).c_str(),
+           is_reversed ? "are reversed" : "overflow a 64-bit size", d);
+    }
+  }
+  return checked_size(&extents[0], rank);
 }
 
 }  // namespace suri::detail

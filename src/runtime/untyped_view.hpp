@@ -54,8 +54,7 @@ inline const ViewHeader* view_at(const void* object, std::size_t bytes, std::siz
   if (header.seal != ViewHeader::seal_key) return nullptr;
   std::memcpy(&header, start, sizeof header);
   const bool is_plausible = header.rank >= 1 && header.rank <= max_view_rank &&
-                            header.kind <= MemoryKind::managed && header.element_bytes > 0 &&
-                            header.unused == 0;
+                            header.kind <= MemoryKind::managed && header.element_bytes > 0;
   return is_plausible && offset + view_bytes(header) <= bytes ? reinterpret_cast<const ViewHeader*>(start)
                                                               : nullptr;
 }

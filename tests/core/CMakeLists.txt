@@ -6,7 +6,7 @@ suri_test_program(core_child)
 add_dependencies(test_core core_child)
 
 # These two need no device of the backend under test.
-suri_suite(deviceless HOST errors.cpp geometry.cpp ../memory/views.cpp)
+suri_suite(deviceless HOST errors.cpp geometry.cpp ../memory/views.cpp ../memory/layouts.cpp)
 if(suri_kernel_language STREQUAL "CUDA")
   find_path(SURI_CCCL_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
   target_include_directories(test_deviceless SYSTEM PRIVATE ${SURI_CCCL_INCLUDE_DIR})

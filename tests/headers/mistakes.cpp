@@ -33,7 +33,7 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
 #elif defined(ATOMIC)
   suri::AtomicRef{shorts(0, 0)}.fetch_add(1);
 #elif defined(BUFFER_RANK)
-  const suri::Buffer<float, 5> cells{stream, {1, 2, 3, 4, 5}};
+  const suri::Buffer<float, 7> cells{stream, {1, 2, 3, 4, 5, 6, 7}};
 #elif defined(ELEMENT)
   const suri::Buffer<std::string> names{stream, 1};
 #elif defined(COPY_TYPES)

@@ -6,7 +6,7 @@ namespace suri::detail {
 
 struct Allocation;
 
-inline constexpr int max_view_rank = 4;
+inline constexpr int max_view_rank = 6;
 
 /// The first member of every view. It lets the library read a view of any type and rank. Kernels load
 /// it only in a checked build.
@@ -27,14 +27,15 @@ struct ViewHeader {
   /// In a checked build, a launch sets these in a struct's views, which the kernel must then leave alone.
   std::uint8_t is_dead : 1 = 0;
   std::uint8_t is_unreachable : 1 = 0;
-  std::uint8_t unused : 1 = 0;
+  /// Only then may two indices name one element.
+  std::uint8_t is_strided : 1 = 0;
 };
 
 /// Room for a view of any type and rank.
 struct ViewCopy {
   ViewHeader header;
   const void* data;
-  Index extents_and_strides[14];
+  Index extents_and_strides[2 * max_view_rank];
 };
 
 struct AnyDouble {

@@ -84,8 +84,8 @@ constexpr bool can_launch() {
 
 template <class T>
 inline constexpr bool is_const_view = false;
-template <class T, int Rank>
-inline constexpr bool is_const_view<View<const T, Rank>> = true;
+template <class T, int Rank, class Layout>
+inline constexpr bool is_const_view<View<const T, Rank, Layout>> = true;
 
 template <class Result, class F, bool Noexcept, class... Parameters>
 constexpr bool takes_const_view(Result (F::* /*call*/)(Parameters...) const noexcept(Noexcept),

@@ -29,6 +29,16 @@ void drop_memory(Allocation* allocation) noexcept;
 void forget_uses(const ViewHeader& view) noexcept;
 void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site);
 
+/// A buffer's type names its layout, its traits struct, or both, in either order.
+template <class T>
+concept LayoutOrApi = ViewLayout<T> || RuntimeApi<T>;
+template <class First>
+using OtherDefault = std::conditional_t<ViewLayout<First>, DefaultApi, RowMajor>;
+template <class First, class Second>
+using LayoutAmong = std::conditional_t<ViewLayout<First>, First, Second>;
+template <class First, class Second>
+using ApiAmong = std::conditional_t<ViewLayout<First>, Second, First>;
+
 }  // namespace detail
 
 /// A type whose values stay valid when their bytes are copied to a device. Specialise it to admit
@@ -40,14 +50,17 @@ template <class T>
 concept DeviceCopyable = is_device_copyable<std::remove_cv_t<T>>;
 
 /// What all buffers can do. The elements are dense and start with no value.
-template <class T, int Rank>
+template <class T, int Rank, ViewLayout TLayout = RowMajor>
 class BufferBase {
+  static_assert(!detail::Same<TLayout, Strided>,
+                "a buffer is dense, so it is not Strided; its view converts to that");
   static_assert(DeviceCopyable<T>,
                 "a buffer's elements must be trivially copyable, or opt in with suri::is_device_copyable");
 
  public:
   using Element = T;
   using value_type = T;
+  using Layout = TLayout;
   static constexpr int rank = Rank;
 
   [[nodiscard]] T* data() noexcept { return view_.data(); }
@@ -57,10 +70,18 @@ class BufferBase {
   [[nodiscard]] Extents<Rank> extents() const noexcept { return view_.extents(); }
   [[nodiscard]] Index extent(int dimension) const noexcept { return view_.extent(dimension); }
 
-  [[nodiscard]] View<T, Rank> view() { return checked_view(); }
-  [[nodiscard]] View<const T, Rank> view() const { return checked_view(); }
-  operator View<T, Rank>() & { return view(); }             // NOLINT(*-explicit-*)
-  operator View<const T, Rank>() const& { return view(); }  // NOLINT(*-explicit-*)
+  [[nodiscard]] View<T, Rank, Layout> view() { return checked_view(); }
+  [[nodiscard]] View<const T, Rank, Layout> view() const { return checked_view(); }
+  template <class U, class To>
+    requires std::is_convertible_v<View<T, Rank, Layout>, View<U, Rank, To>>
+  operator View<U, Rank, To>() & {  // NOLINT(*-explicit-*)
+    return view();
+  }
+  template <class To>
+    requires detail::always_converts<Layout, To, Rank>
+  operator View<const T, Rank, To>() const& {  // NOLINT(*-explicit-*)
+    return view();
+  }
 
   [[nodiscard]] auto subview(Extents<Rank> offsets, Extents<Rank> extents) {
     return view().subview(offsets, extents);
@@ -68,6 +89,8 @@ class BufferBase {
   [[nodiscard]] auto subview(Extents<Rank> offsets, Extents<Rank> extents) const {
     return view().subview(offsets, extents);
   }
+  [[nodiscard]] auto subview(const Bounds<Rank>& bounds) { return view().subview(bounds); }
+  [[nodiscard]] auto subview(const Bounds<Rank>& bounds) const { return view().subview(bounds); }
 
   /// False after a move, or with no_init. A buffer of no elements is true.
   explicit operator bool() const noexcept { return view_.kind() != MemoryKind::unknown; }
@@ -75,10 +98,11 @@ class BufferBase {
  protected:
   BufferBase() = default;
   BufferBase(const detail::Memory& memory, const Extents<Rank>& extents) noexcept
-      : view_{detail::Access::make<View<T, Rank>>(memory.header, static_cast<T*>(memory.data), extents)} {}
+      : view_{detail::Access::make<View<T, Rank, Layout>>(memory.header, static_cast<T*>(memory.data),
+                                                          extents)} {}
   BufferBase(BufferBase&& other) noexcept : view_{detail::take(other.view_)} {}
   BufferBase& operator=(BufferBase&& other) noexcept {
-    const View<T, Rank> taken = detail::take(other.view_);
+    const View<T, Rank, Layout> taken = detail::take(other.view_);
     drop();
     view_ = taken;
     return *this;
@@ -89,10 +113,10 @@ class BufferBase {
     return {&extents[0], Rank, sizeof(T), alignof(T), site};
   }
 
-  View<T, Rank> view_;
+  View<T, Rank, Layout> view_;
 
  private:
-  [[nodiscard]] View<T, Rank> checked_view() const {
+  [[nodiscard]] View<T, Rank, Layout> checked_view() const {
     if (!*this) detail::fail(ErrorKind::invalid_state, "the buffer holds nothing or was moved from");
     return view_;
   }
@@ -102,25 +126,41 @@ class BufferBase {
 
 /// Memory on the stream's device. It may be dropped while work on that stream, or work that was given
 /// an address in it, is pending.
-template <class T, int Rank = 1, RuntimeApi TApi = DefaultApi>
-class Buffer : public BufferBase<T, Rank> {
+template <class T, int Rank = 1, detail::LayoutOrApi First = DefaultApi,
+          detail::LayoutOrApi Second = detail::OtherDefault<First>>
+class Buffer : public BufferBase<T, Rank, detail::LayoutAmong<First, Second>> {
+  using Base = BufferBase<T, Rank, detail::LayoutAmong<First, Second>>;
+
  public:
-  Buffer(const StreamBase<TApi>& stream, Extents<Rank> extents, Site site = Site::here())
-      : BufferBase<T, Rank>{
-            detail::allocate_on_stream(detail::Access::handle(stream), this->request(extents, site)),
-            extents} {}
+  using Api = detail::ApiAmong<First, Second>;
+
+  Buffer(const StreamBase<Api>& stream, Extents<Rank> extents, Site site = Site::here())
+      : Base{detail::allocate_on_stream(detail::Access::handle(stream), this->request(extents, site)),
+             extents} {}
   explicit Buffer(NoInit /*empty*/) noexcept {}
+  /// From the type's other spelling.
+  Buffer(Buffer<T, Rank, Second, First>&& other) noexcept : Base{std::move(other)} {}  // NOLINT(*-explicit-*)
 };
 
 /// Memory that both the host and kernels can use.
-template <class T, int Rank, RuntimeApi TApi, MemoryKind Kind>
-class HostAccessibleBuffer : public BufferBase<T, Rank> {
+template <class T, int Rank, detail::LayoutOrApi First, MemoryKind Kind,
+          detail::LayoutOrApi Second = detail::OtherDefault<First>>
+class HostAccessibleBuffer : public BufferBase<T, Rank, detail::LayoutAmong<First, Second>> {
+  using Base = BufferBase<T, Rank, detail::LayoutAmong<First, Second>>;
+  static constexpr bool has_fixed_order = Rank == 1 || !detail::is_backend_layout<typename Base::Layout>;
+
  public:
+  using Api = detail::ApiAmong<First, Second>;
+  using typename Base::Layout;
+
   explicit HostAccessibleBuffer(Extents<Rank> extents, Site site = Site::here())
-      : BufferBase<T, Rank>{
-            detail::allocate_for_host(detail::runtime<TApi>(), Kind, this->request(extents, site)),
-            extents} {}
+      : Base{detail::allocate_for_host(detail::runtime<Api>(), Kind, this->request(extents, site)), extents} {
+  }
   explicit HostAccessibleBuffer(NoInit /*empty*/) noexcept {}
+  /// From the type's other spelling.
+  HostAccessibleBuffer(
+      HostAccessibleBuffer<T, Rank, Second, Kind, First>&& other) noexcept  // NOLINT(*-explicit-*)
+      : Base{std::move(other)} {}
 
   template <detail::Integer... Indices>
   T& operator()(Indices... indices) {
@@ -143,32 +183,40 @@ class HostAccessibleBuffer : public BufferBase<T, Rank> {
       return const_view()[i];
   }
 
-  [[nodiscard]] T* begin() noexcept(!CheckedApi<TApi>) {
+  /// The elements as they lie in memory.
+  [[nodiscard]] T* begin() noexcept(!CheckedApi<Api>)
+    requires(has_fixed_order)
+  {
     return touch(this->view_, this->data(), this->size());
   }
   [[nodiscard]] T* end() noexcept { return this->data() + this->size(); }
-  [[nodiscard]] const T* begin() const noexcept(!CheckedApi<TApi>) {
+  [[nodiscard]] const T* begin() const noexcept(!CheckedApi<Api>)
+    requires(has_fixed_order)
+  {
     return touch(const_view(), this->data(), this->size());
   }
   [[nodiscard]] const T* end() const noexcept { return this->data() + this->size(); }
 
  private:
-  [[nodiscard]] View<const T, Rank> const_view() const noexcept { return this->view_; }
+  [[nodiscard]] View<const T, Rank, Layout> const_view() const noexcept { return this->view_; }
 
   template <class U>
-  static U* touch([[maybe_unused]] const View<U, Rank>& view, U* first, [[maybe_unused]] Index count) {
-    if constexpr (CheckedApi<TApi>) detail::check_host_access(detail::Access::handle(view), first, count);
+  static U* touch([[maybe_unused]] const View<U, Rank, Layout>& view, U* first,
+                  [[maybe_unused]] Index count) {
+    if constexpr (CheckedApi<Api>) detail::check_host_access(detail::Access::handle(view), first, count);
     return first;
   }
 };
 
 /// Pinned host memory, mapped into every device.
-template <class T, int Rank = 1, RuntimeApi TApi = DefaultApi>
-using HostBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::pinned>;
+template <class T, int Rank = 1, detail::LayoutOrApi First = DefaultApi,
+          detail::LayoutOrApi Second = detail::OtherDefault<First>>
+using HostBuffer = HostAccessibleBuffer<T, Rank, First, MemoryKind::pinned, Second>;
 
 /// Memory that the driver moves to whoever touches it.
-template <class T, int Rank = 1, RuntimeApi TApi = DefaultApi>
-using ManagedBuffer = HostAccessibleBuffer<T, Rank, TApi, MemoryKind::managed>;
+template <class T, int Rank = 1, detail::LayoutOrApi First = DefaultApi,
+          detail::LayoutOrApi Second = detail::OtherDefault<First>>
+using ManagedBuffer = HostAccessibleBuffer<T, Rank, First, MemoryKind::managed, Second>;
 
 /// Declares that the work just enqueued on the stream uses a buffer in a way that suri cannot see:
 /// by a native call, or by a pointer that lies in device memory. The buffer may then be dropped.

@@ -64,8 +64,8 @@ struct OnDevice {
 #endif
 
 /// In a view with no gaps, the index may run past the end of the first row.
-template <class T, int Rank>
-SURI_FN SURI_INLINE T* element_at(const View<T, Rank>& view, const Extents<Rank>& index) {
+template <class T, int Rank, class Layout>
+SURI_FN SURI_INLINE T* element_at(const View<T, Rank, Layout>& view, const Extents<Rank>& index) {
   return view.data() + Access::offset_of(view, index);
 }
 
