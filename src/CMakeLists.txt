@@ -8,6 +8,7 @@ target_sources(suri_cpu PRIVATE
   base/extents.cpp
   base/process.cpp
   kernel/for_each.cpp
+  kernel/loop_order.cpp
   kernel/launch.cpp
   memory/buffer.cpp
   memory/copy.cpp

@@ -23,13 +23,16 @@ class alignas(detail::cache_line) LoopSlot {
   static constexpr int low_bits = 8;
   static constexpr std::uint64_t low_mask = (1U << low_bits) - 1;
   static constexpr int chunks_per_share = 8;
+  static constexpr int dynamic_pieces_per_share = 1024;
 
   void make_shares(int count) { shares_ = std::vector<Share>(count); }
 
   void open(const Job& job, int slot_number) {
     job_ = job;
     grains_ = divide_up(job.loop->count, job.loop->grain);
-    chunks_ = static_cast<int>(std::min<Index>(grains_, Index{chunks_per_share} * share_count()));
+    const Index chunks_each = job.loop->schedule == Schedule::stealing ? chunks_per_share : 1;
+    chunks_ = static_cast<int>(std::min(grains_, chunks_each * share_count()));
+    if (job.loop->schedule == Schedule::dynamic) next_grain_.store(0, std::memory_order_relaxed);
     unfinished_.store(chunks_, std::memory_order_relaxed);
     const std::uint64_t generation = ++generations_ << low_bits;
     job.run->store(generation | slot_number, std::memory_order_release);
@@ -143,8 +146,19 @@ class alignas(detail::cache_line) LoopSlot {
 
     // The loop cannot end while this thread has chunks of it, so only now are the slot's fields safe to read.
     const int first = first_chunk(share + 1, chunks_) - left;
-    run_items(job_, first_item(first), first_item(first + claimed));
+    job_.loop->schedule == Schedule::dynamic
+        ? run_next_pieces()
+        : run_items(job_, first_item(first), first_item(first + claimed));
     return claimed;
+  }
+
+  /// Under the dynamic schedule, a chunk stands only for a thread that takes part.
+  void run_next_pieces() {
+    const Index piece = divide_up(grains_, Index{dynamic_pieces_per_share} * share_count());
+    const HostLoop& loop = *job_.loop;
+    for (Index first = 0; (first = next_grain_.fetch_add(piece, std::memory_order_relaxed)) < grains_;)
+      run_items(job_, first * loop.grain,
+                piece < grains_ - first ? (first + piece) * loop.grain : loop.count);
   }
 
   // Every thread reads these, so they are kept within 64 bytes.
@@ -154,6 +168,7 @@ class alignas(detail::cache_line) LoopSlot {
   std::uint64_t generations_ = 0;
   alignas(detail::cache_line) std::vector<Share> shares_;
   alignas(detail::cache_line) std::atomic<int> unfinished_{0};
+  alignas(detail::cache_line) std::atomic<Index> next_grain_{0};
 };
 
 }  // namespace suri::cpu

@@ -1,4 +1,4 @@
-#include <suri/algorithm/detail/source.hpp>
+#include <suri/algorithm/detail/operands.hpp>
 
 #include "runtime/untyped_view.hpp"
 
@@ -16,12 +16,26 @@ void require_same_shape(const ViewHeader& a, const ViewHeader& b) {
 void require_apart(const ViewHeader& input, const ViewHeader& output, bool may_be_in_place) {
   const Box from = box_of(input);
   const Box to = box_of(output);
-  const bool is_in_place =
-      from.data == to.data && from.element_bytes == to.element_bytes && from.strides == to.strides;
+  bool is_in_place = from.data == to.data && from.element_bytes == to.element_bytes;
+  for (int d = 0; d < to.rank; ++d)
+    is_in_place = is_in_place && (to.extents[d] == 1 || from.strides[d] == to.strides[d]);
   if ((may_be_in_place && is_in_place) || !overlap(from, to)) return;
   fail(ErrorKind::invalid_argument, "%ld elements at %p and %ld at %p overlap%s", from.size(),
        static_cast<void*>(from.data), to.size(), static_cast<void*>(to.data),
        may_be_in_place ? " in part" : "");
+}
+
+bool are_dense_alike(std::initializer_list<const ViewHeader*> views) {
+  const auto in_elements = [](const ViewHeader& view) {
+    Box box = box_of(view);
+    box.element_bytes = 1;
+    std::copy_n(shape_of(view) + box.rank, box.rank, &box.strides[0]);
+    return box;
+  };
+  const Box first = in_elements(**views.begin());
+  return first.lowest() == first.data && std::ranges::all_of(views, [&](const ViewHeader* view) {
+           return simplified(in_elements(*view), first).to.element_bytes == first.size();
+         });
 }
 
 }  // namespace suri::detail

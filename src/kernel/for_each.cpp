@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <suri/kernel/for_each.hpp>
 
 #include "runtime/runtime.hpp"
@@ -7,42 +8,18 @@
 namespace suri::detail {
 namespace {
 
-/// A narrower block would leave a warp's accesses scattered.
-constexpr unsigned least_block_width = 32;
-
 bool may_overlap(const ViewHeader& a, const ViewHeader& b) {
   if (a.writes == 0 && b.writes == 0) return false;
   // Kernels read a sub-view's neighbours, as a stencil does, so two of one buffer may alias.
   return (a.allocation != nullptr && a.allocation == b.allocation) || overlap(box_of(a), box_of(b));
 }
 
-}  // namespace
-
-GridShape plan_rows(const Index* extents, int rank, int unroll, const GridLimits& limits) {
-  const auto threads_along = [&](int axis, Index extent, Index most) {
-    return static_cast<unsigned>(std::min({extent, most, limits.block_threads[axis]}));
-  };
-  const Index width = extents[rank - 1];
-  const Index height = divide_up(extents[rank - 2], unroll);
-  Index depth = 1;
-  for (int d = 0; d < rank - 2; ++d) depth *= extents[d];
-
-  // Wide blocks suit memory, unless too many of a row's last threads would be idle.
-  unsigned x = threads_along(0, width, for_each_threads);
-  while (x > least_block_width && (x - width % x) % x > width / 8) x /= 2;
-  const unsigned y = threads_along(1, height, for_each_threads / x);
-  const unsigned z = threads_along(2, depth, for_each_threads / (x * y));
-  return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
-}
-
-bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts) {
+/// Whether `aliases(view)` holds for a view among the parts, or they can lead to memory that no view names.
+template <class F>
+bool may_reach(const Operation& operation, std::span<const KernelPart> parts, const F& aliases) {
   bool may_alias = false;
   const auto on_view = [&](const ViewHeader& view) {
-    may_alias =
-        may_alias || view.may_hold_pointers != 0 || std::ranges::any_of(parts, [&](const KernelPart& part) {
-          return part.is_view && part.object != &view &&
-                 may_overlap(*static_cast<const ViewHeader*>(part.object), view);
-        });
+    may_alias = may_alias || view.may_hold_pointers != 0 || aliases(view);
   };
   // A raw pointer to memory that kernels can reach may alias anything. Each lookup is a driver call, so after
   // a few the rest are assumed to alias.
@@ -54,7 +31,44 @@ bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart>
                 operation.stream().runtime->api.locate(pointer).kind != MemoryKind::ordinary;
   };
   for (const KernelPart& part : parts) scan_object(part.object, part.bytes, on_view, on_word);
-  return !may_alias;
+  return may_alias;
+}
+
+}  // namespace
+
+GridShape plan_rows(const Index* extents, const Index* tile, int rank, int threads, int unroll,
+                    const GridLimits& limits) {
+  const auto axes_of = [&](const auto& along) {
+    std::array<Index, 3> axes{along(rank - 1), divide_up(along(rank - 2), unroll), 1};
+    for (int d = 0; d < rank - 2; ++d) axes[2] *= along(d);
+    return axes;
+  };
+  const auto [width, height, depth] = axes_of([&](int d) { return extents[d]; });
+  const auto wanted =
+      axes_of([&](int d) { return tile != nullptr ? std::min(tile[d], extents[d]) : extents[d]; });
+  const auto threads_along = [&](int axis, Index most) {
+    return static_cast<unsigned>(std::min({wanted[axis], most, limits.block_threads[axis]}));
+  };
+
+  // Wide blocks suit memory, unless too many of a row's last threads would be idle.
+  unsigned x = threads_along(0, threads);
+  while (tile == nullptr && x > least_block_width && (x - width % x) % x > width / 8) x /= 2;
+  const unsigned y = threads_along(1, threads / x);
+  const unsigned z = threads_along(2, threads / (x * y));
+  return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
+}
+
+bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts) {
+  return !may_reach(operation, parts, [&](const ViewHeader& view) {
+    return std::ranges::any_of(parts, [&](const KernelPart& part) {
+      return part.is_view && part.object != &view &&
+             may_overlap(*static_cast<const ViewHeader*>(part.object), view);
+    });
+  });
+}
+
+bool may_write(const Operation& operation, std::span<const KernelPart> parts, const ViewHeader& view) {
+  return may_reach(operation, parts, [&](const ViewHeader& other) { return may_overlap(other, view); });
 }
 
 }  // namespace suri::detail

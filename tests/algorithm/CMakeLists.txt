@@ -1,4 +1,4 @@
-suri_suite(algorithm KERNELS element_types.cpp reductions.cpp same_bits.cpp scans.cpp sorts.cpp)
+suri_suite(algorithm KERNELS element_types.cpp layouts.cpp reductions.cpp same_bits.cpp scans.cpp sorts.cpp)
 
 if(NOT SURI_BACKEND STREQUAL "cpu")
   add_library(device_debug OBJECT)

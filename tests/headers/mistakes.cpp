@@ -19,7 +19,7 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
   };
   static_assert(suri::has_all_members<Mine>());
 #elif defined(LOOP_RANK)
-  suri::for_each(stream, {1, 2, 3, 4}, [](Index, Index, Index, Index) {});
+  suri::for_each(stream, {1, 2, 3, 4, 5, 6, 7}, [](auto...) {});
 #elif defined(TRANSFORM_ARITY)
   suri::transform(stream, floats, floats, [](float a, float b) { return a + b; });
 #elif defined(REDUCE_ARITY)

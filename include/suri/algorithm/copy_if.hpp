@@ -122,49 +122,57 @@ void Selection<T, F, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
 #endif
 
 template <class TApi, class In, class Out, class F, class Result>
-auto run_copy_if(const StreamBase<TApi>& stream, Site site, const In& in, const Out& out, const F& keeps,
-                 Result result) {
+auto run_copy_if(const StreamBase<TApi>& stream, Site site, Schedule schedule, const In& in, const Out& out,
+                 const F& keeps, Result result) {
   using T = typename Out::value_type;
   static_assert(Gives<F, bool, const T&>, "copy_if's function must take one element, and return a bool");
   if constexpr (Gives<F, bool, const T&> && can_launch<TApi, F>() && values_fit<T>()) {
-    Submission submission{stream, "copy_if", site};
-    if (out.size() < in.size()) {
-      detail::fail(ErrorKind::invalid_argument, "an output of %ld elements may not hold what is kept of %ld",
-                   out.size(), in.size());
-    }
-    detail::require_apart(Access::handle(in), Access::handle(out), false);
-    using Job = Selection<T, F, typename Result::Sink>;
-    const Job job{in.flat().data(), out.flat().data(), in.size(), keeps, result.sink()};
-    submission.submit(job, result, detail::bind(keeps, in, out).parts().list);
+    const auto check = [&] {
+      if (out.size() < in.size()) {
+        detail::fail(ErrorKind::invalid_argument,
+                     "an output of %ld elements may not hold what is kept of %ld", out.size(), in.size());
+      }
+      detail::require_apart(Access::handle(in), Access::handle(out), false);
+    };
+    detail::check_operands(stream, "copy_if", site, check, in, out);
+    Packed packed_in{stream, in, site};
+    Packed packed_out{stream, out, site};
+    const auto from = packed_in.flat();
+    const auto to = packed_out.flat();
+    const Selection<T, F, typename Result::Sink> job{from.data(), to.data(), in.size(), keeps, result.sink()};
+    Submission{stream, "copy_if", site, schedule}.submit(job, result,
+                                                         detail::bind(keeps, from, to).parts().list);
+    packed_out.write_back();
   }
   return result.finish(stream);
 }
 
 }  // namespace detail
 
-/// Copies the elements for which `keeps` is true to the front of `out`, in order, and gives their
-/// number. Both are contiguous and apart, and `out` is at least as long as `in`.
-template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible F>
+/// Copies the elements for which `keeps` is true to the front of `out`, in the order of their indices, and
+/// gives their number. The two are apart, and `out` is at least as long as `in`.
+template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_constructible F,
+          detail::AnyOptions O = detail::NoOptions>
   requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
 Future<Index, TApi> copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& keeps,
-                            Site site = Site::here()) {
+                            const O& options = {}, Site site = Site::here()) {
   // Other blocks may still be writing when the number arrives.
   detail::FutureResult<Index, TApi> result{stream, site, detail::Arrival::before_the_end};
-  return detail::run_copy_if(stream, site, detail::read_only(in.view()), out.view(), keeps,
-                             std::move(result));
+  return detail::run_copy_if(stream, site, options.run.schedule, detail::read_only(detail::view_of(in)),
+                             detail::view_of(out), keeps, std::move(result));
 }
 
 /// Sends the number to `suri::into(place)`.
-template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible F,
-          detail::Integer Count, class Init>
+template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_constructible F,
+          detail::Integer Count, class Init, detail::AnyOptions O = detail::NoOptions>
   requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
 void copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& keeps,
-             const Into<Count, Init>& count, Site site = Site::here()) {
-  if (!std::in_range<Count>(in.size())) {
+             const Into<Count, Init>& count, const O& options = {}, Site site = Site::here()) {
+  const auto from = detail::read_only(detail::view_of(in));
+  if (!std::in_range<Count>(from.size()))
     detail::fail(ErrorKind::invalid_argument, "a count of %zu bytes cannot hold %ld", sizeof(Count),
-                 in.size());
-  }
-  detail::run_copy_if(stream, site, detail::read_only(in.view()), out.view(), keeps,
+                 from.size());
+  detail::run_copy_if(stream, site, options.run.schedule, from, detail::view_of(out), keeps,
                       detail::PlacedResult<Count>{count.out});
 }
 

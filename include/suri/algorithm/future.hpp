@@ -3,6 +3,7 @@
 
 #include <new>
 #include <suri/algorithm/detail/accumulator.hpp>
+#include <suri/algorithm/detail/operands.hpp>
 #include <suri/algorithm/detail/tagged_slot.hpp>
 #include <suri/detail/operation.hpp>
 #include <suri/memory/buffer.hpp>
@@ -106,12 +107,12 @@ struct Into {
 
 /// Stands in the place of `init`, and sends the result to the one element of `out`. Without an `init`
 /// of its own, a reduction starts from its operator's identity.
-template <detail::HasView Out, class Init = detail::NoStart>
-  requires(!std::is_const_v<typename detail::ViewOf<Out>::Element>)
+template <detail::Output Out, class Init = detail::NoStart>
 auto into(Out&& out, Init init = {}) {
-  if (out.size() != 1)
-    detail::fail(ErrorKind::invalid_argument, "a result is one element, but its place has %ld", out.size());
-  return Into<typename std::remove_cvref_t<Out>::value_type, Init>{out.view().flat(), init};
+  const auto place = detail::view_of(out);
+  if (place.size() != 1)
+    detail::fail(ErrorKind::invalid_argument, "a result is one element, but its place has %ld", place.size());
+  return Into<detail::ValueOf<Out>, Init>{detail::memory_of(place), init};
 }
 
 namespace detail {

@@ -3,32 +3,42 @@
 #pragma once
 
 #include <limits>
+#include <suri/algorithm/detail/group_totals.hpp>
 #include <suri/algorithm/detail/reduce_on_cpu.hpp>
 #include <suri/algorithm/detail/reduce_on_gpu.hpp>
 
 namespace suri {
 namespace detail {
 
-template <class TApi, class Source, class T, class Op, class Result>
+template <class TApi, class Source, class T, class Op, class Result, class O>
 auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source, const Start<T>& start,
-                const Op& op, Result result) {
+                const Op& op, const O& options, Result result) {
+  const auto submit = [&]<class From>(const From& from) {
+    Submission submission{stream, "reduce", site, options.run.schedule};
+    submission.submit(Reduction<From, T, Op, typename Result::Sink>{from, op, start, result.sink()},
+                      from.call.parts().list, detail::bind(op).parts().list, StartValue<T>{start.init.value},
+                      result);
+  };
   if constexpr (can_launch<TApi, decltype(source.call.function), T>() && can_launch<TApi, Op>() &&
                 can_combine<T, Op, typename Source::Value>()) {
-    Submission submission{stream, "reduce", site};
-    submission.submit(Reduction<Source, T, Op, typename Result::Sink>{source, op, start, result.sink()},
-                      source.call.parts().list, detail::bind(op).parts().list,
-                      StartValue<T>{start.init.value}, result);
+    if constexpr (may_reduce_by_groups<Source, T, O>) {
+      const auto totals = detail::group_totals<T>(stream, site, source, op, options);
+      totals ? submit(detail::elements_of(Identity{}, totals.view())) : submit(source);
+    } else {
+      submit(source);
+    }
   }
   return result.finish(stream);
 }
 
-template <class TApi, class Source, class Init, class Op>
+template <class TApi, class Source, class Init, class Op, class O>
 auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Init& init,
-                   const Op& op) {
+                   const Op& op, const O& options) {
+  static_assert(!is_options<Op>, "suri::Options follow the operator: write suri::plus before them");
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using Result = Reduced<Op, typename Source::Value, Init>;
   using T = Accumulator<Op, typename Source::Value, Result>;
-  return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op,
+  return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op, options,
                             FutureResult<Result, TApi, ReducePlace<TApi, Result, T, Op>>{stream, site});
 }
 
@@ -54,9 +64,9 @@ Slot<T> identity_of() {
   return identity;
 }
 
-template <class TApi, class Source, class Out, class Init, class Op>
+template <class TApi, class Source, class Out, class Init, class Op, class O>
 void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Into<Out, Init>& to,
-                   const Op& op) {
+                   const Op& op, const O& options) {
   using In = typename Source::Value;
   constexpr bool has_init = !Same<Init, NoStart>;
   using T = Accumulator<Op, In, Reduced<Op, In, std::conditional_t<has_init, Init, Out>, Out>>;
@@ -66,18 +76,24 @@ void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
   } else {
     start.init.value = static_cast<T>(identity_of<Out, Op>().value);
   }
-  detail::run_reduce(stream, site, source, start, op, PlacedResult<Out>{to.out});
+  detail::run_reduce(stream, site, source, start, op, options, PlacedResult<Out>{to.out});
 }
 
-template <class TApi, class Init, class Op, class F, class... Inputs>
+template <class TApi, class Init, class Op, class O, class F, class... Views>
 auto reduce_elements(const StreamBase<TApi>& stream, Site site, const Init& init, const Op& op,
-                     const F& function, Inputs&... inputs) {
-  constexpr bool takes = CallableWith<F, const ValueOf<Inputs>&...>;
+                     const O& options, const F& function, const Views&... views) {
+  constexpr bool takes = CallableWith<F, const typename Views::value_type&...>;
   static_assert(takes,
                 "transform_reduce's function must take one element of each input; suri's operators take two "
                 "of one type");
   if constexpr (takes) {
-    return detail::reduce_source(stream, site, detail::elements_of(function, inputs...), init, op);
+    const auto source = detail::elements_of(function, views...);
+    if constexpr (!decltype(source)::is_row_major) {
+      if ((... && detail::is_in_index_order(views)))
+        return detail::reduce_source(stream, site, detail::elements_of(function, detail::memory_of(views)...),
+                                     init, op, options);
+    }
+    return detail::reduce_source(stream, site, source, init, op, options);
   } else {
     return Future<int, TApi>{no_init};
   }
@@ -85,50 +101,57 @@ auto reduce_elements(const StreamBase<TApi>& stream, Site site, const Init& init
 
 }  // namespace detail
 
-template <RuntimeApi TApi, detail::HasView In, std::copy_constructible Init,
-          std::copy_constructible Op = Plus>
+template <RuntimeApi TApi, detail::Input In, std::copy_constructible Init, std::copy_constructible Op = Plus,
+          detail::AnyOptions O = detail::NoOptions>
 auto reduce(const StreamBase<TApi>& stream, In&& in, const Init& init, const Op& op = {},
-            Site site = Site::here()) {
-  return detail::reduce_source(stream, site, detail::elements_of(detail::Identity{}, in), init, op);
+            const O& options = {}, Site site = Site::here()) {
+  return detail::reduce_elements(stream, site, init, op, options, detail::Identity{}, detail::view_of(in));
 }
 
 /// Reduces `function(element)`.
-template <RuntimeApi TApi, detail::HasView In, std::copy_constructible Init, std::copy_constructible Op,
-          std::copy_constructible F>
-  requires(!detail::HasView<Init>)
+template <RuntimeApi TApi, detail::Input In, std::copy_constructible Init, std::copy_constructible Op,
+          std::copy_constructible F, detail::AnyOptions O = detail::NoOptions>
+  requires(!detail::Input<Init>)
 auto transform_reduce(const StreamBase<TApi>& stream, In&& in, const Init& init, const Op& op,
-                      const F& function, Site site = Site::here()) {
-  return detail::reduce_elements(stream, site, init, op, function, in);
+                      const F& function, const O& options = {}, Site site = Site::here()) {
+  return detail::reduce_elements(stream, site, init, op, options, function, detail::view_of(in));
 }
 
 /// Reduces `function(element of a, element of b)`.
-template <RuntimeApi TApi, detail::HasView A, detail::HasView B, std::copy_constructible Init,
-          std::copy_constructible Op, std::copy_constructible F>
+template <RuntimeApi TApi, detail::Input A, detail::Input B, std::copy_constructible Init,
+          std::copy_constructible Op, std::copy_constructible F, detail::AnyOptions O = detail::NoOptions>
 auto transform_reduce(const StreamBase<TApi>& stream, A&& a, B&& b, const Init& init, const Op& op,
-                      const F& function, Site site = Site::here()) {
-  return detail::reduce_elements(stream, site, init, op, function, a, b);
+                      const F& function, const O& options = {}, Site site = Site::here()) {
+  return detail::reduce_elements(stream, site, init, op, options, function, detail::view_of(a),
+                                 detail::view_of(b));
 }
 
 /// A for_each that also reduces what `function(i..., args...)` returns.
 template <RuntimeApi TApi, int Rank, std::copy_constructible Init, std::copy_constructible Op,
-          std::copy_constructible F, class... Args>
+          std::copy_constructible F, class... All>
 auto transform_reduce(const StreamBase<TApi>& stream, const Indices<Rank>& indices, const Init& init,
-                      const Op& op, const F& function, Args&&... args) {
-  if constexpr (detail::takes_indices<F, Rank, detail::ArgumentOf<Args>...>() &&
-                detail::can_launch<TApi, F, detail::ArgumentOf<Args>...>()) {
-    using Source = detail::IndexSource<Rank, detail::Call<F, detail::ArgumentOf<Args>...>>;
-    const Source source{detail::bind(function, args...), indices.extents,
-                        detail::checked_size(&indices.extents[0], Rank)};
-    return detail::reduce_source(stream, indices.site, source, init, op);
-  } else {
-    return Future<int, TApi>{no_init};
-  }
+                      const Op& op, const F& function, All&&... all) {
+  const auto run = [&]<class... Args>([[maybe_unused]] const auto& options, Args&... args) {
+    if constexpr (detail::takes_indices<F, Rank, detail::ArgumentOf<Args>...>() &&
+                  detail::can_launch<TApi, F, detail::ArgumentOf<Args>...>()) {
+      using Source = detail::IndexSource<Rank, detail::Call<F, detail::ArgumentOf<Args>...>>;
+      const auto& domain = indices.domain;
+      const Source source{detail::bind(function, args...), domain.bounds.first, domain.bounds.extents(),
+                          domain.checked_size()};
+      return detail::reduce_source(stream, domain.site, source, init, op, options);
+    } else {
+      return Future<int, TApi>{no_init};
+    }
+  };
+  return detail::with_options_first(run, all...);
 }
 
 /// Reduces the indices themselves.
-template <RuntimeApi TApi, std::copy_constructible Init, std::copy_constructible Op = Plus>
-auto reduce(const StreamBase<TApi>& stream, const Indices<1>& indices, const Init& init, const Op& op = {}) {
-  return suri::transform_reduce(stream, indices, init, op, detail::Identity{});
+template <RuntimeApi TApi, std::copy_constructible Init, std::copy_constructible Op = Plus,
+          detail::AnyOptions O = detail::NoOptions>
+auto reduce(const StreamBase<TApi>& stream, const Indices<1>& indices, const Init& init, const Op& op = {},
+            const O& options = {}) {
+  return suri::transform_reduce(stream, indices, init, op, detail::Identity{}, options);
 }
 
 }  // namespace suri

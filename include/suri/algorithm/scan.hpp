@@ -1,4 +1,4 @@
-// Scans of contiguous elements. They keep the order of operands, so the operator need only be
+// Scans, in the order of the indices. They keep the order of operands, so the operator need only be
 // associative. The output may be the input.
 //
 // Every backend cuts the values into the same tiles, and those into runs. A run is scanned serially, from
@@ -219,42 +219,53 @@ void Scan<Exclusive, In, Out, T, Op>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) c
 #endif
 
 template <bool Exclusive, class T, class TApi, class In, class Out, class Op>
-void run_scan(const StreamBase<TApi>& stream, Site site, const In& in, const Out& out, const Slot<T>& init,
-              const Op& op) {
+void run_scan(const StreamBase<TApi>& stream, Site site, Schedule schedule, const In& in, const Out& out,
+              const Slot<T>& init, const Op& op) {
+  static_assert(!is_options<Op>, "suri::Options follow the operator: write suri::plus before them");
   using Job = Scan<Exclusive, typename In::value_type, typename Out::value_type, T, Op>;
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>() &&
                 values_fit<typename In::value_type, typename Out::value_type>()) {
-    Submission submission{stream, Exclusive ? "exclusive_scan" : "inclusive_scan", site};
-    detail::require_same_shape(Access::handle(in), Access::handle(out));
-    detail::require_apart(Access::handle(in), Access::handle(out), true);
-    const Job job{in.flat().data(), out.flat().data(), in.size(), op, init};
-    if (job.size == 0) return;
-    submission.submit(job, detail::bind(op, in, out).parts().list, StartValue<T>{init.value});
+    const char* name = Exclusive ? "exclusive_scan" : "inclusive_scan";
+    const auto check = [&] {
+      detail::require_same_shape(Access::handle(in), Access::handle(out));
+      detail::require_apart(Access::handle(in), Access::handle(out), true);
+    };
+    detail::check_operands(stream, name, site, check, in, out);
+    Packed packed_in{stream, in, site};
+    Packed packed_out{stream, out, site, Contents::overwritten};
+    const auto from = packed_in.flat();
+    const auto to = packed_out.flat();
+    if (Submission submission{stream, name, site, schedule}; !in.empty()) {
+      submission.submit(Job{from.data(), to.data(), in.size(), op, init},
+                        detail::bind(op, from, to).parts().list, StartValue<T>{init.value});
+    }
+    packed_out.write_back();
   }
 }
 
 }  // namespace detail
 
 /// `out[i] = in[0] op ... op in[i]`
-template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible Op = Plus>
+template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_constructible Op = Plus,
+          detail::AnyOptions O = detail::NoOptions>
 void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op& op = {},
-                    Site site = Site::here()) {
+                    const O& options = {}, Site site = Site::here()) {
   using T =
       detail::Accumulator<Op, detail::ValueOf<In>, detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
-  detail::run_scan<false>(stream, site, detail::read_only(in.view()), out.view(), detail::zeroed_slot<T>(),
-                          op);
+  detail::run_scan<false>(stream, site, options.run.schedule, detail::read_only(detail::view_of(in)),
+                          detail::view_of(out), detail::zeroed_slot<T>(), op);
 }
 
 /// `out[i] = init op in[0] op ... op in[i - 1]`
-template <RuntimeApi TApi, detail::HasView In, detail::Output Out, std::copy_constructible Init,
-          std::copy_constructible Op = Plus>
+template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_constructible Init,
+          std::copy_constructible Op = Plus, detail::AnyOptions O = detail::NoOptions>
 void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Init& init, const Op& op = {},
-                    Site site = Site::here()) {
+                    const O& options = {}, Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
   using T = detail::Accumulator<Op, detail::ValueOf<In>,
                                 detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
-  detail::run_scan<true>(stream, site, detail::read_only(in.view()), out.view(),
-                         detail::start_as<T, Op>(init), op);
+  detail::run_scan<true>(stream, site, options.run.schedule, detail::read_only(detail::view_of(in)),
+                         detail::view_of(out), detail::start_as<T, Op>(init), op);
 }
 
 }  // namespace suri

@@ -1,4 +1,4 @@
-// Stable sorts of contiguous elements, in place. Without a comparison, floats go in this order on
+// Stable sorts in place, into the order of the indices. Without a comparison, floats go in this order on
 // every backend: NaNs with the sign bit, -inf, the numbers with -0 and +0 as equals, +inf, other NaNs.
 #pragma once
 
@@ -179,8 +179,8 @@ void Sort<Key, Value, Less>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
 #endif
 
 template <class TApi, class Key, class Value, class Less, class... Views>
-void run_sort(Submission<TApi>& submission, Key* keys, Value* values, Index size, const Less& less,
-              const Views&... views) {
+void run_sort(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule, Key* keys,
+              Value* values, Index size, const Less& less, const Views&... views) {
   constexpr bool compares = std::is_invocable_r_v<bool, const Less&, const Key&, const Key&>;
   static_assert(compares || Same<Less, Ascending>, "a sort's comparison takes two keys, and returns a bool");
   static_assert(compares || !Same<Less, Ascending>,
@@ -188,6 +188,7 @@ void run_sort(Submission<TApi>& submission, Key* keys, Value* values, Index size
   static_assert(sizeof(Key) <= max_key_bytes,
                 "a sort's keys have up to 32 KiB: sort their indices, with sort_by_key");
   if constexpr (compares && sizeof(Key) <= max_key_bytes && can_launch<TApi, Less>()) {
+    Submission submission{stream, name, site, schedule};
     submission.submit(Sort<Key, Value, Less>{keys, values, size, less}, views...,
                       detail::bind(less).parts().list);
   }
@@ -195,26 +196,41 @@ void run_sort(Submission<TApi>& submission, Key* keys, Value* values, Index size
 
 }  // namespace detail
 
-template <RuntimeApi TApi, detail::Output Keys, std::copy_constructible Less = detail::Ascending>
-void sort(const StreamBase<TApi>& stream, Keys&& keys, const Less& less = {}, Site site = Site::here()) {
-  detail::Submission submission{stream, "sort", site};
-  const auto flat = keys.view().flat();
-  detail::run_sort(submission, flat.data(), static_cast<void*>(nullptr), flat.size(), less, flat);
+template <RuntimeApi TApi, detail::Output Keys, std::copy_constructible Less = detail::Ascending,
+          detail::AnyOptions O = detail::NoOptions>
+void sort(const StreamBase<TApi>& stream, Keys&& keys, const Less& less = {}, const O& options = {},
+          Site site = Site::here()) {
+  const auto view = detail::view_of(keys);
+  detail::check_operands(stream, "sort", site, [] {}, view);
+  detail::Packed packed{stream, view, site};
+  const auto flat = packed.flat();
+  detail::run_sort(stream, "sort", site, options.run.schedule, flat.data(), static_cast<void*>(nullptr),
+                   flat.size(), less, flat);
+  packed.write_back();
 }
 
 /// Moves each value as its key moves.
 template <RuntimeApi TApi, detail::Output Keys, detail::Output Values,
-          std::copy_constructible Less = detail::Ascending>
+          std::copy_constructible Less = detail::Ascending, detail::AnyOptions O = detail::NoOptions>
 void sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, const Less& less = {},
-                 Site site = Site::here()) {
+                 const O& options = {}, Site site = Site::here()) {
   using detail::Access;
-  detail::Submission submission{stream, "sort_by_key", site};
-  const auto flat_keys = keys.view().flat();
-  const auto flat_values = values.view().flat();
-  detail::require_same_shape(Access::handle(flat_keys), Access::handle(flat_values));
-  detail::require_apart(Access::handle(flat_keys), Access::handle(flat_values), false);
-  detail::run_sort(submission, flat_keys.data(), flat_values.data(), flat_keys.size(), less, flat_keys,
-                   flat_values);
+  const auto key_view = detail::view_of(keys);
+  const auto value_view = detail::view_of(values);
+  const auto check = [&] {
+    detail::require_same_shape(Access::handle(detail::memory_of(key_view)),
+                               Access::handle(detail::memory_of(value_view)));
+    detail::require_apart(Access::handle(key_view), Access::handle(value_view), false);
+  };
+  detail::check_operands(stream, "sort_by_key", site, check, key_view, value_view);
+  detail::Packed packed_keys{stream, key_view, site};
+  detail::Packed packed_values{stream, value_view, site};
+  const auto flat_keys = packed_keys.flat();
+  const auto flat_values = packed_values.flat();
+  detail::run_sort(stream, "sort_by_key", site, options.run.schedule, flat_keys.data(), flat_values.data(),
+                   flat_keys.size(), less, flat_keys, flat_values);
+  packed_keys.write_back();
+  packed_values.write_back();
 }
 
 }  // namespace suri

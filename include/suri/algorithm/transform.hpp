@@ -2,6 +2,7 @@
 
 #include <suri/algorithm/detail/source.hpp>
 #include <suri/base/strided_row_map.hpp>
+#include <suri/kernel/for_each.hpp>
 
 namespace suri {
 namespace detail {
@@ -173,47 +174,105 @@ void Transform<Source, Out>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
 
 #endif
 
+/// A transform as the body of a for_each, which has the orders and options.
+template <class Side, class F, class Dimensions>
+struct Elementwise;
+
+template <class Side, class F, int... D>
+struct Elementwise<Side, F, std::integer_sequence<int, D...>> {
+  SURI_CALLS_ANY
+  template <class Out, class... Inputs>
+  SURI_FN SURI_INLINE void operator()(IndexValue<D>... at, const Out& out, const Inputs&... inputs) const {
+    const Extents<sizeof...(D)> index{at...};
+    *detail::element_at(out, index) =
+        static_cast<typename Out::Element>(Side::call(function, *detail::element_at(inputs, index)...));
+  }
+
+  F function;
+};
+
 template <class TApi, class Out, class F, class... Inputs>
-void run_transform(const StreamBase<TApi>& stream, Site site, const Out& out, const F& function,
-                   Inputs&... inputs) {
-  constexpr bool gives = Gives<F, typename Out::Element, const ValueOf<Inputs>&...>;
+void submit_rows(Submission<TApi>& submission, const Out& out, const F& function, const Inputs&... inputs) {
+  auto source = detail::elements_of(function, inputs...);
+  source.is_flat = source.is_flat && out.is_contiguous();
+  submission.submit(Transform<decltype(source), Out>{source, out}, source.call.parts().list, out);
+}
+
+/// The same elements as a row-major view, for an operation to which their order does not matter.
+template <class T, int Rank, class Layout>
+View<T, Rank> as_rows(const View<T, Rank, Layout>& view) {
+  if constexpr (is_row_major<Layout>) {
+    return Access::make<View<T, Rank>>(Access::handle(view), view.data(), view.extents(), view.strides());
+  } else {
+    const auto transposed = view.transposed();
+    return Access::make<View<T, Rank>>(Access::handle(view), view.data(), transposed.extents(),
+                                       transposed.strides());
+  }
+}
+
+template <class TApi, class O, class Out, class F, class... Inputs>
+void submit_transform(Submission<TApi>& submission, const O& options, const Out& out, const F& function,
+                      const Inputs&... inputs) {
+  constexpr int layouts = (layouts_of<typename Out::Layout> | ... | layouts_of<typename Inputs::Layout>);
+  constexpr bool are_rows =
+      layouts != both_seen || (std::ranges::range<Out> && ... && std::ranges::range<Inputs>);
+  if constexpr (Same<O, NoOptions> && are_rows) {
+    detail::submit_rows(submission, detail::as_rows(out), function, detail::as_rows(inputs)...);
+  } else {
+    if constexpr (Same<O, NoOptions>) {
+      if (detail::are_dense_alike({&Access::handle(out), &Access::handle(inputs)...}))
+        return detail::submit_rows(submission, detail::memory_of(out), function,
+                                   detail::memory_of(inputs)...);
+    }
+    const auto call =
+        detail::bind(Elementwise<SideOf<TApi>, F, Dimensions<Out::rank>>{function}, out, inputs...);
+    detail::submit_for_each(submission, Bounds<Out::rank>{{}, out.extents()}, options, call,
+                            detail::bind(function, inputs...).parts().list, out);
+  }
+}
+
+template <class TApi, class O, class Out, class F, class... Inputs>
+void run_transform(const StreamBase<TApi>& stream, Site site, const O& options, const Out& out,
+                   const F& function, const Inputs&... inputs) {
+  constexpr bool gives = Gives<F, typename Out::Element, const typename Inputs::value_type&...>;
+  constexpr bool have_one_rank = (... && (Inputs::rank == Out::rank));
   static_assert(gives,
                 "transform's function must take one element of each input, and return one of the output");
-  if constexpr (gives && can_launch<TApi, F>()) {
-    Submission submission{stream, "transform", site};
-    auto source = detail::elements_of(function, inputs...);
-    using Source = decltype(source);
-    static_assert(Out::rank == Source::rank, "the output must have the inputs' rank: flat() gives rank 1");
-    detail::require_same_shape(Access::handle(source.first()), Access::handle(out));
-    (detail::require_apart(Access::handle(inputs.view()), Access::handle(out), true), ...);
-    if (source.size == 0) return;
-    source.is_flat = source.is_flat && out.is_contiguous();
-    submission.submit(Transform<Source, Out>{source, out}, source.call.parts().list, out);
+  static_assert(have_one_rank, "the inputs and the output must have one rank: flat() gives rank 1");
+  if constexpr (gives && have_one_rank && can_launch<TApi, F>()) {
+    Submission submission{stream, "transform", site, options.run.schedule};
+    (detail::require_same_shape(Access::handle(inputs), Access::handle(out)), ...);
+    (detail::require_apart(Access::handle(inputs), Access::handle(out), true), ...);
+    if (!out.empty())
+      detail::submit_transform(submission, options, out, function, detail::read_only(inputs)...);
   }
 }
 
 }  // namespace detail
 
-/// Sets each element of `out` to `function` of the inputs' elements. All have one shape. The output
-/// may be one of the inputs.
-template <RuntimeApi TApi, detail::HasView A, detail::Output Out, std::copy_constructible F>
-void transform(const StreamBase<TApi>& stream, A&& a, Out&& out, const F& function,
+/// Sets each element of `out` to `function` of the inputs' elements. All have one shape, in any layouts. The
+/// output may be one of the inputs.
+template <RuntimeApi TApi, detail::Input A, detail::Output Out, std::copy_constructible F,
+          detail::AnyOptions O = detail::NoOptions>
+void transform(const StreamBase<TApi>& stream, A&& a, Out&& out, const F& function, const O& options = {},
                Site site = Site::here()) {
-  detail::run_transform(stream, site, out.view(), function, a);
+  detail::run_transform(stream, site, options, detail::view_of(out), function, detail::view_of(a));
 }
 
-template <RuntimeApi TApi, detail::HasView A, detail::HasView B, detail::Output Out,
-          std::copy_constructible F>
+template <RuntimeApi TApi, detail::Input A, detail::Input B, detail::Output Out, std::copy_constructible F,
+          detail::AnyOptions O = detail::NoOptions>
 void transform(const StreamBase<TApi>& stream, A&& a, B&& b, Out&& out, const F& function,
-               Site site = Site::here()) {
-  detail::run_transform(stream, site, out.view(), function, a, b);
+               const O& options = {}, Site site = Site::here()) {
+  detail::run_transform(stream, site, options, detail::view_of(out), function, detail::view_of(a),
+                        detail::view_of(b));
 }
 
-template <RuntimeApi TApi, detail::HasView A, detail::HasView B, detail::HasView C, detail::Output Out,
-          std::copy_constructible F>
+template <RuntimeApi TApi, detail::Input A, detail::Input B, detail::Input C, detail::Output Out,
+          std::copy_constructible F, detail::AnyOptions O = detail::NoOptions>
 void transform(const StreamBase<TApi>& stream, A&& a, B&& b, C&& c, Out&& out, const F& function,
-               Site site = Site::here()) {
-  detail::run_transform(stream, site, out.view(), function, a, b, c);
+               const O& options = {}, Site site = Site::here()) {
+  detail::run_transform(stream, site, options, detail::view_of(out), function, detail::view_of(a),
+                        detail::view_of(b), detail::view_of(c));
 }
 
 }  // namespace suri

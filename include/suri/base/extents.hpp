@@ -48,6 +48,21 @@ SURI_FN constexpr Index divide_up(Index count, Index size) noexcept {
 
 namespace detail {
 
+/// Lets a list in braces hold integers of any types, and give its length as a rank.
+struct AnyInteger {
+  SURI_FN constexpr AnyInteger(Integer auto number)
+      : value{static_cast<Index>(number)} {}  // NOLINT(*-explicit-*)
+
+  Index value;
+};
+
+template <std::size_t Rank>
+SURI_FN constexpr auto to_extents(const AnyInteger (&sizes)[Rank]) {
+  Extents<static_cast<int>(Rank)> extents;
+  for (std::size_t d = 0; d < Rank; ++d) extents[static_cast<int>(d)] = sizes[d].value;
+  return extents;
+}
+
 /// The product of the extents and `element_bytes`. Throws on a negative extent or an overflow.
 Index checked_size(const Index* extents, int rank, std::size_t element_bytes = 1);
 

@@ -29,6 +29,16 @@ struct GridLimits {
   Index grid_threads;
 };
 
+/// How the CPU's threads divide a loop.
+enum class Schedule : std::uint8_t {
+  /// Each has an even share, and then steals large pieces from the others.
+  stealing,
+  /// Each has one even share.
+  fixed,
+  /// Each takes the next small piece, for work that is very uneven.
+  dynamic,
+};
+
 /// A kernel for the host: `count` independent items, handed out in ranges that start at multiples of `grain`.
 class HostLoop {
  public:
@@ -42,6 +52,7 @@ class HostLoop {
 
   Index count;
   Index grain;
+  Schedule schedule = Schedule::stealing;
 };
 
 /// A loop that calls `body(begin, end)`.

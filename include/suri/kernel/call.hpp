@@ -39,7 +39,7 @@ template <class F, class Result, class... Args>
 concept Gives = is_device_lambda<F> ||
                 requires(const F& function, Args... args) { static_cast<Result>(function(args...)); };
 
-inline constexpr int max_loop_rank = 3;
+inline constexpr int max_loop_rank = 6;
 
 template <int Dimension>
 using IndexArgument = Index&;

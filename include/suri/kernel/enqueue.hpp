@@ -17,6 +17,7 @@ class Enqueuer {
   Enqueuer& operator=(const Enqueuer&) = delete;
 
   [[nodiscard]] const Operation& operation() const noexcept { return operation_; }
+  [[nodiscard]] Schedule schedule() const noexcept { return schedule_; }
 
   /// Memory that lasts until the work is done. Take all of it before the first call of `stream`.
   void* scratch(std::size_t bytes, Scratch kind, std::size_t alignment = 1) {
@@ -31,9 +32,10 @@ class Enqueuer {
 
  private:
   friend Submission<TApi>;
-  explicit Enqueuer(Operation& operation) noexcept : operation_{operation} {}
+  Enqueuer(Operation& operation, Schedule schedule) noexcept : operation_{operation}, schedule_{schedule} {}
 
   Operation& operation_;
+  Schedule schedule_;
   bool has_begun_ = false;
 };
 
@@ -80,10 +82,11 @@ template <class TApi, class Body>
 void enqueue_loop(Enqueuer<TApi>& enqueuer, Index count, Index grain, const Body& body) {
   const auto stream = enqueuer.stream();
 #if defined(SURI_CHECKED)
-  const HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{enqueuer.operation().current_call()}, body}};
+  HostLoopOf loop{count, grain, NamedLoop<Body>{LoopOrigin{enqueuer.operation().current_call()}, body}};
 #else
-  const HostLoopOf loop{count, grain, body};
+  HostLoopOf loop{count, grain, body};
 #endif
+  loop.schedule = enqueuer.schedule();
   SURI_CHECK(TApi::launch_loop(stream, loop));
 }
 

@@ -21,8 +21,9 @@ struct StartValue {
 template <class TApi>
 class Submission {
  public:
-  Submission(const StreamBase<TApi>& stream, const char* name, Site site)
-      : operation_{Access::handle(stream), name, site} {}
+  Submission(const StreamBase<TApi>& stream, const char* name, Site site,
+             Schedule schedule = Schedule::stealing)
+      : operation_{Access::handle(stream), name, site}, schedule_{schedule} {}
 
   [[nodiscard]] const Operation& operation() const noexcept { return operation_; }
 
@@ -32,7 +33,7 @@ class Submission {
     requires(sizeof...(Operands) > 0)
   void submit(const Job& job, const Operands&... operands) {
     (declare(operands), ...);
-    Enqueuer<TApi> enqueuer{operation_};
+    Enqueuer<TApi> enqueuer{operation_, schedule_};
     if constexpr (TApi::is_gpu) {
       job.enqueue_on_gpu(enqueuer);
     } else {
@@ -53,6 +54,7 @@ class Submission {
   }
 
   Operation operation_;
+  Schedule schedule_;
 };
 
 }  // namespace suri::detail

@@ -39,14 +39,6 @@ concept HasView = requires(T& object) {
   typename std::remove_cvref_t<T>::Element;
 };
 
-/// Lets a list in braces hold integers of any types, and give its length as a rank.
-struct AnyInteger {
-  SURI_FN constexpr AnyInteger(Integer auto number)
-      : value{static_cast<Index>(number)} {}  // NOLINT(*-explicit-*)
-
-  Index value;
-};
-
 }  // namespace detail
 
 /// A window on elements that it does not own. Members that take indices or extents throw if those do not fit.
@@ -221,9 +213,7 @@ class View {
 
   template <std::size_t NewRank>
   [[nodiscard]] SURI_FN auto reshaped(const detail::AnyInteger (&sizes)[NewRank]) const {
-    Extents<static_cast<int>(NewRank)> extents;
-    for (std::size_t d = 0; d < NewRank; ++d) extents[static_cast<int>(d)] = sizes[d].value;
-    return reshaped(extents);
+    return reshaped(detail::to_extents(sizes));
   }
 
   /// The same elements in one dimension, as they lie in memory. They must be contiguous.

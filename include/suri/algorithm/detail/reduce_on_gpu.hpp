@@ -88,7 +88,7 @@ struct PackReader {
   bool are_aligned;
 };
 
-/// For indices, and for views with gaps. An item is one value.
+/// For indices, and for views with gaps or other strides. An item is one value.
 template <class Job>
 struct IndexReader {
   using Source = decltype(Job::source);
@@ -275,6 +275,8 @@ template <class Source, class T, class Op, class Sink>
 template <class TApi>
 void Reduction<Source, T, Op, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   if constexpr (Source::has_side_effects) {
+    detail::enqueue_reduce<IndexReader<Reduction>>(enqueuer, *this);
+  } else if constexpr (!Source::is_row_major) {
     detail::enqueue_reduce<IndexReader<Reduction>>(enqueuer, *this);
   } else {
     if constexpr (Source::rank > 1) {

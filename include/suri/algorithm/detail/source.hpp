@@ -4,28 +4,28 @@
 #pragma once
 
 #include <suri/algorithm/detail/fold_on_host.hpp>
+#include <suri/algorithm/detail/operands.hpp>
 #include <suri/algorithm/detail/pack.hpp>
+#include <suri/kernel/detail/domain.hpp>
+#include <suri/kernel/options.hpp>
 #include <suri/kernel/submission.hpp>
 
 namespace suri {
 
-/// An input that has no memory: the indices of some extents.
+/// An input that has no memory: the indices of some extents or `Bounds`.
 template <int Rank>
 struct Indices {
-  Extents<Rank> extents;
-  Site site;
+  detail::Domain<Rank> domain;
 };
 
-inline Indices<1> indices(Extents<1> extents, Site site = Site::here()) { return {extents, site}; }
-inline Indices<2> indices(Extents<2> extents, Site site = Site::here()) { return {extents, site}; }
-inline Indices<3> indices(Extents<3> extents, Site site = Site::here()) { return {extents, site}; }
+inline Indices<1> indices(detail::Domain<1> extents) { return {extents}; }
+inline Indices<2> indices(detail::Domain<2> extents) { return {extents}; }
+inline Indices<3> indices(detail::Domain<3> extents) { return {extents}; }
+inline Indices<4> indices(detail::Domain<4> extents) { return {extents}; }
+inline Indices<5> indices(detail::Domain<5> extents) { return {extents}; }
+inline Indices<6> indices(detail::Domain<6> extents) { return {extents}; }
 
 namespace detail {
-
-/// Throws unless the two have one shape.
-void require_same_shape(const ViewHeader& a, const ViewHeader& b);
-/// Throws if the output overlaps the input, unless they are the same elements and that is allowed.
-void require_apart(const ViewHeader& input, const ViewHeader& output, bool may_be_in_place);
 
 struct Identity {
   template <class T>
@@ -50,6 +50,11 @@ struct OnHost {
   }
 };
 
+struct OnDevice;
+
+template <class TApi>
+using SideOf = std::conditional_t<TApi::is_gpu, OnDevice, OnHost>;
+
 #if SURI_DEVICE_COMPILER
 struct OnDevice {
   template <class F, class... Args>
@@ -69,6 +74,41 @@ SURI_FN SURI_INLINE T* element_at(const View<T, Rank, Layout>& view, const Exten
   return view.data() + Access::offset_of(view, index);
 }
 
+/// Stands for a pointer to a row whose elements are not adjacent.
+template <class T>
+struct StridedRow {
+  SURI_FN SURI_INLINE T& operator[](Index i) const { return first[i * step]; }
+
+  T* first;
+  Index step;
+};
+
+template <class T, int Rank>
+SURI_FN SURI_INLINE T* row_at(const View<T, Rank>& view, const Extents<Rank>& index) {
+  return detail::element_at(view, index);
+}
+template <class T, int Rank>
+SURI_FN SURI_INLINE StridedRow<T> row_at(const View<T, Rank, Strided>& view, const Extents<Rank>& index) {
+  return {detail::element_at(view, index), view.stride(Rank - 1)};
+}
+
+template <class View>
+using RowOf = decltype(detail::row_at(std::declval<View>(), Extents<View::rank>{}));
+
+/// Shifts a row by the gaps after so many rows, so that an index past its end reaches into the later row.
+template <class T, int Rank>
+SURI_FN SURI_INLINE T* past_gaps(T* row, const View<T, Rank>& view, unsigned rows) {
+  if constexpr (Rank > 1) row += rows * (view.stride(Rank - 2) - view.extent(Rank - 1));
+  return row;
+}
+template <class T, int Rank>
+SURI_FN SURI_INLINE StridedRow<T> past_gaps(StridedRow<T> row, const View<T, Rank, Strided>& view,
+                                            unsigned rows) {
+  if constexpr (Rank > 1) row.first += rows * (view.stride(Rank - 2) - view.extent(Rank - 1) * row.step);
+  return row;
+}
+
+/// The views are RowMajor or Strided.
 template <class F, class Positions, class... Views>
 struct ElementSourceOf;
 
@@ -77,6 +117,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   using Value =
       std::decay_t<decltype(std::declval<const F&>()(std::declval<const typename Views::Element&>()...))>;
   static constexpr bool has_side_effects = false;
+  static constexpr bool is_row_major = (... && Same<typename Views::Layout, RowMajor>);
   static constexpr int rank = (... + Views::rank) / sizeof...(Views);
   static_assert((... && (Views::rank == rank)), "the inputs must have one rank: flat() gives rank 1");
   static constexpr std::size_t bytes_read = (... + sizeof(typename Views::Element));
@@ -86,25 +127,26 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }();
   static constexpr int values_per_line = suri::max(static_cast<int>(64 / widest_element), 1);
 
-  struct Row : BoundArgument<Position, typename Views::Element*>... {
+  struct Row : BoundArgument<Position, RowOf<Views>>... {
     SURI_CALLS_ANY
     template <class Side>
     SURI_FN SURI_INLINE Value at(Index i) const {
-      return Side::call(function, this->BoundArgument<Position, typename Views::Element*>::value[i]...);
+      return Side::call(function, this->BoundArgument<Position, RowOf<Views>>::value[i]...);
     }
 
     template <int Bytes, Cache Into>
-    SURI_INLINE void prefetch(Index i) const {
-      (detail::prefetch_ahead<Bytes, Into>(this->BoundArgument<Position, typename Views::Element*>::value +
-                                           i),
-       ...);
+    SURI_INLINE void prefetch([[maybe_unused]] Index i) const {
+      if constexpr (is_row_major)
+        (detail::prefetch_ahead<Bytes, Into>(this->BoundArgument<Position, RowOf<Views>>::value + i), ...);
     }
 
     const F& function;
   };
 
   ElementSourceOf(const F& function, const Views&... views)
-      : call{{views}..., function}, is_flat{(... && views.is_contiguous())}, size{first().size()} {
+      : call{{views}..., function},
+        is_flat{is_row_major && (... && views.is_contiguous())},
+        size{first().size()} {
     ((Position > 0 ? detail::require_same_shape(Access::handle(first()), Access::handle(views)) : void()),
      ...);
   }
@@ -126,14 +168,12 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
   [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<rank>& index) const {
-    return {{detail::element_at(detail::bound_at<Position>(call), index)}..., call.function};
+    return {{detail::row_at(detail::bound_at<Position>(call), index)}..., call.function};
   }
 
 #if SURI_DEVICE_COMPILER
-  /// Shifts the row by the gaps after so many rows, so that an `i` past its end reaches into the later row.
   [[nodiscard]] SURI_DEVICE Row past_gaps(const Row& row, unsigned rows) const {
-    const auto gap = [](const auto& view) { return view.stride(rank - 2) - view.extent(rank - 1); };
-    return {{detail::bound_at<Position>(row) + rows * gap(detail::bound_at<Position>(call))}...,
+    return {{detail::past_gaps(detail::bound_at<Position>(row), detail::bound_at<Position>(call), rows)}...,
             call.function};
   }
 
@@ -148,7 +188,7 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
   }
 
   [[nodiscard]] SURI_DEVICE Packs<1> load(const Row& row, Index i) const {
-    return {{detail::load_pack<1>(detail::bound_at<Position>(row) + i)}...};
+    return {{detail::load_pack<1>(__builtin_addressof(detail::bound_at<Position>(row)[i]))}...};
   }
 
   template <int Length>
@@ -165,18 +205,15 @@ struct ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...> {
 template <class F, class... Views>
 using ElementSource = ElementSourceOf<F, std::make_integer_sequence<int, sizeof...(Views)>, Views...>;
 
-template <class T>
-using ValueOf = typename std::remove_cvref_t<T>::value_type;
+template <class T, int Rank, class Layout>
+auto as_input(const View<T, Rank, Layout>& view) {
+  return View<const T, Rank, std::conditional_t<always_converts<Layout, RowMajor, Rank>, RowMajor, Strided>>{
+      view};
+}
 
-template <class T>
-concept Output = HasView<T> && !std::is_const_v<typename ViewOf<T>::Element>;
-
-template <class T>
-using InputView = View<const ValueOf<T>, std::remove_cvref_t<T>::rank>;
-
-template <class F, HasView... Inputs>
-auto elements_of(const F& function, Inputs&... inputs) {
-  return ElementSource<F, InputView<Inputs>...>{function, inputs.view()...};
+template <class F, class... Views>
+auto elements_of(const F& function, const Views&... views) {
+  return ElementSource<F, decltype(detail::as_input(views))...>{function, detail::as_input(views)...};
 }
 
 template <int Rank, class Call>
@@ -203,9 +240,15 @@ struct IndexSource {
   using Value = decltype(std::declval<Row>().template at<OnHost>(0));
 
   [[nodiscard]] Extents<Rank> shape() const { return extents; }
-  [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<Rank>& index) const { return {call, index}; }
+  [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<Rank>& index) const {
+    Row row{call, index};
+    SURI_UNROLL
+    for (int d = 0; d < Rank; ++d) row.first[d] += first[d];
+    return row;
+  }
 
   Call call;
+  Extents<Rank> first;
   Extents<Rank> extents;
   Index size;
 };

@@ -1,0 +1,178 @@
+// for_each over bounds, in every order, with options, and over a count on the device.
+#include "support/random_view.hpp"
+#include "support/suite.hpp"
+
+namespace loops {
+
+using suri::Bounds;
+using suri::ColumnMajor;
+using suri::Extents;
+using suri::Strided;
+
+template <int Rank>
+SURI_FN int label_of(const Extents<Rank>& index) {
+  Index label = 1;
+  for (int d = 0; d < Rank; ++d) label = label * 7 + index[d];
+  return static_cast<int>(label);
+}
+
+/// Adds a label of the index to its cell, so that a visit that is missed, repeated or astray shows.
+template <class Dimensions>
+struct Mark;
+
+template <int... D>
+struct Mark<std::integer_sequence<int, D...>> {
+  template <class Cells>
+  SURI_FN void operator()(suri::detail::IndexValue<D>... at, const Cells& cells) const {
+    cells((at - first[D])...) += label_of(Extents<sizeof...(D)>{at...});
+  }
+
+  Extents<sizeof...(D)> first;
+};
+
+template <int Rank>
+using MarkOf = Mark<std::make_integer_sequence<int, Rank>>;
+
+struct MarkCaptured {
+  SURI_FN void operator()(Index i, Index j, Index k) const { mark(i, j, k, cells); }
+
+  MarkOf<3> mark;
+  View<int, 3, Strided> cells;
+};
+
+/// Notes the order of the visits.
+struct Stamp {
+  SURI_FN void operator()(Index i, Index j, View<int, 2, Strided> cells, View<int> clock) const {
+    cells(i, j) = suri::AtomicRef{clock[0]}.fetch_add(1);
+  }
+};
+
+struct AppendOnce {
+  SURI_FN void operator()(Index i, View<int> visits, View<int> count) const {
+    ++visits[i];
+    if (!count.empty()) suri::AtomicRef{count[0]}.fetch_add(1);
+  }
+};
+
+namespace {
+
+/// `loop(stream, bounds, mark, array)` must mark the placed cells of the array, and no others.
+template <int Rank, class F>
+void check_marks(RandomBoxes& random, const Placement<Rank>& placement, const F& loop) {
+  // Some bounds are negative, and some pass 32 bits.
+  Bounds<Rank> bounds;
+  for (int d = 0; d < Rank; ++d) {
+    bounds.first[d] = random.between(-3, 3) + random.between(-5, 5) / 5 * INT32_MAX;
+    bounds.end[d] = bounds.first[d] + placement.extents[d];
+  }
+  std::vector<int> expected(placement.span);
+  for (Extents<Rank> index : all_indices(placement.extents)) {
+    int& cell = expected[placement.offset_of(index)];
+    for (int d = 0; d < Rank; ++d) index[d] += bounds.first[d];
+    cell = label_of(index);
+  }
+  const Stream stream;
+  Buffer<int> array{stream, placement.span};
+  suri::fill(stream, array, 0);
+  loop(stream, bounds, MarkOf<Rank>{bounds.first}, array.data());
+  CAPTURE(placement.extents[0], placement.extents[Rank - 1], placement.strides[0],
+          placement.strides[Rank - 1]);
+  CHECK((download(stream, array) == expected));
+}
+
+template <class Layout, int Rank>
+void check_layout(RandomBoxes& random, const Placement<Rank>& placement) {
+  check_marks(random, placement, [&](StreamRef stream, auto bounds, auto mark, int* array) {
+    suri::for_each(stream, bounds, mark, placement.template in<Layout>(array));
+  });
+}
+
+template <int Rank>
+Placement<Rank> column_major(const Extents<Rank>& extents) {
+  return {extents, suri::detail::dense_strides<ColumnMajor>(extents)};
+}
+
+}  // namespace
+
+DEVICE_TEST("for_each visits the bounds once in any layout") {
+  RandomBoxes random{21};
+  for (Index round = 0; round < scaled(60, 6); ++round) {
+    check_layout<Strided>(random, Placement{random, random_extents<3>(random, 40)});
+    check_layout<ColumnMajor>(random, column_major(random_extents<6>(random, 5)));
+    const Placement placement{random, random_extents<3>(random, 40)};
+    check_marks(random, placement, [&](StreamRef stream, auto bounds, auto mark, int* array) {
+      suri::for_each(stream, bounds, MarkCaptured{mark, placement.in(array)});
+    });
+  }
+  // These are unrolled on a GPU.
+  check_layout<Strided>(random, Placement{random, Extents{67, 130, 129}});
+  check_layout<Strided>(random, Placement<3>{{3, 2, 180'001}, {180'001, -3 * 180'001, 1}});
+  check_layout<ColumnMajor>(random, column_major<6>({35, 9, 7, 9, 8, 7}));
+  check_layout<ColumnMajor>(random, column_major<6>({7, 9, 7, 35, 8, 9}));
+}
+
+DEVICE_TEST("options do not change what for_each visits") {
+  RandomBoxes random{22};
+  for (Index round = 0; round < scaled(60, 6); ++round) {
+    const Placement placement{random, random_extents<2>(random, 300)};
+    auto options = suri::Options{}.threads<96>().unroll<3>().schedule(static_cast<suri::Schedule>(round % 3));
+    if (round % 2 == 0) options = options.tile(random_extents<2>(random, 70));
+    check_marks(random, placement, [&](StreamRef stream, auto bounds, auto mark, int* array) {
+      suri::for_each(stream, bounds, mark, placement.in(array), options);
+    });
+  }
+}
+
+DEVICE_TEST("for_each runs along its view's fastest dimension") {
+  if (Api::is_gpu) SKIP("a GPU's threads run in no order");
+  const Stream stream;
+  Buffer<int, 2> cells{stream, {3, 4}};
+  Buffer<int> clock = upload(stream, std::vector{0});
+  // One tile is one thread's.
+  suri::for_each(stream, {4, 3}, Stamp{}, cells.view().permuted({1, 0}), clock, suri::Options{}.tile({4, 3}));
+  CHECK(std::ranges::is_sorted(download(stream, cells)));
+}
+
+DEVICE_TEST("for_each refuses bad bounds and tiles, and writes nothing") {
+  const Stream stream;
+  Buffer<int> cell = upload(stream, std::vector{0});
+  const View<int, 2, Strided> cells = cell.view().reshaped({1, 1});
+  const auto options = suri::Options{}.threads<96>().unroll<3>();
+  const auto loop = [&](const Bounds<2>& bounds, const auto& tuned) {
+    suri::for_each(stream, bounds, MarkOf<2>{}, cells, tuned);
+  };
+  CHECK_ERROR(invalid_argument, "{0, 1} to {0, 0} are reversed", loop({{0, 1}, {0, 0}}, options));
+  CHECK_ERROR(invalid_argument, "overflow", loop({{0, INT64_MIN}, {1, 1}}, options));
+  CHECK_ERROR(invalid_argument, "not positive", options.tile({4, 0}));
+  CHECK_ERROR(invalid_argument, "a loop of rank 2", loop({{0, 0}, {1, 1}}, options.tile(64)));
+  loop({{5, 0}, {5, 1}}, options);
+  CHECK(download(stream, cell)[0] == 0);
+}
+
+DEVICE_TEST("a graph holds a loop over a count on the device") {
+  const Stream stream;
+  const int most = static_cast<int>(scaled(2'000'000, 20'000));
+  Buffer<int> visits{stream, most};
+  Buffer<int> count{stream, 1};
+  for (const Index appends : {0, 1}) {
+    const auto graph = suri::capture(stream, [&] {
+      suri::fill(stream, visits, 0);
+      suri::for_each(stream, suri::count_in(count, most), AppendOnce{}, visits,
+                     appends == 1 ? count.view() : View<int>{});
+    });
+    for (const int size : {-5, 0, 1, 1000, most - 1, most + 7}) {
+      CAPTURE(appends, size);
+      suri::fill(stream, count, size);
+      graph.launch(stream);
+      std::vector<int> expected(most);
+      const int visited = std::clamp(size, 0, most);
+      std::fill_n(expected.begin(), visited, 1);
+      CHECK((download(stream, visits) == expected));
+      CHECK(download(stream, count)[0] == size + appends * visited);
+    }
+  }
+  CHECK_ERROR(invalid_argument, "one element", suri::count_in(visits));
+  CHECK_ERROR(invalid_argument, "negative", suri::count_in(count, -1));
+}
+
+}  // namespace loops
