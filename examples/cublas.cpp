@@ -3,22 +3,17 @@
 
 #include <cmath>
 #include <memory>
-#include <stdexcept>
 
 #include "example.hpp"
 
 using suri::Index;
 
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error{cublasGetStatusString(status)};
-}
-
 bool multiply(suri::StreamRef<> stream) {
   constexpr int size = 512;
   cublasHandle_t handle = nullptr;
-  check(cublasCreate(&handle));
+  SURI_CHECK(cublasCreate(&handle));
   const std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owner{handle, cublasDestroy};
-  check(cublasSetStream(handle, stream.get()));
+  SURI_CHECK(cublasSetStream(handle, stream.get()));
 
   const std::vector<float> values = random_floats(Index{size} * size);
   suri::Buffer<float, 2> matrix{stream, {size, size}};
@@ -30,8 +25,8 @@ bool multiply(suri::StreamRef<> stream) {
   // On the buffers' own stream, raw pointers need no suri::declare_use. cuBLAS stores by columns.
   const float one = 1;
   const float zero = 0;
-  check(cublasSgemv(handle, CUBLAS_OP_T, size, size, &one, matrix.data(), size, halves.data(), 1, &zero,
-                    product.data(), 1));
+  SURI_CHECK(cublasSgemv(handle, CUBLAS_OP_T, size, size, &one, matrix.data(), size, halves.data(), 1, &zero,
+                         product.data(), 1));
 
   std::vector<float> result(size);
   suri::copy(stream, product, result);

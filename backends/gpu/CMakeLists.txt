@@ -4,6 +4,8 @@
 foreach(folder IN ITEMS gpu cuda hip)
   target_include_directories(suri_cpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends/${folder}/include>)
 endforeach()
+# A program may call the vendors' libraries whatever its backend.
+target_sources(suri_cpu PRIVATE library_statuses.cpp)
 
 # suri_gpu_backend(name [HOST file...] [KERNELS file...] [ALL_AS_KERNELS])
 #

@@ -5,6 +5,7 @@
 #include <suri/checked.hpp>
 #include <suri/cpu/api.hpp>
 #include <suri/gpu/api.hpp>
+#include <suri/gpu/library_statuses.hpp>
 
 namespace suri {
 

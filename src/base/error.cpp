@@ -39,10 +39,15 @@ Message& append_context(Message& message, ErrorKind kind) noexcept {
 
 Message format(const detail::FailedCall& call) noexcept {
   Message message;
-  message.append("%s failed at %s:%d with %s (%d): %s, on %s", call.text, call.site.file, call.site.line,
-                 call.name, call.code, call.description, call.backend);
-  if (call.device >= 0) message.append(" device %d", call.device);
-  if (call.kind == ErrorKind::no_device) message.append(". %s", call.setup_advice);
+  message.append("%s failed at %s:%d with %s (%d)", call.text, call.site.file, call.site.line,
+                 call.name != nullptr ? call.name : "an unknown status", call.code);
+  if (call.description == nullptr) {
+    message.append(", from %s", call.origin);
+  } else {
+    message.append(": %s, on %s", call.description, call.origin);
+    if (call.device >= 0) message.append(" device %d", call.device);
+    if (call.kind == ErrorKind::no_device) message.append(". %s", call.setup_advice);
+  }
   return append_context(message, call.kind);
 }
 

@@ -12,6 +12,12 @@ if(suri_kernel_language STREQUAL "CUDA")
   target_include_directories(test_deviceless SYSTEM PRIVATE ${SURI_CCCL_INCLUDE_DIR})
 endif()
 
+if(suri_gpu_backends AND NOT SURI_CHECKED)
+  set(SURI_TEST_LIBRARY_HEADERS "" CACHE STRING "More folders with headers of the vendors' libraries, for the tests")
+  suri_suite(library_statuses HOST library_statuses.cpp)
+  target_include_directories(test_library_statuses SYSTEM PRIVATE ${SURI_TEST_LIBRARY_HEADERS})
+endif()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 suri_suite(cpu_backend HOST cpu_backend.cpp regions.cpp)
 set_source_files_properties(regions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)

@@ -18,7 +18,27 @@ Api::Status yield(Api::Status status) {
 
 volatile std::sig_atomic_t traps = 0;
 
+enum class [[nodiscard]] Zip { full = -2, busy = 0, fine = 1, newer = 9 };
+enum class Bare { fine, broken };
+
 }  // namespace
+
+template <>
+struct suri::StatusTraits<Zip> {
+  static constexpr const char* library = "libzip";
+  static constexpr Zip success = Zip::fine;
+  static const char* name(Zip status) { return status == Zip::newer ? nullptr : "ZIP_FAILURE"; }
+  static ErrorKind kind(Zip status) {
+    return status == Zip::full ? ErrorKind::out_of_memory : ErrorKind::no_device;
+  }
+};
+
+template <>
+struct suri::StatusTraits<Bare> {
+  static constexpr const char* library = "bare";
+  static constexpr Bare success = Bare::fine;
+  static const char* name(Bare /*status*/) { return "broken"; }
+};
 
 // Kept out of line, or GCC takes the pair for a mismatch.
 [[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
@@ -94,6 +114,26 @@ TEST_CASE("the noexcept checks report, yield the status and allocate nothing", "
   const int before_throw = allocations;
   static_cast<void>(error_of([] { SURI_CHECK(Api::error_invalid_value); }));
   CHECK(allocations > before_throw);
+}
+
+TEST_CASE("a check takes a status that has StatusTraits", "[errors]") {
+  SURI_CHECK(Zip::fine);
+  CHECK(SURI_CHECK_IGNORE(Zip::busy, Zip::full, Zip::busy) == Zip::busy);
+  CHECK_ERROR(out_of_memory, "Zip::full failed at " __FILE__, SURI_CHECK(Zip::full));
+  CHECK_ERROR(no_device, "with ZIP_FAILURE (0), from libzip", SURI_CHECK_IGNORE(Zip::busy, Zip::full));
+  CHECK_ERROR(no_device, "with an unknown status (9), from libzip", SURI_CHECK(Zip::newer));
+  CHECK_ERROR(invalid_state, "with broken (1), from bare", SURI_CHECK(Bare::broken));
+  CHECK(error_of([] { SURI_CHECK(Zip::full); }).value().native_code() == -2);
+
+  const Reports reports;
+  const int before = allocations;
+  const Zip reported = SURI_CHECK_NOEXCEPT(Zip::full);
+  SURI_CHECK_IGNORE_NOEXCEPT(Zip::busy, Zip::busy);
+  const int made = allocations - before;
+  CHECK(made == 0);
+  CHECK(reported == Zip::full);
+  CHECK(Reports::count == 1);
+  CHECK(contains(Reports::last_message, "ZIP_FAILURE (-2), from libzip"));
 }
 
 TEST_CASE("a failure breaks into the debugger when asked to", "[errors]") {

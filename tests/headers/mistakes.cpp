@@ -38,6 +38,8 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
   const suri::Buffer<std::string> names{stream, 1};
 #elif defined(COPY_TYPES)
   suri::copy(stream, floats, points);
+#elif defined(STATUS_TYPE)
+  SURI_CHECK(points[0].x);
 #elif defined(INDEX_COUNT)
   shorts(0) = 1;
 #endif

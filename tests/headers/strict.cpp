@@ -75,6 +75,8 @@ void use_algorithms(suri::StreamRef<> stream, View<T> in, View<T> out, View<T, 3
 
 template void use_algorithms(suri::StreamRef<>, View<short>, View<short>, View<short, 3>);
 
+enum Result { ncclSuccess };  // NOLINT(readability-identifier-naming)
+
 float use_the_rest(std::vector<int>& host) {
   const suri::Stream stream;
   suri::Stopwatch watch{suri::autostart, stream};
@@ -89,6 +91,7 @@ float use_the_rest(std::vector<int>& host) {
   stream.enqueue([] {});
   stream.on_completion([](const std::exception_ptr& /*error*/) {});
   stream.wait_event(stream.record_event());
+  SURI_CHECK(ncclSuccess);
   SURI_CHECK(suri::Faulty<>::set_device(0));
   cells(0, 0) = static_cast<float>(watch.bandwidth<int>(numbers.size()));
   return suri::transform_reduce(stream, suri::indices(cells.extents()), 0.F, suri::plus, Values{}, cells)

@@ -1,7 +1,9 @@
-// Checks for calls that return a backend's status. Each yields that status.
+// Checks for calls that return a backend's status, or a library's that has StatusTraits. Each yields that
+// status.
 #pragma once
 
 #include <suri/base/api.hpp>
+#include <suri/base/status_traits.hpp>
 
 // The macros are variadic so that a call may contain the commas of a template argument list.
 
@@ -24,8 +26,10 @@ namespace suri::detail {
 struct FailedCall {
   const char* text;
   Site site;
-  const char* backend;
+  /// The backend or library whose status it is.
+  const char* origin;
   const char* name;
+  /// These two are null for a library.
   const char* description;
   const char* setup_advice;
   ErrorKind kind;
@@ -37,6 +41,13 @@ struct FailedCall {
 [[gnu::cold]] Error make_error(const FailedCall& call);
 [[noreturn, gnu::cold]] void raise(const FailedCall& call);
 [[gnu::cold]] void report(const FailedCall& call) noexcept;
+
+/// For a check that yields a reference.
+template <class Status>
+const Status& keep(Status status) noexcept {
+  thread_local Status kept;
+  return kept = status;
+}
 
 template <class Status>
 concept BackendStatus = requires { typename ApiOfStatus<Status>::Type; };
@@ -80,11 +91,42 @@ SURI_INLINE typename ApiOfStatus<Status>::Yield check(const char* text, const ch
     detail::on_failure<Throws>(status, text, {file, line});
   }
   if constexpr (std::is_reference_v<typename ApiOfStatus<Status>::Yield>) {
-    thread_local Status kept;
-    return kept = status;
+    return detail::keep(status);
   } else {
     return status;
   }
+}
+
+template <bool Throws, LibraryStatus Status>
+[[gnu::cold, gnu::noinline]] void on_library_failure(Status status, const char* text,
+                                                     Site site) noexcept(!Throws) {
+  using Traits = StatusTraits<Status>;
+  ErrorKind kind = ErrorKind::invalid_state;
+  if constexpr (requires { Traits::kind(status); }) kind = Traits::kind(status);
+  const FailedCall call{
+      text, site, Traits::library, Traits::name(status), nullptr, nullptr, kind, static_cast<int>(status),
+      -1};
+  if constexpr (Throws) {
+    detail::raise(call);
+  } else {
+    detail::report(call);
+  }
+}
+
+/// It yields a reference, since the type may be [[nodiscard]].
+template <bool Throws, class Status, Same<Status>... Ignored>
+  requires(!BackendStatus<Status>)
+SURI_INLINE const Status& check(const char* text, const char* file, int line, Status status,
+                                Ignored... ignored) noexcept(!Throws) {
+  static_assert(LibraryStatus<Status>,
+                "SURI_CHECK does not know this status type: specialise suri::StatusTraits for it, with "
+                "library, success and name");
+  if constexpr (LibraryStatus<Status>) {
+    if (status == StatusTraits<Status>::success) [[likely]]
+      return StatusTraits<Status>::success;
+    if ((true && ... && (status != ignored))) detail::on_library_failure<Throws>(status, text, {file, line});
+  }
+  return detail::keep(status);
 }
 
 }  // namespace suri::detail
