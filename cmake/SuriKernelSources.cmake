@@ -2,11 +2,12 @@ include("${CMAKE_CURRENT_LIST_DIR}/SuriHostFlags.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/SuriLanguages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/SuriLinkedBackend.cmake")
 
-# suri_kernel_sources(target file...)
+# suri_kernel_sources(target [RELOCATABLE] file...)
 #
 # Adds files with kernels or algorithms to a target, and has them built by the compiler of the backend that the
-# target links.
+# target links. With RELOCATABLE, the target's kernels can call functions that another file defines.
 function(suri_kernel_sources target)
+  cmake_parse_arguments(kernel RELOCATABLE "" "" ${ARGN})
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "INTERFACE_LIBRARY")
     message(FATAL_ERROR "${target} is an INTERFACE library, which compiles nothing. Call suri_kernel_sources for "
@@ -18,8 +19,11 @@ function(suri_kernel_sources target)
     _suri_set_architectures(${target} ${language})
   endforeach()
 
-  target_sources(${target} PRIVATE ${ARGN})
-  foreach(source IN LISTS ARGN)
+  if(kernel_RELOCATABLE)
+    set_property(TARGET ${target} PROPERTY _SURI_IS_RELOCATABLE ON)
+  endif()
+  target_sources(${target} PRIVATE ${kernel_UNPARSED_ARGUMENTS})
+  foreach(source IN LISTS kernel_UNPARSED_ARGUMENTS)
     _suri_full_path(source "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
     set_property(TARGET ${target} APPEND PROPERTY _SURI_KERNEL_SOURCES "${source}")
   endforeach()

@@ -1,5 +1,6 @@
-// Atomics and random numbers, as kernels see them.
+// Atomics, random numbers and constant tables, as kernels see them.
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <limits>
 #include <numeric>
@@ -221,4 +222,61 @@ DEVICE_TEST("a generator can skip, and gives a kernel the host's numbers") {
   const auto normal = on_device(count, [] SURI_FN(Index i) { return suri::Philox(1, i).normal(); });
   CHECK(std::abs(std::accumulate(normal.begin(), normal.end(), 0.0) / count) < 0.03);
   CHECK(std::abs(std::inner_product(normal.begin(), normal.end(), normal.begin(), 0.0) / count - 1) < 0.04);
+}
+
+namespace tables {
+
+struct Link {
+  short next;
+  float weight;
+};
+
+SURI_CONSTANT int steps[3][2] = {{1, -2}, {3, -4}, {5, -6}};
+SURI_CONSTANT Link links[3] = {{2, 0.5F}, {0, 1.5F}, {1, 2.5F}};
+SURI_CONSTANT auto squares = [] {
+  std::array<int, 3000> values{};
+  for (int i = 0; i < 3000; ++i) values[i] = i * i;
+  return values;
+}();
+template <class T>
+SURI_CONSTANT T halves[2] = {T{1} / 2, T{3} / 2};
+SURI_CONSTANT int limit = 7;
+SURI_CONSTANT int never_read[2] = {steps[1][1], squares[2]};
+
+// Without SURI_FN, as the standard library's functions are.
+constexpr int step(Index i) { return steps[i % 3][i % 2]; }
+static_assert(step(1) == -4 && never_read[1] == 4);
+
+SURI_FN double look_up(Index i) {
+  return step(i) + links[links[i % 3].next].weight + squares[i] + halves<double>[i % 2] +
+         std::min(limit, int(i));
+}
+
+struct LookUp {
+  SURI_FN void operator()(Index i, View<double> values, View<const int*> places) const {
+    values[i] = look_up(i);
+    places[i] = &squares[i];
+  }
+};
+
+struct Follow {
+  SURI_FN void operator()(Index i, View<double> values, View<const int* const> places) const {
+    values[i] = *places[i];
+  }
+};
+
+}  // namespace tables
+
+DEVICE_TEST("kernels read constant tables as the host does, and from memory that outlives a thread") {
+  constexpr Index size = tables::squares.size();
+  const Stream stream;
+  Buffer<double> values{stream, size};
+  Buffer<const int*> places{stream, size};
+  suri::for_each(stream, size, tables::LookUp{}, values, places);
+  std::vector<double> expected(size);
+  for (Index i = 0; i < size; ++i) expected[i] = tables::look_up(i);
+  CHECK(download(stream, values) == expected);
+
+  suri::for_each(stream, size, tables::Follow{}, values, places);
+  CHECK(download(stream, values) == std::vector<double>(tables::squares.begin(), tables::squares.end()));
 }
