@@ -118,10 +118,11 @@ template <bool Throws, class Status, Same<Status>... Ignored>
   requires(!BackendStatus<Status>)
 SURI_INLINE const Status& check(const char* text, const char* file, int line, Status status,
                                 Ignored... ignored) noexcept(!Throws) {
-  static_assert(LibraryStatus<Status>,
+  constexpr bool is_known = LibraryStatus<Status>;  // GCC would explain the concept in a second error.
+  static_assert(is_known,
                 "SURI_CHECK does not know this status type: specialise suri::StatusTraits for it, with "
                 "library, success and name");
-  if constexpr (LibraryStatus<Status>) {
+  if constexpr (is_known) {
     if (status == StatusTraits<Status>::success) [[likely]]
       return StatusTraits<Status>::success;
     if ((true && ... && (status != ignored))) detail::on_library_failure<Throws>(status, text, {file, line});
