@@ -27,8 +27,6 @@ struct TakeAndClear {
   }
 };
 
-namespace {
-
 /// Values that lie in a buffer as the placement says. It tells if anything between them was written.
 template <class T, int Rank>
 class Placed {
@@ -59,6 +57,8 @@ class Placed {
   std::vector<Index> offsets_;
   Buffer<T> buffer_{suri::no_init};
 };
+
+namespace {
 
 template <int Rank>
 Placement<Rank> dense(const Extents<Rank>& extents, bool is_column_major) {

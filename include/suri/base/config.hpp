@@ -73,6 +73,17 @@
 #define SURI_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
 
+/// Unrolls the next loop up to `count` times, with every compiler.
+#define SURI_PRAGMA(text) _Pragma(#text)
+#if SURI_DEVICE_PASS || BOOST_COMP_CLANG
+#define SURI_UNROLL_BY(count) SURI_PRAGMA(unroll count)
+#elif BOOST_COMP_NVCC
+// nvcc's host pass warns about GCC's pragma.
+#define SURI_UNROLL_BY(count)
+#else
+#define SURI_UNROLL_BY(count) SURI_PRAGMA(GCC unroll count)
+#endif
+
 // Lets a SURI_FN template call a host-only function when only the host instantiates it.
 #if BOOST_COMP_NVCC && SURI_DEVICE_COMPILER
 #define SURI_CALLS_ANY _Pragma("nv_exec_check_disable")
