@@ -52,6 +52,11 @@ GridShape plan_rows(const Index* extents, const Index* tile, int rank, int threa
 
   // Wide blocks suit memory, unless too many of a row's last threads would be idle.
   unsigned x = threads_along(0, threads);
+  if (tile != nullptr) {
+    // A tile's height comes first, down to a width of one warp.
+    const Index warps = threads / std::min<Index>(wanted[1] * wanted[2], threads) / least_block_width;
+    x = std::min(x, static_cast<unsigned>(std::max<Index>(warps, 1)) * least_block_width);
+  }
   while (tile == nullptr && x > least_block_width && (x - width % x) % x > width / 8) x /= 2;
   const unsigned y = threads_along(1, threads / x);
   const unsigned z = threads_along(2, threads / (x * y));

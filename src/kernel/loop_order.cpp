@@ -86,16 +86,16 @@ void follow_views(LoopPlan& plan, int rank, std::span<const KernelPart> parts) {
            16 * traffic(view) >= traffic(*leader);
   });
   if (crossing != nullptr && !plan.has_tile)
-    tile_across(plan, shape_of(*leader), rank, fastest_dimension(*crossing), tile_height);
+    tile_across(plan, shape_of(*leader), rank, fastest_dimension(*crossing), tile_height, tile_width);
 }
 
-void tile_across(LoopPlan& plan, const Index* extents, int rank, int second, Index across) {
+void tile_across(LoopPlan& plan, const Index* extents, int rank, int second, Index across, Index along) {
   const std::span dimensions{plan.dimensions, static_cast<std::size_t>(rank)};
   const auto place = std::ranges::find(dimensions, second);
   std::rotate(place, place + 1, dimensions.end() - 1);
   plan.has_tile = true;
   // Where one dimension is short, the other takes more, so that all of a block's threads have work.
-  const Index size = across * tile_width;
+  const Index size = across * along;
   Index left = size;
   for (int k = rank - 1; k >= 0; --k) {
     const int d = dimensions[k];

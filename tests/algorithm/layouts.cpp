@@ -117,8 +117,9 @@ DEVICE_TEST("a reduction follows the order of the indices in any layout") {
   RandomBoxes random{32};
   for (unsigned round = 0; round < scaled(60, 9); ++round) {
     CAPTURE(round);
-    // From 2^16 values, rows of 16 or more are totalled in groups first.
+    // From 2^16 values, rows of 64 or more are totalled in groups first.
     auto extents = random_extents<3>(random, 70);
+    extents[2] += round % 2 * 63;
     if (round % 3 != 0) extents[static_cast<int>(random.between(0, 1))] *= 1 + 70'000 / extents.product();
     const auto placement = round % 5 < 2 ? dense(extents, round % 5 == 1) : Placement{random, extents};
     const auto maps = random_affines(extents.product());
@@ -135,7 +136,7 @@ DEVICE_TEST("a reduction follows the order of the indices in any layout") {
 
 DEVICE_TEST("a reduction over bounds calls its function once for each index, in order") {
   const Stream stream;
-  for (const Extents<2> extents : {Extents{9, 5}, {301, 293}, {4099, 19}}) {
+  for (const Extents<2> extents : {Extents{9, 5}, {301, 293}, {1099, 67}}) {
     const auto maps = random_affines(extents.product());
     Placed placed{stream, dense(extents, true), maps};
     auto left = maps;

@@ -11,8 +11,10 @@ namespace suri::detail {
 inline constexpr int group_size = 16;
 /// Below this, a second launch costs more than scattered loads.
 inline constexpr Index least_grouped_size = 1 << 16;
+/// Shorter rows share their cache lines with the next few, and many of their groups would cross an end.
+inline constexpr Index least_grouped_width = 64;
 
-/// The body of a loop whose last index counts the groups that start in a row. Rows are at least a group long.
+/// The body of a loop whose last index counts the groups that start in a row.
 template <class Side, class Source, class T, class Op, class = Dimensions<Source::rank>>
 struct GroupTotal;
 
@@ -29,32 +31,34 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
     const auto shift = static_cast<int>(-row_start & (group_size - 1));
     if (window + shift >= shape[last]) return;
     const Index first = row_start + window + shift;
-    const auto count = static_cast<int>(suri::min<Index>(source.size - first, group_size));
-
-    // Rows start at different places within a group. So that all of a warp's threads load from the same
-    // column or two, slot k takes the value whose column is k modulo the group's size: the values are rotated
-    // by `shift`.
-    const auto row = source.row(index);
-    if (first + count > row_start + shape[last]) detail::increment<last - 1>(index, shape);
-    const auto next_row = source.row(index);
-    Slot<T> values[group_size];
-    SURI_UNROLL
-    for (int k = 0; k < group_size; ++k) {
-      const int number = (k - shift) & (group_size - 1);
-      const Index column = window + shift + number;
-      const bool is_in_next = column >= shape[last];
-      values[k] = zeroed_slot<T>();
-      if (number < count)
-        values[k].value = static_cast<T>(
-            (is_in_next ? next_row : row).template at<Side>(is_in_next ? column - shape[last] : column));
-    }
-    totals.data()[first / group_size] = fold<group_size>(values, shift, count);
+    const Index column = window + shift;
+    totals.data()[first / group_size] =
+        column + group_size <= shape[last]
+            ? total_in_row(index, window, shift)
+            : total_past_row(index, column, suri::min<Index>(source.size - first, group_size));
   }
 
-  /// Combines the first `count` values in pairs. Value 0 is in slot `shift`.
+  SURI_CALLS_ANY
+  SURI_FN SURI_INLINE T total_in_row(const Extents<Source::rank>& index, Index window, int shift) const {
+    const auto row = source.row(index);
+    if constexpr (Same<Side, OnHost>) {
+      return detail::fold_unrolled<group_size, T>(
+          op, [&](int k) { return row.template at<Side>(window + shift + k); });
+    } else {
+      // Rows start at different places within a group. So that a warp's threads load from the same column or
+      // two, slot k takes the value whose column is k modulo the group's size.
+      Slot<T> values[group_size];
+      SURI_UNROLL
+      for (int k = 0; k < group_size; ++k)
+        values[k].value = static_cast<T>(row.template at<Side>(window + k + (k < shift ? group_size : 0)));
+      return fold_rotated<group_size>(values, shift);
+    }
+  }
+
+  /// Combines the values in pairs. The first is in slot `shift`.
   SURI_CALLS_ANY
   template <int Slots>
-  SURI_FN SURI_INLINE T fold(const Slot<T>* values, int shift, int count) const {
+  SURI_FN SURI_INLINE T fold_rotated(const Slot<T>* values, int shift) const {
     if constexpr (Slots == 1) {
       return values[0].value;
     } else {
@@ -64,11 +68,28 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
       for (int k = 0; k < Slots / 2; ++k) {
         const T left = is_odd ? T(values[2 * k + 1].value) : T(values[2 * k].value);
         const T right = is_odd ? T(values[(2 * k + 2) % Slots].value) : T(values[2 * k + 1].value);
-        const bool has_right = ((2 * (k - shift / 2) + 1) & (Slots - 1)) < count;
-        pairs[k].value = has_right ? static_cast<T>(Side::call(op, left, right)) : left;
+        pairs[k].value = static_cast<T>(Side::call(op, left, right));
       }
-      return fold<Slots / 2>(pairs, shift / 2, (count + 1) / 2);
+      return fold_rotated<Slots / 2>(pairs, shift / 2);
     }
+  }
+
+  /// For a group that goes on in the next row, or is the short last one.
+  SURI_CALLS_ANY
+  SURI_FN SURI_INLINE T total_past_row(Extents<Source::rank> index, Index column, Index count) const {
+    Slot<T> values[group_size];
+    index[last] = column;
+    SURI_NO_UNROLL
+    for (int k = 0; k < count; ++k) {
+      values[k].value = static_cast<T>(source.row(index).template at<Side>(0));
+      detail::increment<last>(index, shape);
+    }
+    for (int half = 1; half < count; half *= 2) {
+      SURI_NO_UNROLL
+      for (int k = 0; k + half < count; k += 2 * half)
+        values[k].value = static_cast<T>(Side::call(op, values[k].value, values[k + half].value));
+    }
+    return values[0].value;
   }
 
   Extents<Source::rank> shape;
@@ -98,18 +119,18 @@ Buffer<T, 1, TApi> group_totals(const StreamBase<TApi>& stream, Site site, const
   } else {
     for (int k = 0; k < rank; ++k) plan.dimensions[k] = rank - 1 - k;
   }
-  if (source.size < least_grouped_size || shape[rank - 1] < group_size ||
+  if (source.size < least_grouped_size || shape[rank - 1] < least_grouped_width ||
       plan.dimensions[rank - 1] == rank - 1)
     return Buffer<T, 1, TApi>{no_init};
 
   Buffer<T, 1, TApi> totals{stream, suri::divide_up(source.size, group_size), site};
   Bounds<rank> bounds{{}, shape};
   bounds.end[rank - 1] = suri::divide_up(shape[rank - 1], group_size);
-  // The totals are written along the rows.
-  detail::tile_across(plan, &bounds.end[0], rank, rank - 1, 8);
+  // The totals are written along the rows. A CPU's prefetcher needs long runs of each column.
+  detail::tile_across(plan, &bounds.end[0], rank, rank - 1, 8, TApi::is_gpu ? 32 : 1024);
   const auto call = detail::bind(GroupTotal<SideOf<TApi>, Source, T, Op>{shape, totals, source, op});
   Submission submission{stream, "reduce", site, options.run.schedule};
-  detail::submit_nest<NestOrder::permuted, LoopCode<NoOptions, true, true>>(
+  detail::submit_nest<NestOrder::permuted, LoopCode<Options<0, 1>, true, true>>(
       submission, bounds, &plan, call, parts.list, detail::bind(op).parts().list, totals.view());
   return totals;
 }

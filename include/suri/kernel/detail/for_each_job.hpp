@@ -7,7 +7,7 @@ namespace suri::detail {
 
 inline constexpr int for_each_threads = 256;
 
-/// What a loop is compiled for. A compact one has a single copy of the body, for an order that is seldom
+/// What a loop is compiled for. A compact one has few copies of the body, for an order that is seldom
 /// taken.
 template <class O, bool MayTile, bool IsCompact>
 struct LoopCode {

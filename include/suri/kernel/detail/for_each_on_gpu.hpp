@@ -32,9 +32,10 @@ inline constexpr int unrolled_dimension = Rank > 1 ? Rank - 2 : 0;
 
 /// Calls `visit(index)` for the calling thread's indices. The grid's axes give them with no division up to
 /// rank 3. They lie a block apart at rank 1, and otherwise in consecutive rows, so that a warp's accesses are
-/// contiguous and a stencil can reuse its loads.
-template <int Threads, int Unroll, int Rank, class F>
-SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& extents, const F& visit) {
+/// contiguous and a stencil can reuse its loads. The first `skipped` of each row are left out.
+template <int Threads, int Unroll, bool IsRolled = false, int Rank, class F>
+SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& extents, int skipped,
+                               const F& visit) {
   const auto along = [&](int axis) {
     return block_index(origin, axis) * gpu::thread_count(axis) + gpu::thread_index(axis);
   };
@@ -47,28 +48,29 @@ SURI_DEVICE void visit_indices(const GridOrigin& origin, const Extents<Rank>& ex
       Rank == 1 ? block_index(origin, 0) * (Unroll * step) + gpu::thread_index() : along(1) * Unroll;
   const Index end = extents[unrolled];
   if (index[Rank - 1] >= extents[Rank - 1] || index[0] >= extents[0]) return;
+  if (Rank > 1 && index[Rank - 1] < skipped) return;
   const auto visit_at = [&](Index i) {
     index[unrolled] = i;
     visit(index);
   };
-  if (first + (Unroll - 1) * step < end) {
+  if (!IsRolled && first + (Unroll - 1) * step < end) {
     // As late as possible, so that the arithmetic above runs while the previous kernel does.
     if (Unroll == 1 && origin.overlaps) gpu::wait_for_grid_dependency();
     SURI_UNROLL
     for (int k = 0; k < Unroll; ++k) visit_at(first + k * step);
   } else if constexpr (Unroll > 1) {
     SURI_NO_UNROLL
-    for (Index i = first; i < end; i += step) visit_at(i);
+    for (Index i = first; i < suri::min(end, first + Unroll * step); i += step) visit_at(i);
   }
 }
 
-template <int Threads, int Unroll, class Nest, class Call>
+template <int Threads, int Unroll, bool IsRolled, class Nest, class Call>
 SURI_KERNEL(Threads)
-for_each_kernel(const GridOrigin origin, const Nest nest, const Call call) {
+for_each_kernel(const GridOrigin origin, const Nest nest, const int skipped, const Call call) {
   if (origin.overlaps) gpu::launch_dependents();
-  detail::visit_indices<Threads, Unroll>(origin, nest.extents, [&](const Extents<Nest::rank>& at) {
-    call.on_device_at(nest.index(at), Dimensions<Nest::rank>{});
-  });
+  detail::visit_indices<Threads, Unroll, IsRolled>(
+      origin, nest.extents, skipped,
+      [&](const Extents<Nest::rank>& at) { call.on_device_at(nest.index(at), Dimensions<Nest::rank>{}); });
 }
 
 /// nvcc honours `__restrict__` only on a kernel's own parameters, and not on a pack, so the views' pointers
@@ -77,20 +79,33 @@ for_each_kernel(const GridOrigin origin, const Nest nest, const Call call) {
 template <int Threads, int Unroll, bool IsNumbered, class Nest, class Call>
 SURI_KERNEL(Threads)
 unrolled_for_each_kernel(const GridOrigin origin, const Numbering<Nest::rank> numbers, const Nest nest,
-                         const Call call, void* __restrict__ p0, void* __restrict__ p1, void* __restrict__ p2,
-                         void* __restrict__ p3, void* __restrict__ p4, void* __restrict__ p5,
-                         void* __restrict__ p6, void* __restrict__ p7) {
+                         const int skipped, const Call call, void* __restrict__ p0, void* __restrict__ p1,
+                         void* __restrict__ p2, void* __restrict__ p3, void* __restrict__ p4,
+                         void* __restrict__ p5, void* __restrict__ p6, void* __restrict__ p7) {
   const auto restricted = detail::with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}});
   const auto visit = [&](const Extents<Nest::rank>& at) {
     restricted.on_device_at(nest.index(at), Dimensions<Nest::rank>{});
   };
   if constexpr (IsNumbered) {
-    detail::visit_indices<Threads, Unroll>(origin, Extents<1>{numbers.size()}, [&](const Extents<1>& number) {
-      visit(numbers.index_at_32(static_cast<std::uint32_t>(number[0])));
-    });
+    detail::visit_indices<Threads, Unroll>(
+        origin, Extents<1>{numbers.size()}, 0,
+        [&](const Extents<1>& number) { visit(numbers.index_at_32(static_cast<std::uint32_t>(number[0]))); });
   } else {
-    detail::visit_indices<Threads, Unroll>(origin, nest.extents, visit);
+    detail::visit_indices<Threads, Unroll>(origin, nest.extents, skipped, visit);
   }
+}
+
+/// Starts the rows at a multiple of the warp's width, where arrays tend to be aligned: a warp whose stores
+/// straddle two cache lines is slower. Returns how many indices that adds to a row.
+template <class Nest>
+int align_rows(Nest& nest) {
+  Index& first = nest.first[nest.fastest_dimension()];
+  Index& width = nest.extents[Nest::rank - 1];
+  const auto added = static_cast<int>(first & (least_block_width - 1));
+  if (Nest::rank == 1 || added > width / 8) return 0;
+  first -= added;
+  width += added;
+  return added;
 }
 
 template <class Nest, class Call, class Code>
@@ -98,32 +113,45 @@ template <class TApi>
 void ForEach<Nest, Call, Code>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   constexpr int rank = Nest::rank;
   constexpr int threads = Code::threads;
-  const Extents<rank>& extents = nest.extents;
+  constexpr int unroll = Code::unroll > 0 ? Code::unroll : for_each_unroll;
+  const Index size = nest.extents.product();
+  const bool unrolls = Code::unroll > 0 || size >= least_unrolled_size;
+  const bool has_few_rows = rank > 1 && nest.extents[unrolled_dimension<rank>] < unroll;
   const Extents<rank> nested_tile = tile != nullptr ? nest.to_nest(*tile) : Extents<rank>{};
   const Index* block = tile != nullptr ? &nested_tile[0] : nullptr;
+  Nest aligned = nest;
+  const int skipped = detail::align_rows(aligned);
+
   if constexpr (!Code::is_compact) {
-    constexpr int unroll = Code::unroll > 0 ? Code::unroll : for_each_unroll;
-    const Index size = extents.product();
-    const bool is_numbered =
-        rank > 1 && unroll > 1 && tile == nullptr &&
-        (extents[unrolled_dimension<rank>] < unroll || (rank > 3 && extents[rank - 1] < least_block_width));
-    if ((Code::unroll > 0 || size >= least_unrolled_size) && !(is_numbered && size > INT32_MAX) &&
+    constexpr bool may_number = rank > 1 && unroll > 1;
+    const bool is_numbered = may_number && tile == nullptr &&
+                             (has_few_rows || (rank > 3 && nest.extents[rank - 1] < least_block_width));
+    if (unrolls && !(is_numbered && size > INT32_MAX) &&
         detail::are_free_of_aliases(enqueuer.operation(), call.parts().list)) {
       const auto [p] = detail::pointers_of(call);
       return detail::enqueue_kernel(
           enqueuer,
-          is_numbered ? unrolled_for_each_kernel<threads, unroll, (rank > 1 && unroll > 1), Nest, Call>
+          is_numbered ? unrolled_for_each_kernel<threads, unroll, may_number, Nest, Call>
                       : unrolled_for_each_kernel<threads, unroll, false, Nest, Call>,
           is_numbered ? detail::plan_for_each<TApi, threads, unroll>(Extents<1>{size})
-                      : detail::plan_for_each<TApi, threads, unroll>(extents, block),
-          Overlap::never, Numbering<rank>{extents}, nest, call, p[0], p[1], p[2], p[3], p[4], p[5], p[6],
-          p[7]);
+                      : detail::plan_for_each<TApi, threads, unroll>(aligned.extents, block),
+          Overlap::never, Numbering<rank>{nest.extents}, is_numbered ? nest : aligned, skipped, call, p[0],
+          p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
     }
   }
-  constexpr int unroll = suri::max(Code::unroll, 1);
-  detail::enqueue_kernel(enqueuer, for_each_kernel<threads, unroll, Nest, Call>,
-                         detail::plan_for_each<TApi, threads, unroll>(extents, block),
-                         unroll == 1 ? Overlap::in_graphs : Overlap::never, nest, call);
+  const auto enqueue = [&]<int Unroll>() {
+    detail::enqueue_kernel(enqueuer,
+                           for_each_kernel<threads, Unroll, (Code::is_compact && Unroll > 1), Nest, Call>,
+                           detail::plan_for_each<TApi, threads, Unroll>(aligned.extents, block),
+                           Unroll == 1 ? Overlap::in_graphs : Overlap::never, aligned, skipped, call);
+  };
+  if constexpr (Code::unroll > 0) {
+    enqueue.template operator()<unroll>();
+  } else if (Code::is_compact && unrolls) {
+    enqueue.template operator()<Code::is_compact ? unroll : 1>();
+  } else {
+    enqueue.template operator()<1>();
+  }
 }
 
 #endif

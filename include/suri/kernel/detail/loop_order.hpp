@@ -25,8 +25,8 @@ LoopPlan plan_loop(int rank, const RunOptions& options);
 /// Turns the plan to the order of the views that the kernel is given or has captured. If two of those differ
 /// in their fastest dimension, it adds a tile that suits both.
 void follow_views(LoopPlan& plan, int rank, std::span<const KernelPart> parts);
-/// Makes `second` the second fastest dimension, and sets a tile that is up to `across` long in it.
-void tile_across(LoopPlan& plan, const Index* extents, int rank, int second, Index across);
+/// Makes `second` the second fastest dimension, and sets a tile of `across` in it by `along` in the fastest.
+void tile_across(LoopPlan& plan, const Index* extents, int rank, int second, Index across, Index along);
 
 template <int Dimension>
 using IndexValue = Index;
@@ -48,6 +48,12 @@ struct LoopNest {
   /// Where the caller's dimension lies in the nest.
   [[nodiscard]] SURI_FN SURI_INLINE int level_of(int d) const {
     return Order == NestOrder::forward ? d : Order == NestOrder::reversed ? Rank - 1 - d : levels[d];
+  }
+
+  [[nodiscard]] int fastest_dimension() const {
+    int d = 0;
+    while (level_of(d) != Rank - 1) ++d;
+    return d;
   }
 
   /// Puts the first `Rank` numbers into the nest's order.
