@@ -11,9 +11,12 @@ target_sources(suri_cpu PRIVATE
   kernel/loop_order.cpp
   kernel/launch.cpp
   memory/buffer.cpp
+  memory/columns.cpp
   memory/copy.cpp
+  memory/resize.cpp
   memory/staging.cpp
   memory/view.cpp
+  memory/view_as.cpp
   observers/checker/checker.cpp
   observers/checker/clock.cpp
   observers/checker/history.cpp

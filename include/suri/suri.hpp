@@ -1,4 +1,5 @@
-// Everything but sort, half, complex, random numbers, mdspan and Faulty, which have their own headers.
+// Everything but sort, columns, half, complex, random numbers, mdspan and Faulty, which have their own
+// headers.
 #pragma once
 
 #include <suri/algorithm/copy_if.hpp>
@@ -14,6 +15,7 @@
 #include <suri/memory/buffer.hpp>
 #include <suri/memory/copy.hpp>
 #include <suri/memory/pinned_allocator.hpp>
+#include <suri/memory/view_as.hpp>
 #include <suri/pool.hpp>
 #include <suri/range.hpp>
 #include <suri/stopwatch.hpp>

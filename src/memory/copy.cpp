@@ -121,8 +121,8 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Residence& f
 
 }  // namespace
 
-void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
-  Operation operation{stream, "copy", site};
+void copy(const StreamHandle& stream, Operand from, Operand to, Site site, const char* name) {
+  Operation operation{stream, name, site};
   if (copy_row(operation, from.view, to.view)) return;
   Box source = box_of(from.view);
   Box target = box_of(to.view);
@@ -150,8 +150,8 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site) {
   if (to_side.is_ordinary) operation.has_blocked();
 }
 
-void fill(const StreamHandle& stream, Operand to, const void* value, Site site) {
-  Operation operation{stream, "fill", site};
+void fill(const StreamHandle& stream, Operand to, const void* value, Site site, const char* name) {
+  Operation operation{stream, name, site};
   const Box target = box_of(to.view);
   if (target.size() == 0) return;
   operation.transfers(to.view);

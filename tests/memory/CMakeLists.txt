@@ -1,1 +1,1 @@
-suri_suite(memory HOST boxes.cpp copies.cpp pools.cpp KERNELS bounds.cpp lifetime.cpp)
+suri_suite(memory HOST boxes.cpp copies.cpp pools.cpp resize.cpp KERNELS bounds.cpp columns.cpp lifetime.cpp view_as.cpp)

@@ -6,6 +6,7 @@
 #include <suri/gpu/compiler.hpp>
 #include <suri/gpu/intrinsics.hpp>
 #include <suri/memory/buffer.hpp>
+#include <suri/memory/detail/argument.hpp>
 #include <utility>
 
 namespace suri {
@@ -15,10 +16,10 @@ inline constexpr std::size_t max_kernel_bytes = 3584;
 
 namespace detail {
 
-/// A buffer goes to a kernel as its view, anything else as a copy.
+/// An owner goes to a kernel as its view, anything else as a copy.
 template <class T>
 decltype(auto) to_argument(T& value) {
-  if constexpr (HasView<T>) {
+  if constexpr (HasView<T> || std::is_base_of_v<OwnsColumns, T>) {
     return value.view();
   } else {
     return static_cast<const T&>(value);
@@ -82,11 +83,6 @@ constexpr bool can_launch() {
   return has_compiler && is_sendable && fits;
 }
 
-template <class T>
-inline constexpr bool is_const_view = false;
-template <class T, int Rank, class Layout>
-inline constexpr bool is_const_view<View<const T, Rank, Layout>> = true;
-
 template <class Result, class F, bool Noexcept, class... Parameters>
 constexpr bool takes_const_view(Result (F::* /*call*/)(Parameters...) const noexcept(Noexcept),
                                 std::size_t from_end) {
@@ -129,7 +125,8 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : BoundArgume
   [[nodiscard]] Parts parts(bool is_launched = false) const {
     return {{{&function, sizeof function, false, false, &layout_of<F>, is_launched},
              {static_cast<const void*>(&this->BoundArgument<Position, Args>::value), sizeof(Args),
-              is_view<Args>, only_reads<F, sizeof...(Args) - Position>(), &layout_of<Args>, is_launched}...}};
+              starts_with_view<Args>, only_reads<F, sizeof...(Args) - Position>(), &layout_of<Args>,
+              is_launched}...}};
   }
 
   /// For the object that the kernel will get a copy of.

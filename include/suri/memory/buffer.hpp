@@ -29,6 +29,26 @@ void drop_memory(Allocation* allocation) noexcept;
 void forget_uses(const ViewHeader& view) noexcept;
 void declare_use(const StreamHandle& stream, const ViewHeader& view, Site site);
 
+struct Storage {
+  Memory memory;
+  Index capacity;
+};
+
+struct UntypedBuffer {
+  const ViewHeader& view;
+  Index capacity;
+  MemoryKind kind;
+  bool first_is_fastest;
+  std::size_t alignment;
+};
+
+// Each gives the buffer's storage from now on, and has dropped the old if that is another. One that throws
+// leaves the buffer as it was.
+Storage resize(const StreamHandle& stream, const UntypedBuffer& buffer, const Index* extents,
+               const void* value, Site site);
+Storage reserve(const StreamHandle& stream, const UntypedBuffer& buffer, Index capacity, Site site);
+Storage shrink_to_fit(const StreamHandle& stream, const UntypedBuffer& buffer, Site site);
+
 /// A buffer's type names its layout, its traits struct, or both, in either order.
 template <class T>
 concept LayoutOrApi = ViewLayout<T> || RuntimeApi<T>;
@@ -67,6 +87,8 @@ class BufferBase {
   [[nodiscard]] const T* data() const noexcept { return view_.data(); }
   [[nodiscard]] Index size() const noexcept { return view_.size(); }
   [[nodiscard]] bool empty() const noexcept { return view_.empty(); }
+  /// How many elements its memory has room for.
+  [[nodiscard]] Index capacity() const noexcept { return capacity_; }
   [[nodiscard]] Extents<Rank> extents() const noexcept { return view_.extents(); }
   [[nodiscard]] Index extent(int dimension) const noexcept { return view_.extent(dimension); }
 
@@ -97,20 +119,28 @@ class BufferBase {
 
  protected:
   BufferBase() = default;
-  BufferBase(const detail::Memory& memory, const Extents<Rank>& extents) noexcept
-      : view_{detail::Access::make<View<T, Rank, Layout>>(memory.header, static_cast<T*>(memory.data),
-                                                          extents)} {}
-  BufferBase(BufferBase&& other) noexcept : view_{detail::take(other.view_)} {}
+  BufferBase(const detail::Memory& memory, const Extents<Rank>& extents) noexcept {
+    hold({memory, extents.product()}, extents);
+  }
+  BufferBase(BufferBase&& other) noexcept
+      : view_{detail::take(other.view_)}, capacity_{detail::take(other.capacity_)} {}
   BufferBase& operator=(BufferBase&& other) noexcept {
     const View<T, Rank, Layout> taken = detail::take(other.view_);
     drop();
     view_ = taken;
+    capacity_ = detail::take(other.capacity_);
     return *this;
   }
   ~BufferBase() { drop(); }
 
   static detail::MemoryRequest request(const Extents<Rank>& extents, Site site) noexcept {
     return {&extents[0], Rank, sizeof(T), alignof(T), site};
+  }
+
+  void hold(const detail::Storage& storage, const Extents<Rank>& extents) noexcept {
+    view_ = detail::Access::make<View<T, Rank, Layout>>(storage.memory.header,
+                                                        static_cast<T*>(storage.memory.data), extents);
+    capacity_ = storage.capacity;
   }
 
   View<T, Rank, Layout> view_;
@@ -122,14 +152,53 @@ class BufferBase {
   }
 
   void drop() noexcept { detail::drop_memory(detail::Access::handle(view_).allocation); }
+
+  Index capacity_ = 0;
+};
+
+/// Resizing, which keeps the contents. Where the elements have to move, that is a copy in stream order, and
+/// the old memory is dropped. A call that throws leaves the buffer as it was.
+template <class T, int Rank, ViewLayout TLayout, RuntimeApi TApi, MemoryKind Kind>
+class ResizableBuffer : public BufferBase<T, Rank, TLayout> {
+ public:
+  /// Each element whose index is in both the old and the new extents keeps its value.
+  template <class = void>  // So that `{}` is a value, and not a Site.
+  void resize(const StreamBase<TApi>& stream, Extents<Rank> extents, Site site = Site::here()) {
+    this->hold(detail::resize(detail::Access::handle(stream), untyped(), &extents[0], nullptr, site),
+               extents);
+  }
+  /// The other elements get `value`.
+  void resize(const StreamBase<TApi>& stream, Extents<Rank> extents, const T& value,
+              Site site = Site::here()) {
+    this->hold(detail::resize(detail::Access::handle(stream), untyped(), &extents[0], &value, site), extents);
+  }
+
+  void reserve(const StreamBase<TApi>& stream, Index elements, Site site = Site::here()) {
+    this->hold(detail::reserve(detail::Access::handle(stream), untyped(), elements, site), this->extents());
+  }
+  void shrink_to_fit(const StreamBase<TApi>& stream, Site site = Site::here()) {
+    this->hold(detail::shrink_to_fit(detail::Access::handle(stream), untyped(), site), this->extents());
+  }
+
+ protected:
+  ResizableBuffer() = default;
+  ResizableBuffer(const detail::Memory& memory, const Extents<Rank>& extents) noexcept
+      : BufferBase<T, Rank, TLayout>{memory, extents} {}
+
+ private:
+  [[nodiscard]] detail::UntypedBuffer untyped() const noexcept {
+    return {detail::Access::handle(this->view_), this->capacity(), Kind, detail::is_column_major<TLayout>,
+            alignof(T)};
+  }
 };
 
 /// Memory on the stream's device. It may be dropped while work on that stream, or work that was given
 /// an address in it, is pending.
 template <class T, int Rank = 1, detail::LayoutOrApi First = DefaultApi,
           detail::LayoutOrApi Second = detail::OtherDefault<First>>
-class Buffer : public BufferBase<T, Rank, detail::LayoutAmong<First, Second>> {
-  using Base = BufferBase<T, Rank, detail::LayoutAmong<First, Second>>;
+class Buffer : public ResizableBuffer<T, Rank, detail::LayoutAmong<First, Second>,
+                                      detail::ApiAmong<First, Second>, MemoryKind::device> {
+  using Base = typename Buffer::ResizableBuffer;
 
  public:
   using Api = detail::ApiAmong<First, Second>;
@@ -145,8 +214,9 @@ class Buffer : public BufferBase<T, Rank, detail::LayoutAmong<First, Second>> {
 /// Memory that both the host and kernels can use.
 template <class T, int Rank, detail::LayoutOrApi First, MemoryKind Kind,
           detail::LayoutOrApi Second = detail::OtherDefault<First>>
-class HostAccessibleBuffer : public BufferBase<T, Rank, detail::LayoutAmong<First, Second>> {
-  using Base = BufferBase<T, Rank, detail::LayoutAmong<First, Second>>;
+class HostAccessibleBuffer : public ResizableBuffer<T, Rank, detail::LayoutAmong<First, Second>,
+                                                    detail::ApiAmong<First, Second>, Kind> {
+  using Base = typename HostAccessibleBuffer::ResizableBuffer;
   static constexpr bool has_fixed_order = Rank == 1 || !detail::is_backend_layout<typename Base::Layout>;
 
  public:

@@ -11,8 +11,9 @@ struct Operand {
   bool is_range;
 };
 
-void copy(const StreamHandle& stream, Operand from, Operand to, Site site);
-void fill(const StreamHandle& stream, Operand to, const void* value, Site site);
+/// `name` is that of the user's call.
+void copy(const StreamHandle& stream, Operand from, Operand to, Site site, const char* name = "copy");
+void fill(const StreamHandle& stream, Operand to, const void* value, Site site, const char* name = "fill");
 
 /// A buffer, a view or a contiguous range.
 template <class T>
