@@ -147,15 +147,21 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : BoundArgume
   }
 
 #if SURI_DEVICE_COMPILER
-  template <int Rank, int... D>
+  /// `IsRestricted`: the arguments have come from `ArgumentPointers::replace`.
+  template <bool IsRestricted = false, int Rank, int... D>
   SURI_DEVICE decltype(auto) on_device_at(Extents<Rank> index,
                                           std::integer_sequence<int, D...> /*dimensions*/) const {
-    return on_device(Index{index[D]}...);
+    return on_device<IsRestricted>(Index{index[D]}...);
   }
 
-  template <class... Leading>
+  template <bool IsRestricted = false, class... Leading>
   SURI_DEVICE decltype(auto) on_device(Leading&&... leading) const {
-    return function(leading..., this->BoundArgument<Position, Args>::value...);
+    if constexpr (IsRestricted) {
+      return function(leading..., this->BoundArgument<Position, Args>::value...);
+    } else {
+      return function(leading..., static_cast<const Args&>(
+                                      detail::unrestricted(this->BoundArgument<Position, Args>::value))...);
+    }
   }
 #endif
 };

@@ -73,18 +73,17 @@ for_each_kernel(const GridOrigin origin, const Nest nest, const int skipped, con
       [&](const Extents<Nest::rank>& at) { call.on_device_at(nest.index(at), Dimensions<Nest::rank>{}); });
 }
 
-/// nvcc honours `__restrict__` only on a kernel's own parameters, and not on a pack, so the views' pointers
+/// nvcc honours `__restrict__` only on a kernel's own parameters, so the pointers of views and columns
 /// are passed again one by one. It may then load for all of a thread's indices before any store. `IsNumbered`
 /// is for too few rows to unroll across: the kernel then runs over the indices' 32-bit numbers.
-template <int Threads, int Unroll, bool IsNumbered, class Nest, class Call>
+template <int Threads, int Unroll, bool IsNumbered, class Nest, class Call, class... Void>
 SURI_KERNEL(Threads)
 unrolled_for_each_kernel(const GridOrigin origin, const Numbering<Nest::rank> numbers, const Nest nest,
-                         const int skipped, const Call call, void* __restrict__ p0, void* __restrict__ p1,
-                         void* __restrict__ p2, void* __restrict__ p3, void* __restrict__ p4,
-                         void* __restrict__ p5, void* __restrict__ p6, void* __restrict__ p7) {
-  const auto restricted = detail::with_pointers(call, {{p0, p1, p2, p3, p4, p5, p6, p7}});
+                         const int skipped, const Call call, Void* __restrict__... pointers) {
+  const ViewPointers<Call> table{{pointers...}};
+  const Call restricted = table.put_in(call);
   const auto visit = [&](const Extents<Nest::rank>& at) {
-    restricted.on_device_at(nest.index(at), Dimensions<Nest::rank>{});
+    restricted.template on_device_at<true>(nest.index(at), Dimensions<Nest::rank>{});
   };
   if constexpr (IsNumbered) {
     detail::visit_indices<Threads, Unroll>(
@@ -128,15 +127,16 @@ void ForEach<Nest, Call, Code>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
                              (has_few_rows || (rank > 3 && nest.extents[rank - 1] < least_block_width));
     if (unrolls && !(is_numbered && size > INT32_MAX) &&
         detail::are_free_of_aliases(enqueuer.operation(), call.parts().list)) {
-      const auto [p] = detail::pointers_of(call);
-      return detail::enqueue_kernel(
-          enqueuer,
-          is_numbered ? unrolled_for_each_kernel<threads, unroll, may_number, Nest, Call>
-                      : unrolled_for_each_kernel<threads, unroll, false, Nest, Call>,
-          is_numbered ? detail::plan_for_each<TApi, threads, unroll>(Extents<1>{size})
-                      : detail::plan_for_each<TApi, threads, unroll>(aligned.extents, block),
-          Overlap::never, Numbering<rank>{nest.extents}, is_numbered ? nest : aligned, skipped, call, p[0],
-          p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+      return ViewPointers<Call>::pass_to(call, [&]<class... Void>(Void*... pointers) {
+        detail::enqueue_kernel(
+            enqueuer,
+            is_numbered ? unrolled_for_each_kernel<threads, unroll, may_number, Nest, Call, Void...>
+                        : unrolled_for_each_kernel<threads, unroll, false, Nest, Call, Void...>,
+            is_numbered ? detail::plan_for_each<TApi, threads, unroll>(Extents<1>{size})
+                        : detail::plan_for_each<TApi, threads, unroll>(aligned.extents, block),
+            Overlap::never, Numbering<rank>{nest.extents}, is_numbered ? nest : aligned, skipped, call,
+            pointers...);
+      });
     }
   }
   const auto enqueue = [&]<int Unroll>() {

@@ -13,41 +13,51 @@ bool may_write(const Operation& operation, std::span<const KernelPart> parts, co
 
 #if SURI_DEVICE_COMPILER
 
-/// The pointers of the views among a call's first arguments.
-struct ViewPointers {
-  static constexpr int count = 8;
-  void* at[count];
-};
+template <class Call>
+struct ViewPointers;
 
+/// The pointers of as many of a call's first arguments as leave a kernel's parameters within their limit.
 template <class F, int... Position, class... Args>
-ViewPointers pointers_of(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call) {
-  ViewPointers pointers{};
-  [[maybe_unused]] const auto note = [&]<int At, class T>(const BoundArgument<At, T>& argument) {
-    if constexpr (is_view<T> && At < ViewPointers::count) {
-      pointers.at[At] = const_cast<typename T::value_type*>(argument.value.data());
-    }
-  };
-  (note(static_cast<const BoundArgument<Position, Args>&>(call)), ...);
-  return pointers;
-}
+struct ViewPointers<CallOf<F, std::integer_sequence<int, Position...>, Args...>> {
+  using Bound = Call<F, Args...>;
+  static constexpr int room = 8 + static_cast<int>(max_kernel_bytes - (sizeof(F) + ... + sizeof(Args))) / 8;
 
-template <int Position, class T>
-SURI_DEVICE T with_pointer(const BoundArgument<Position, T>& argument,
-                           [[maybe_unused]] const ViewPointers& pointers) {
-  if constexpr (is_view<T> && Position < ViewPointers::count) {
-    const T& view = argument.value;
-    return Access::make<T>(Access::handle(view), static_cast<typename T::Element*>(pointers.at[Position]),
-                           view.extents(), view.strides());
-  } else {
-    return argument.value;
+  /// How many pointers the arguments before that one have.
+  template <int At>
+  static constexpr int before = (0 + ... + (Position < At ? ArgumentPointers<Args>::count : 0));
+  template <int At>
+  static constexpr bool is_taken = before<At + 1> <= room;
+  static constexpr int count = (0 + ... + (is_taken<Position> ? ArgumentPointers<Args>::count : 0));
+
+  /// Calls `use(pointers...)`.
+  template <class Use>
+  static void pass_to(const Bound& call, const Use& use) {
+    ViewPointers pointers{};
+    ((is_taken<Position>
+          ? ArgumentPointers<Args>::get(detail::bound_at<Position>(call), pointers.at + before<Position>)
+          : void()),
+     ...);
+    [&]<int... K>(std::integer_sequence<int, K...> /*numbers*/) {
+      use(pointers.at[K]...);
+    }(std::make_integer_sequence<int, count>{});
   }
-}
 
-template <class F, int... Position, class... Args>
-SURI_DEVICE auto with_pointers(const CallOf<F, std::integer_sequence<int, Position...>, Args...>& call,
-                               [[maybe_unused]] const ViewPointers& pointers) {
-  return Call<F, Args...>{{detail::with_pointer<Position, Args>(call, pointers)}..., call.function};
-}
+  /// The call with these in place of its own. It may refer to this object.
+  SURI_DEVICE Bound put_in(const Bound& call) const {
+    return {{replace<Position>(detail::bound_at<Position>(call))}..., call.function};
+  }
+
+  template <int At, class T>
+  SURI_DEVICE T replace(const T& argument) const {
+    if constexpr (is_taken<At>) {
+      return ArgumentPointers<T>::replace(argument, at + before<At>);
+    } else {
+      return argument;
+    }
+  }
+
+  void* at[static_cast<std::size_t>(count) + 1];
+};
 
 #endif
 

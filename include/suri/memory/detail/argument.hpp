@@ -41,4 +41,14 @@ struct ArgumentPointers<View<T, Rank, Layout>> {
   }
 };
 
+/// The argument of any other kernel. Columns are told so in a way that the compiler can see.
+template <class T>
+SURI_FN SURI_INLINE decltype(auto) unrestricted(const T& argument) noexcept {
+  if constexpr (starts_with_view<T> && !is_view<T>) {
+    return ArgumentPointers<T>::replace(argument, nullptr);
+  } else {
+    return argument;
+  }
+}
+
 }  // namespace suri::detail
