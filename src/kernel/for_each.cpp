@@ -30,7 +30,11 @@ bool may_reach(const Operation& operation, std::span<const KernelPart> parts, co
     may_alias = may_alias || --lookups_left < 0 ||
                 operation.stream().runtime->api.locate(pointer).kind != MemoryKind::ordinary;
   };
-  for (const KernelPart& part : parts) scan_object(part.object, part.bytes, on_view, on_word);
+  for (const KernelPart& part : parts) {
+    // The row counts that follow the view of some columns could pass for addresses.
+    part.is_view ? on_view(*static_cast<const ViewHeader*>(part.object))
+                 : scan_object(part.object, part.bytes, on_view, on_word);
+  }
   return may_alias;
 }
 

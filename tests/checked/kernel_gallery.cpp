@@ -3,6 +3,7 @@
 #include <string>
 #include <suri/kernel/half.hpp>
 #include <suri/kernel/random.hpp>
+#include <suri/memory/columns.hpp>
 #include <suri/suri.hpp>
 
 #include "checked/child.hpp"
@@ -515,6 +516,33 @@ void dead_view_in_a_struct(bool mended) {
   stream.synchronize();
 }
 
+template <class M>
+struct Pairs {
+  suri::Column<M, int> key, value;
+};
+
+struct SetsRow {
+  SURI_FN void operator()(Index i) const { pairs[i] = {1, 2}; }
+  suri::ColumnsView<Pairs> pairs;
+};
+
+void row_out_of_bounds(bool mended) {
+  const suri::Stream stream;
+  suri::Columns<Pairs> pairs{stream, 8};
+  pairs.reserve(stream, 16);
+  suri::for_each(stream, mended ? 8 : 9, SetsRow{pairs});
+  stream.synchronize();
+}
+
+void columns_that_have_moved(bool mended) {
+  const suri::Stream stream;
+  suri::Columns<Pairs> pairs{stream, 8};
+  const SetsRow kernel{pairs};
+  pairs.resize(stream, mended ? 8 : 9);
+  suri::for_each(stream, 8, kernel);
+  stream.synchronize();
+}
+
 /// These run on the build's own backend. A GPU prints the words and traps.
 int judge_for_each(void (*program)(bool), std::string_view words) {
   if (suri::Device<>::count() == 0) return std::cout << words << ": skipped, with no device\n", 0;
@@ -529,6 +557,9 @@ int main() {
                           "\"shift\" at " __FILE__);
   });
   failures += in_child([] { return judge_for_each(dead_view_in_a_struct, "after its buffer was dropped"); });
+  failures += in_child([] { return judge_for_each(row_out_of_bounds, "the index {8} is out of bounds"); });
+  failures +=
+      in_child([] { return judge_for_each(columns_that_have_moved, "after its buffer was dropped"); });
   failures += in_child(
       [] { return judge_for_each(transform_out_of_bounds, "in the kernel of transform at " __FILE__); });
   for (const Bug& bug : bugs) {

@@ -3,6 +3,18 @@
 #include <suri/algorithm/sort.hpp>
 #include <suri/suri.hpp>
 
+#if defined(COLUMNS_MEMBER) || defined(COLUMNS_ON_HOST) || defined(COLUMNS_CONST)
+#include <suri/memory/columns.hpp>
+
+template <class M>
+struct Hits {
+  suri::Column<M, float> x;
+#if defined(COLUMNS_MEMBER)
+  char count;
+#endif
+};
+#endif
+
 using suri::Index;
 using suri::View;
 
@@ -40,6 +52,13 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
   suri::copy(stream, floats, points);
 #elif defined(STATUS_TYPE)
   SURI_CHECK(points[0].x);
+#elif defined(COLUMNS_MEMBER)
+  const suri::Columns<Hits> hits{stream, 1};
+#elif defined(COLUMNS_ON_HOST)
+  suri::Columns<Hits>{stream, 1}[0].x = 1;
+#elif defined(COLUMNS_CONST)
+  const suri::Columns<Hits> hits{stream, 1};
+  suri::copy(stream, suri::HostColumns<Hits>{1}, hits);
 #elif defined(INDEX_COUNT)
   shorts(0) = 1;
 #endif

@@ -16,6 +16,7 @@
 #include <suri/kernel/complex.hpp>
 #include <suri/kernel/half.hpp>
 #include <suri/kernel/random.hpp>
+#include <suri/memory/columns.hpp>
 #include <suri/suri.hpp>
 #include <vector>
 
@@ -76,6 +77,26 @@ void use_algorithms(suri::StreamRef<> stream, View<T> in, View<T> out, View<T, 3
 template void use_algorithms(suri::StreamRef<>, View<short>, View<short>, View<short, 3>);
 
 enum Result { ncclSuccess };  // NOLINT(readability-identifier-naming)
+
+template <class M>
+struct Hits {
+  suri::Column<M, short> row;
+  suri::Column<M, float[2]> values;
+  suri::Scalar<M, int> source;
+};
+
+struct MovesRows {
+  SURI_FN void operator()(Index i, suri::ColumnsView<Hits> hits) const {
+    hits[i] = hits[suri::view_as<int>(hits.columns().row)[hits.scalars().source]];
+  }
+};
+
+void use_columns(suri::StreamRef<> stream, suri::HostColumns<Hits>& hits, suri::Buffer<char>& bytes) {
+  hits.resize(stream, 3, hits[0]);
+  bytes.resize(stream, 1024, 0);
+  suri::copy(stream, hits, suri::ColumnsView<Hits>{suri::view_as<std::byte>(bytes, 0, {1000}), 3});
+  suri::for_each(stream, 3, MovesRows{}, hits);
+}
 
 float use_the_rest(std::vector<int>& host) {
   const suri::Stream stream;
