@@ -132,32 +132,33 @@ class PackedRow {
 /// assigning to it stores them.
 template <template <class> class Schema, bool IsConst = false>
 class RowRef : public Schema<detail::AsRowReferences<IsConst>> {
-  // Any other name here would hide a column.
+  // Any suri_other name here would hide a column.
  public:
   template <class Source>
-  SURI_FN SURI_INLINE RowRef(detail::Access /*key*/, const Source& source, Index row)
+  SURI_FN SURI_INLINE RowRef(detail::Access /*key*/, const Source& suri_source, Index suri_row)
       : Schema<detail::AsRowReferences<IsConst>>(
             detail::FieldsOf<Schema>::template build<Schema<detail::AsRowReferences<IsConst>>,
-                                                     detail::AsRowReferences<IsConst>>(source, row)) {}
+                                                     detail::AsRowReferences<IsConst>>(suri_source,
+                                                                                       suri_row)) {}
   RowRef(const RowRef&) = default;
 
   SURI_FN SURI_INLINE operator Schema<AsValues>() const {  // NOLINT(*-explicit-*)
-    Schema<AsValues> values{};
-    detail::assign_members<detail::FieldsOf<Schema>::count>(values, *this);
-    return values;
+    Schema<AsValues> suri_values{};
+    detail::assign_members<detail::FieldsOf<Schema>::count>(suri_values, *this);
+    return suri_values;
   }
 
   // NOLINTBEGIN(cert-oop54-cpp, bugprone-unhandled-self-assignment)
-  SURI_FN SURI_INLINE const RowRef& operator=(const Schema<AsValues>& values) const
+  SURI_FN SURI_INLINE const RowRef& operator=(const Schema<AsValues>& suri_values) const
     requires(!IsConst)
   {
-    detail::assign_members<detail::FieldsOf<Schema>::count>(*this, values);
+    detail::assign_members<detail::FieldsOf<Schema>::count>(*this, suri_values);
     return *this;
   }
-  SURI_FN SURI_INLINE const RowRef& operator=(const RowRef& other) const
+  SURI_FN SURI_INLINE const RowRef& operator=(const RowRef& suri_other) const
     requires(!IsConst)
   {
-    return *this = other.operator Schema<AsValues>();
+    return *this = suri_other.operator Schema<AsValues>();
   }
   // NOLINTEND(cert-oop54-cpp, bugprone-unhandled-self-assignment)
 };
