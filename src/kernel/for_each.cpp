@@ -55,13 +55,20 @@ GridShape plan_rows(const Index* extents, const Index* tile, int rank, int threa
   };
 
   // Wide blocks suit memory, unless too many of a row's last threads would be idle.
-  unsigned x = threads_along(0, threads);
+  const auto idle_with = [width = width](Index x) { return (x - width % x) % x; };
+  Index most = threads;
   if (tile != nullptr) {
     // A tile's height comes first, down to a width of one warp.
     const Index warps = threads / std::min<Index>(wanted[1] * wanted[2], threads) / least_block_width;
-    x = std::min(x, static_cast<unsigned>(std::max<Index>(warps, 1)) * least_block_width);
+    most = std::min(most, std::max<Index>(warps, 1) * least_block_width);
+  } else if (width > most && most >= 4 * least_block_width) {
+    if (idle_with(most) > width / 8) most /= 2;
+    if (idle_with(most) > width / 3) most /= 2;
   }
-  while (tile == nullptr && x > least_block_width && (x - width % x) % x > width / 8) x /= 2;
+  unsigned x = threads_along(0, most);
+  // A warp that went on into the next row would no longer be aligned.
+  const Index whole_warps = divide_up(x, least_block_width) * least_block_width;
+  if (x == width && whole_warps <= std::min(most, width + width / 16)) x = static_cast<unsigned>(whole_warps);
   const unsigned y = threads_along(1, threads / x);
   const unsigned z = threads_along(2, threads / (x * y));
   return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};

@@ -39,18 +39,19 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
   }
 
   SURI_CALLS_ANY
-  SURI_FN SURI_INLINE T total_in_row(const Extents<Source::rank>& index, Index window, int shift) const {
+  SURI_FN SURI_INLINE T total_in_row(Extents<Source::rank> index, Index window, int shift) const {
+    index[last] = window;
     const auto row = source.row(index);
     if constexpr (Same<Side, OnHost>) {
-      return detail::fold_unrolled<group_size, T>(
-          op, [&](int k) { return row.template at<Side>(window + shift + k); });
+      return detail::fold_unrolled<group_size, T>(op,
+                                                  [&](int k) { return row.template at<Side>(shift + k); });
     } else {
       // Rows start at different places within a group. So that a warp's threads load from the same column or
       // two, slot k takes the value whose column is k modulo the group's size.
       Slot<T> values[group_size];
       SURI_UNROLL
       for (int k = 0; k < group_size; ++k)
-        values[k].value = static_cast<T>(row.template at<Side>(window + k + (k < shift ? group_size : 0)));
+        values[k].value = static_cast<T>(row.template at<Side>(k < shift ? k + group_size : k));
       return fold_rotated<group_size>(values, shift);
     }
   }
@@ -58,38 +59,35 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
   /// Combines the values in pairs. The first is in slot `shift`.
   SURI_CALLS_ANY
   template <int Slots>
-  SURI_FN SURI_INLINE T fold_rotated(const Slot<T>* values, int shift) const {
+  SURI_FN SURI_INLINE T fold_rotated(Slot<T>* values, int shift) const {
     if constexpr (Slots == 1) {
       return values[0].value;
     } else {
-      const bool is_odd = (shift & 1) != 0;
-      Slot<T> pairs[static_cast<std::size_t>(Slots / 2)];
-      SURI_UNROLL
-      for (int k = 0; k < Slots / 2; ++k) {
-        const T left = is_odd ? T(values[2 * k + 1].value) : T(values[2 * k].value);
-        const T right = is_odd ? T(values[(2 * k + 2) % Slots].value) : T(values[2 * k + 1].value);
-        pairs[k].value = static_cast<T>(Side::call(op, left, right));
+      // Moves keep the values in registers, where a choice between two slots would not.
+      if ((shift & 1) != 0) {
+        const Slot<T> head = values[0];
+        SURI_UNROLL
+        for (int k = 1; k < Slots; ++k) values[k - 1] = values[k];
+        values[Slots - 1] = head;
       }
-      return fold_rotated<Slots / 2>(pairs, shift / 2);
+      SURI_UNROLL
+      for (int k = 0; k < Slots / 2; ++k)
+        values[k].value = static_cast<T>(Side::call(op, values[2 * k].value, values[2 * k + 1].value));
+      return fold_rotated<Slots / 2>(values, shift / 2);
     }
   }
 
   /// For a group that goes on in the next row, or is the short last one.
   SURI_CALLS_ANY
   SURI_FN SURI_INLINE T total_past_row(Extents<Source::rank> index, Index column, Index count) const {
-    Slot<T> values[group_size];
+    PairwiseTotal<T, 5> total;
     index[last] = column;
     SURI_NO_UNROLL
     for (int k = 0; k < count; ++k) {
-      values[k].value = static_cast<T>(source.row(index).template at<Side>(0));
+      total.add(static_cast<T>(source.row(index).template at<Side>(0)), op);
       detail::increment<last>(index, shape);
     }
-    for (int half = 1; half < count; half *= 2) {
-      SURI_NO_UNROLL
-      for (int k = 0; k + half < count; k += 2 * half)
-        values[k].value = static_cast<T>(Side::call(op, values[k].value, values[k + half].value));
-    }
-    return values[0].value;
+    return total.total(op);
   }
 
   Extents<Source::rank> shape;

@@ -45,11 +45,12 @@ SURI_INLINE void scan_pairwise(Slot<T>* values, int count, const Op& op) {
 }
 
 /// The total of values that arrive one by one.
-template <class T>
+template <class T, std::size_t CountBits = 48>
 class PairwiseTotal {
  public:
+  SURI_CALLS_ANY
   template <class Op>
-  void add(T value, const Op& op) {
+  SURI_FN void add(T value, const Op& op) {
     int level = 0;
     for (; (count_ >> level & 1) != 0; ++level) value = static_cast<T>(op(subtrees_[level].value, value));
     subtrees_[level].value = value;
@@ -57,8 +58,9 @@ class PairwiseTotal {
   }
 
   /// There must be a value.
+  SURI_CALLS_ANY
   template <class Op>
-  [[nodiscard]] T total(const Op& op) const {
+  [[nodiscard]] SURI_FN T total(const Op& op) const {
     T sum = subtrees_[suri::countr_zero(count_)].value;
     for (std::uint64_t left = count_ & (count_ - 1); left != 0; left &= left - 1)
       sum = static_cast<T>(op(subtrees_[suri::countr_zero(left)].value, sum));
@@ -68,7 +70,7 @@ class PairwiseTotal {
  private:
   std::uint64_t count_ = 0;
   /// One for each bit that is set in the count.
-  Slot<T> subtrees_[48];
+  Slot<T> subtrees_[CountBits];
 };
 
 /// The total of a stream of values. They gather in a group, which is then combined with vector
