@@ -14,6 +14,8 @@ option(SURI_CHECKED "Make Checked<> the default API, and check indices and block
 option(SURI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(SURI_TEST_DOCS "With the tests and examples, test the programs in the manual" ON)
+option(SURI_TEST_UNITY "Compile the files of each test suite together" OFF)
 option(SURI_INSTALL "Install suri and suri-info" ${PROJECT_IS_TOP_LEVEL})
 
 set(backends cpu ${SURI_BACKEND} ${SURI_BACKENDS})

@@ -34,3 +34,24 @@ endfunction()
 
 # For THROUGH. CTest counts an abort as a failure, whatever the program printed.
 set(suri_survive_abort sh -c "\"$@\" || exit 1" sh)
+
+# With SURI_TEST_UNITY, replaces the list of a program's files by one file that includes them, so that the templates
+# they share are compiled once. CMake's own unity build leaves out CUDA and HIP.
+function(suri_unite name list)
+  set(alone "")
+  set(includes "")
+  foreach(source IN LISTS ${list})
+    get_source_file_property(is_alone "${source}" SKIP_UNITY_BUILD_INCLUSION)
+    if(is_alone)
+      list(APPEND alone "${source}")
+    else()
+      cmake_path(ABSOLUTE_PATH source NORMALIZE)
+      string(APPEND includes "#include \"${source}\"\n")
+    endif()
+  endforeach()
+  if(SURI_TEST_UNITY AND includes MATCHES "\n.")
+    set(unit "${CMAKE_CURRENT_BINARY_DIR}/Unity/${name}.cpp")
+    file(CONFIGURE OUTPUT "${unit}" CONTENT "@includes@" @ONLY)
+    set(${list} "${unit}" ${alone} PARENT_SCOPE)
+  endif()
+endfunction()

@@ -101,6 +101,12 @@ need_hip_headers() {
     unpack_from_suite trixie "$toolchains/hip" libamdhip64-dev librocprim-dev libroctx-dev libroctx64-4
 }
 
+# For the test of the libraries' statuses, which links none of them.
+need_hip_library_headers() {
+  [[ -d $toolchains/hip-libraries/usr/include ]] ||
+    unpack_from_suite trixie "$toolchains/hip-libraries" lib{hip{blas,fft,rand,solver,sparse},roc{blas,rand},rccl}-dev
+}
+
 # Without a ROCm install, assembles a prefix that is good for compiling and linking only: its
 # headers and libraries are of different versions.
 need_rocm() {

@@ -55,7 +55,7 @@ struct ElementAt {
 };
 
 template <class T>
-void check_sums() {
+void check_same_sums() {
   const Stream stream;
   HostBuffer<T> placed{1};
   for (const auto [size, in_offset, out_offset, seed] : awkward_cases(3'000'000)) {
@@ -92,8 +92,8 @@ std::uint64_t hash_of_results(std::initializer_list<Index> sizes, Index offset) 
 }  // namespace
 
 DEVICE_TEST("float sums follow the pairwise order at any size and alignment") {
-  check_sums<float>();
-  check_sums<double>();
+  check_same_sums<float>();
+  check_same_sums<double>();
 }
 
 DEVICE_TEST("gaps and shapes do not change a sum's bits") {

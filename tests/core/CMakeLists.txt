@@ -19,7 +19,7 @@ if(suri_gpu_backends AND NOT SURI_CHECKED)
 endif()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+set_source_files_properties(regions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread SKIP_UNITY_BUILD_INCLUSION ON)
 suri_suite(cpu_backend HOST cpu_backend.cpp regions.cpp)
-set_source_files_properties(regions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 target_link_libraries(test_cpu_backend PRIVATE OpenMP::OpenMP_CXX)
 suri_run_suite(cpu_backend_one_thread test_cpu_backend ENVIRONMENT SURI_CPU_THREADS=1)

@@ -5,7 +5,7 @@
 #include <suri/base/for_each_row.hpp>
 #include <suri/base/strided_row_map.hpp>
 
-#include "support/random_box.hpp"
+#include "support/random_view.hpp"
 
 namespace {
 
@@ -32,19 +32,6 @@ void add_moves(Moves& moves, const suri::BoxCopy& copy) {
   REQUIRE(from.size() == to.size());
   for (std::size_t i = 0; i < to.size(); ++i)
     moves.emplace_back(copy.from.data + from[i], copy.to.data + to[i]);
-}
-
-template <int Rank>
-std::vector<Extents<Rank>> all_indices(const Extents<Rank>& extents) {
-  std::vector<Extents<Rank>> indices(1);
-  for (int d = 0; d < Rank; ++d) {
-    std::vector<Extents<Rank>> longer;
-    for (Extents<Rank> index : indices) {
-      for (; index[d] < extents[d]; ++index[d]) longer.push_back(index);
-    }
-    indices = longer;
-  }
-  return indices;
 }
 
 template <int Rank>

@@ -7,7 +7,7 @@ endif()
 if(NOT SURI_CHECKED AND NOT SURI_HIP_PLATFORM STREQUAL "nvidia" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   suri_suite(numbers HOST complex_expressions.cpp KERNELS complex.cpp half.cpp math.cpp)
   # half.cpp has vectors of long double, on the host alone.
-  set_property(SOURCE half.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-diag-suppress=20208>)
+  target_compile_options(test_numbers PRIVATE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-diag-suppress=20208>)
   if(SURI_BACKEND STREQUAL "cpu" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     suri_suite(fast_math KERNELS half.cpp)
     target_compile_options(test_fast_math PRIVATE -ffast-math)
