@@ -69,7 +69,8 @@ struct Reverses {
 
 struct AddsByColumn {
   SURI_FN void operator()(suri::Block<1>& block, const Hits<suri::AsViews>& hits) const {
-    block.each(hits.x.size(), [&](Index i) { hits.y[i] += hits.x[i] + hits.covariance(i, 1, 0); });
+    block.each(hits.x.size(),
+               [&](Index i) { hits.y[i] += hits.x[i] + static_cast<float>(hits.covariance(i, 1, 0)); });
     block.once([&] { hits.starts[2] = 77; });
   }
 };
@@ -177,7 +178,7 @@ DEVICE_TEST("kernels and algorithms take columns by row and by column") {
   for (Hit& hit : expected) hit.y += hit.x + 2;
   CHECK((rows_of(stream, hits) == expected));
   CHECK(suri::transform_reduce(stream, suri::indices(rows), 0.F, suri::plus, SumOfRow{}, hits).get() ==
-        3 * rows * (rows - 1) / 2 + 79 * rows);
+        1.5F * rows * (rows - 1) + 79.F * rows);
 
   const auto columns = hits.columns();
   suri::reduce(stream, columns.size.slice<1>(0), suri::into(columns.starts.subview(0, 1)));

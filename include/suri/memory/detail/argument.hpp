@@ -24,7 +24,7 @@ template <class T>
 struct ArgumentPointers {
   static constexpr int count = 0;
   static void get(const T& /*argument*/, void** /*pointers*/) noexcept {}
-  SURI_FN SURI_INLINE static const T& replace(const T& argument, void* const* /*pointers*/) noexcept {
+  SURI_FN SURI_INLINE static T replace(const T& argument, void* const* /*pointers*/) noexcept {
     return argument;
   }
 };
@@ -47,7 +47,7 @@ SURI_FN SURI_INLINE decltype(auto) unrestricted(const T& argument) noexcept {
   if constexpr (starts_with_view<T> && !is_view<T>) {
     return ArgumentPointers<T>::replace(argument, nullptr);
   } else {
-    return argument;
+    return argument;  // NOLINT(bugprone-return-const-ref-from-parameter)
   }
 }
 
