@@ -79,7 +79,7 @@ class PoissonSolver {
     suri::transform_reduce(stream_, cells, suri::into(curvature), suri::plus, apply, direction(), image());
     suri::transform_reduce(stream_, cells, suri::into(after), suri::plus, descend, before, curvature,
                            direction(), image(), solution(), residual());
-    suri::for_each(stream_, {size_, size_}, turn, before, after, residual(), direction());
+    suri::for_each(stream_, cells.extents, turn, before, after, residual(), direction());
   }
 
  private:

@@ -5,7 +5,6 @@ namespace {
 
 using bench::Index;
 using suri::Extents;
-using suri::Strided;
 using suri::View;
 
 /// A CPU needs fewer elements to leave its caches.

@@ -61,7 +61,7 @@ GridShape plan_rows(const Index* extents, const Index* tile, int rank, int threa
     // A tile's height comes first, down to a width of one warp.
     const Index warps = threads / std::min<Index>(wanted[1] * wanted[2], threads) / least_block_width;
     most = std::min(most, std::max<Index>(warps, 1) * least_block_width);
-  } else if (width > most && most >= 4 * least_block_width) {
+  } else if (width > most && most / 4 >= least_block_width) {
     if (idle_with(most) > width / 8) most /= 2;
     if (idle_with(most) > width / 3) most /= 2;
   }

@@ -119,7 +119,7 @@ DEVICE_TEST("a reduction follows the order of the indices in any layout") {
     CAPTURE(round);
     // From 2^16 values, rows of 64 or more are totalled in groups first.
     auto extents = random_extents<3>(random, 70);
-    extents[2] += round % 2 * 63;
+    extents[2] += round % 2 == 1 ? 63 : 0;
     if (round % 3 != 0) extents[static_cast<int>(random.between(0, 1))] *= 1 + 70'000 / extents.product();
     const auto placement = round % 5 < 2 ? dense(extents, round % 5 == 1) : Placement{random, extents};
     const auto maps = random_affines(extents.product());

@@ -135,10 +135,8 @@ auto transform_reduce(const StreamBase<TApi>& stream, const Indices<Rank>& indic
     if constexpr (detail::takes_indices<F, Rank, detail::ArgumentOf<Args>...>() &&
                   detail::can_launch<TApi, F, detail::ArgumentOf<Args>...>()) {
       using Source = detail::IndexSource<Rank, detail::Call<F, detail::ArgumentOf<Args>...>>;
-      const auto& domain = indices.domain;
-      const Source source{detail::bind(function, args...), domain.bounds.first, domain.bounds.extents(),
-                          domain.checked_size()};
-      return detail::reduce_source(stream, domain.site, source, init, op, options);
+      const Source source{detail::bind(function, args...), indices.first, indices.extents, indices.size};
+      return detail::reduce_source(stream, indices.site, source, init, op, options);
     } else {
       return Future<int, TApi>{no_init};
     }

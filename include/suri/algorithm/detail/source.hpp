@@ -15,15 +15,25 @@ namespace suri {
 /// An input that has no memory: the indices of some extents or `Bounds`.
 template <int Rank>
 struct Indices {
-  detail::Domain<Rank> domain;
+  /// Throws if the extents are negative or the bounds reversed.
+  explicit Indices(const detail::Domain<Rank>& domain)
+      : size{domain.checked_size()},
+        first{domain.bounds.first},
+        extents{domain.bounds.extents()},
+        site{domain.site} {}
+
+  Index size;
+  Extents<Rank> first;
+  Extents<Rank> extents;
+  Site site;
 };
 
-inline Indices<1> indices(detail::Domain<1> extents) { return {extents}; }
-inline Indices<2> indices(detail::Domain<2> extents) { return {extents}; }
-inline Indices<3> indices(detail::Domain<3> extents) { return {extents}; }
-inline Indices<4> indices(detail::Domain<4> extents) { return {extents}; }
-inline Indices<5> indices(detail::Domain<5> extents) { return {extents}; }
-inline Indices<6> indices(detail::Domain<6> extents) { return {extents}; }
+inline Indices<1> indices(detail::Domain<1> extents) { return Indices{extents}; }
+inline Indices<2> indices(detail::Domain<2> extents) { return Indices{extents}; }
+inline Indices<3> indices(detail::Domain<3> extents) { return Indices{extents}; }
+inline Indices<4> indices(detail::Domain<4> extents) { return Indices{extents}; }
+inline Indices<5> indices(detail::Domain<5> extents) { return Indices{extents}; }
+inline Indices<6> indices(detail::Domain<6> extents) { return Indices{extents}; }
 
 namespace detail {
 
