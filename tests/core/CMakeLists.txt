@@ -6,10 +6,21 @@ suri_test_program(core_child)
 add_dependencies(test_core core_child)
 
 # These two need no device of the backend under test.
-suri_suite(deviceless HOST errors.cpp geometry.cpp ../memory/views.cpp ../memory/layouts.cpp)
+suri_suite(deviceless HOST errors.cpp geometry.cpp ../memory/mdspan.cpp ../memory/views.cpp ../memory/layouts.cpp)
 if(suri_kernel_language STREQUAL "CUDA")
   find_path(SURI_CCCL_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
   target_include_directories(test_deviceless SYSTEM PRIVATE ${SURI_CCCL_INCLUDE_DIR})
+  # Each must give one error, in suri's own words.
+  foreach(mistake IN ITEMS strided accessor)
+    add_test(NAME mdspan.mistake.${mistake}
+             COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISTAKE_${mistake}
+                     "-I$<JOIN:$<TARGET_PROPERTY:test_deviceless,INCLUDE_DIRECTORIES>,;-I>"
+                     ${PROJECT_SOURCE_DIR}/tests/memory/mdspan_mistakes.cpp
+             COMMAND_EXPAND_LISTS)
+    set_tests_properties(mdspan.mistake.${mistake} PROPERTIES LABELS build
+                         PASS_REGULAR_EXPRESSION "error:[^\n]*only an mdspan [^\n]*${mistake}"
+                         FAIL_REGULAR_EXPRESSION "error:.*error:")
+  endforeach()
 endif()
 
 if(suri_gpu_backends AND NOT SURI_CHECKED)

@@ -1,19 +1,8 @@
 // Views of foreign memory, which need no device.
 #include <array>
 #include <numeric>
-#include <suri/memory/mdspan.hpp>
 
 #include "support/suite.hpp"
-
-#if __cpp_lib_mdspan
-#include <mdspan>
-namespace md = std;
-#define HAS_MDSPAN
-#elif __has_include(<cuda/std/mdspan>)
-#include <cuda/std/mdspan>
-namespace md = cuda::std;
-#define HAS_MDSPAN
-#endif
 
 static_assert(std::is_trivially_copyable_v<View<int, 4>>);
 static_assert(std::is_convertible_v<View<int, 2>, View<const int, 2>> &&
@@ -75,25 +64,4 @@ TEST_CASE_METHOD(Numbers, "views convert from and to std::span") {
   CHECK(view.size() == 5);
   CHECK(span.size() == 3);
   CHECK(span.back() == 13);
-}
-
-TEST_CASE_METHOD(Numbers, "views convert from and to an mdspan") {
-#ifdef HAS_MDSPAN
-  using Dense = md::mdspan<int, md::dextents<int, 2>>;
-  using Strided = md::mdspan<int, md::dextents<Index, 2>, md::layout_stride>;
-  using Fixed = md::mdspan<int, md::extents<int, 3, 10>>;
-  using ColumnMajor = md::mdspan<int, md::dextents<int, 2>, md::layout_left>;
-  const View<int, 2> whole = suri::from_mdspan(Dense{data, 10, 10});
-  const View<int, 2> part = whole.subview({2, 3}, {4, 5});
-  CHECK(whole(4, 2) == 42);
-  CHECK(suri::to_mdspan<Dense>(whole).mapping()(4, 2) == 42);
-  const auto strided = suri::to_mdspan<Strided>(part);
-  CHECK(strided.data_handle()[strided.mapping()(1, 1)] == 34);
-  CHECK(suri::from_mdspan(strided)(3, 4) == 57);
-  CHECK_ERROR(invalid_argument, "dimension 0", suri::to_mdspan<Dense>(part));
-  CHECK_ERROR(invalid_argument, "dimension 0", suri::to_mdspan<Fixed>(whole));
-  CHECK_ERROR(invalid_argument, "strides {1, 10}", suri::from_mdspan(ColumnMajor{data, 10, 10}));
-#else
-  SKIP("this toolchain has no mdspan");
-#endif
 }
