@@ -6,6 +6,18 @@ if(NOT SURI_TEST_SCALE MATCHES "^[1-9][0-9]*$")
   message(FATAL_ERROR "SURI_TEST_SCALE is '${SURI_TEST_SCALE}', but must be a whole number from 1 up.")
 endif()
 
+# DLPack's own package gives the wrong version up to 1.0.
+find_path(SURI_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+set(suri_has_dlpack "")
+if(SURI_DLPACK_INCLUDE_DIR)
+  file(STRINGS ${SURI_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h suri_has_dlpack REGEX "define DLPACK_MAJOR_VERSION 1")
+endif()
+if(suri_has_dlpack)
+  include_directories(SYSTEM ${SURI_DLPACK_INCLUDE_DIR})
+else()
+  message(STATUS "The tests of DLPack need its header, version 1.0 or later (libdlpack-dev), and are left out")
+endif()
+
 # suri_add_test(name PROGRAM target [ARGS argument...] [THROUGH command...] [TIMEOUT seconds = 300]
 #               [ENVIRONMENT name=value...] [PASS regex] [SKIP regex])
 #

@@ -56,9 +56,27 @@ need_catch2() {
   fi
 }
 
+need_dlpack() {
+  grep -qs DLPACK_MAJOR_VERSION /usr/{,local/}include/dlpack/dlpack.h && return
+  if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then
+    # Debian 12's is older than the versioned tensor.
+    unpack_from_suite trixie "$toolchains/dlpack" libdlpack-dev
+    as_root cp -r "$toolchains"/dlpack/usr/include /usr/local/
+  else
+    need_packages libdlpack-dev
+  fi
+}
+
+# For examples/python. Debian 12 has no nanobind, and its NumPy is older than DLPack's versioned tensor.
+need_python() {
+  compgen -G "$toolchains/python/conda-meta/nanobind-*" >/dev/null ||
+    micromamba create -q -y -p "$toolchains/python" -c conda-forge python=3.12 'numpy>=2.3' 'nanobind>=2.5'
+}
+
 need_test_tools() {
   need_packages git python3
   need_catch2
+  need_dlpack
   command -v mpicxx >/dev/null || need_packages libopenmpi-dev openmpi-bin
 }
 

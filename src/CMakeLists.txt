@@ -13,6 +13,7 @@ target_sources(suri_cpu PRIVATE
   memory/buffer.cpp
   memory/columns.cpp
   memory/copy.cpp
+  memory/lent_memory.cpp
   memory/resize.cpp
   memory/staging.cpp
   memory/view.cpp
@@ -42,6 +43,7 @@ target_sources(suri_cpu PRIVATE
   runtime/pools/address_index.cpp
   runtime/pools/allocation.cpp
   runtime/pools/arena.cpp
+  runtime/pools/imports.cpp
   runtime/pools/pool.cpp
   runtime/progress_events.cpp
   runtime/range.cpp

@@ -76,7 +76,7 @@ void refuse_in_capture(const Operation& operation) {
 /// other there or in pinned memory. Returns whether it applied.
 bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to) {
   if (from.rank != 1 || to.rank != 1 || from.allocation == nullptr || to.allocation == nullptr ||
-      from.allocation == to.allocation)
+      from.allocation == to.allocation || from.allocation->is_imported || to.allocation->is_imported)
     return false;
   const StreamHandle& stream = operation.stream();
   const Pool* own = &stream.runtime->device(stream.device).memory;

@@ -54,6 +54,8 @@ class BorrowedStreams {
   BorrowedStreamPointer find(void* native);
   /// A capturing stream cannot be asked who it is, so this gives the last that was seen with its handle.
   BorrowedStreamPointer find_capturing(void* native);
+  /// Stands for streams that suri was never shown. Its ticks pass only with a wait for the device.
+  BorrowedStreamPointer unnamed() { return find({this, 0}); }
 
   /// The ends of all that are not known to be idle.
   std::vector<Point> ends();

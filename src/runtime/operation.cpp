@@ -69,7 +69,20 @@ void Operation::keeps_live_buffer(Allocation& allocation) {
   if (home == nullptr || capture_ != nullptr || (home != state_ && home != borrowed_)) keeps(allocation);
 }
 
+void Operation::keeps_imports_at(std::uintptr_t address) {
+  const int first = kept_count_;
+  Imports::visit_at(address, [&](Allocation& record) {
+    remember({nullptr, Kept::By::hold});
+    if (record.try_hold()) kept_[kept_count_ - 1].allocation = &record;
+  });
+  // Only now, since this may take a capture's mutex.
+  for (int at = first, end = kept_count_; at < end; ++at) {
+    if (kept_[at].allocation != nullptr) keeps_live_buffer(*kept_[at].allocation);
+  }
+}
+
 const Allocation* Operation::keeps_memory_at(std::uintptr_t address) {
+  if (Imports::any()) keeps_imports_at(address);
   if (!AddressIndex::may_hold(address)) return nullptr;
   remember({nullptr, Kept::By::hold});
   Allocation* allocation = kept_[kept_count_ - 1].allocation = AddressIndex::hold(address);

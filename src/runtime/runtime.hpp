@@ -12,6 +12,7 @@
 #include "runtime/event_pool.hpp"
 #include "runtime/host_task.hpp"
 #include "runtime/observers.hpp"
+#include "runtime/pools/imports.hpp"
 #include "runtime/pools/pool.hpp"
 #include "runtime/stream_pool.hpp"
 
@@ -58,6 +59,7 @@ class Runtime {
   }
   void after_host_wait() noexcept {
     retry_cleanups();
+    Imports::run_due_deleters(*this);
     shrink_pools();
   }
 

@@ -19,6 +19,9 @@
 #include <suri/memory/columns.hpp>
 #include <suri/suri.hpp>
 #include <vector>
+#if defined(SURI_TEST_DLPACK)
+#include <suri/memory/dlpack.hpp>
+#endif
 
 using suri::Index;
 using suri::View;
@@ -118,3 +121,11 @@ float use_the_rest(std::vector<int>& host) {
   return suri::transform_reduce(stream, suri::indices(cells.extents()), 0.F, suri::plus, Values{}, cells)
       .get();
 }
+
+#if defined(SURI_TEST_DLPACK)
+DLManagedTensor* use_dlpack(suri::StreamRef<> stream, DLManagedTensorVersioned* tensor) {
+  auto imported = suri::from_dlpack<std::array<suri::Half, 2>, 2, suri::ColumnMajor>(stream, tensor);
+  suri::dlpack_hand_over(stream);
+  return suri::to_dlpack<DLManagedTensor>(stream, imported, suri::dlpack_stream(stream));
+}
+#endif

@@ -101,6 +101,7 @@ class Operation {
   void kernel_uses(const ViewHeader& view, bool may_write);
   /// Returns the block that the address lies in, or null.
   const Allocation* keeps_memory_at(std::uintptr_t address);
+  void keeps_imports_at(std::uintptr_t address);
   void follow_last_owner(const Allocation& allocation);
   Point note_end() noexcept;
 

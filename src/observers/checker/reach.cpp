@@ -42,7 +42,7 @@ bool is_mapped(std::uintptr_t address) noexcept {
 bool is_ordinary(std::uintptr_t address, const StreamHandle& stream) {
   // It may be a buffer of another backend.
   const auto* pointer = reinterpret_cast<const void*>(address);
-  return AddressIndex::pool_at(pointer) == nullptr &&
+  return AddressIndex::pool_at(pointer) == nullptr && !Imports::contain(address) &&
          stream.runtime->api.locate(pointer).kind == MemoryKind::ordinary;
 }
 // NOLINTEND(performance-no-int-to-ptr)

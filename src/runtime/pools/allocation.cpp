@@ -73,6 +73,7 @@ bool Allocation::try_hold() noexcept {
 
 void Allocation::release_hold() noexcept {
   if (holders.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  if (is_imported) return Imports::retire(*this);
   leave_home(*this);
   cache->put(*this);
 }

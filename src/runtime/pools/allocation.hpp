@@ -47,6 +47,8 @@ struct alignas(cache_line) Allocation {
   /// The end of the last owner's work, which work on the home stream follows anyway.
   Point inherited;
   bool holds_zeros = false;
+  /// The memory is another library's, and only counts as the pool's kind. See Imports.
+  bool is_imported = false;
   /// Where the elements start, if it is a buffer's.
   const void* buffer_data = nullptr;
 
