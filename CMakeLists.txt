@@ -13,6 +13,7 @@ set(SURI_HIP_PLATFORM amd CACHE STRING "The GPUs that the hip backend runs on: a
 option(SURI_CHECKED "Make Checked<> the default API, and check indices and block kernels" OFF)
 option(SURI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SURI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SURI_BUILD_PYTHON_EXAMPLE "Build examples/python too, which needs nanobind and DLPack" OFF)
 option(SURI_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(SURI_TEST_DOCS "With the tests and examples, test the programs in the manual" ON)
 option(SURI_TEST_UNITY "Compile the files of each test suite together" OFF)

@@ -41,5 +41,8 @@ add_subdirectory(device_functions)
 if(SURI_BACKENDS)
   add_subdirectory(plugins)
 endif()
+if(SURI_BUILD_PYTHON_EXAMPLE)
+  add_subdirectory(python)
+endif()
 
 include(WithOthers.cmake)
