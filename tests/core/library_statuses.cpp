@@ -128,6 +128,6 @@ LIBRARY_TEST("RCCL", ncclSuccess, ncclUnhandledCudaError, static_cast<ncclResult
 
 // A library may add statuses, and its enum may be declared anywhere.
 TEST_CASE("a check gives the number of a vendor's status that it cannot name") {
-  enum Newer { CUFFT_SUCCESS, CUFFT_NEWER = 77 };  // NOLINT(readability-identifier-naming)
+  enum Newer { CUFFT_SUCCESS = 0, CUFFT_NEWER = 77 };  // NOLINT(readability-identifier-naming)
   CHECK_ERROR(invalid_state, "with an unknown status (77), from cuFFT", SURI_CHECK(CUFFT_NEWER));
 }

@@ -228,11 +228,11 @@ namespace tables {
 
 struct Link {
   short next;
-  float weight;
+  double weight;
 };
 
 SURI_CONSTANT int steps[3][2] = {{1, -2}, {3, -4}, {5, -6}};
-SURI_CONSTANT Link links[3] = {{2, 0.5F}, {0, 1.5F}, {1, 2.5F}};
+SURI_CONSTANT Link links[3] = {{2, 0.5}, {0, 1.5}, {1, 2.5}};
 SURI_CONSTANT auto squares = [] {
   std::array<int, 3000> values{};
   for (int i = 0; i < 3000; ++i) values[i] = i * i;
