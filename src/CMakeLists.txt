@@ -6,7 +6,9 @@ target_sources(suri_cpu PRIVATE
   base/box.cpp
   base/error.cpp
   base/extents.cpp
+  base/overlap.cpp
   base/process.cpp
+  base/tiling.cpp
   kernel/for_each.cpp
   kernel/loop_order.cpp
   kernel/launch.cpp
@@ -14,6 +16,7 @@ target_sources(suri_cpu PRIVATE
   memory/columns.cpp
   memory/copy.cpp
   memory/lent_memory.cpp
+  memory/remote_copy.cpp
   memory/resize.cpp
   memory/staging.cpp
   memory/view.cpp

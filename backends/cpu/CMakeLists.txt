@@ -10,7 +10,8 @@ target_sources(suri_cpu PRIVATE
   status.cpp
   streams.cpp
   tbb_workers.cpp
-  transfer.cpp)
+  transfer.cpp
+  transpose.cpp)
 set_property(SOURCE tbb_workers.cpp TARGET_DIRECTORY suri_cpu PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(suri_cpu PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(suri_cpu PUBLIC TBB::tbb)

@@ -5,23 +5,20 @@
 #include <cstring>
 #include <suri/base/for_each_row.hpp>
 
+#include "backends/cpu/copy_run.hpp"
 #include "backends/cpu/scheduler.hpp"
+#include "backends/cpu/transpose.hpp"
 
 namespace suri {
 namespace {
+
+using cpu::copy_run;
+using cpu::Run;
 
 /// Less than this is not worth a second thread.
 constexpr Index bytes_per_thread = Index{64} << 10;
 
 constexpr int last_dimension = Box::max_rank - 1;
-/// Up to this length, a call of memcpy for each element would cost more than its bytes.
-constexpr std::size_t short_element = 32;
-
-/// The same bytes of `count` elements that follow each other in the last dimension.
-struct Run {
-  Index count;
-  std::size_t bytes;
-};
 
 /// Calls `visit(first index, offset in the element, run)` for bytes `begin` to `end` of a box of the highest
 /// rank.
@@ -37,30 +34,6 @@ void for_each_run(const Box& box, Index begin, Index end, F visit) {
     });
     first += elements;
     begin += elements * bytes;
-  }
-}
-
-/// A short element is two moves of the widest word that fits it, which may overlap.
-template <std::size_t Word = short_element / 2>
-void copy_run(Run run, const std::byte* from, Index from_stride, std::byte* to, Index to_stride) {
-  const auto [count, bytes] = run;
-  if constexpr (Word > 1) {
-    if (bytes < Word) return copy_run<Word / 2>(run, from, from_stride, to, to_stride);
-  }
-  for (Index i = 0; i < count; ++i) {
-    const std::byte* source = from + i * from_stride;
-    std::byte* target = to + i * to_stride;
-    if (bytes > 2 * Word) {
-      std::memcpy(target, source, bytes);
-    } else {
-      // Both loads come first: a load stalls behind a store whose address has the same low 12 bits.
-      std::array<std::byte, Word> head;
-      std::array<std::byte, Word> tail;
-      std::memcpy(head.data(), source, Word);
-      std::memcpy(tail.data(), source + bytes - Word, Word);
-      std::memcpy(target, head.data(), Word);
-      std::memcpy(target + bytes - Word, tail.data(), Word);
-    }
   }
 }
 
@@ -109,15 +82,18 @@ auto fill_loop(const BoxFill& fill) {
                     [fill](Index begin, Index end) { fill_part(fill, begin, end); }};
 }
 
-void run_now(const HostLoop& loop) {
-  if (loop.count <= 2 * bytes_per_thread) return loop.run(0, loop.count);
+void run_now(const HostLoop& loop, const Box& target) {
+  if (target.bytes() <= 2 * bytes_per_thread) return loop.run(0, loop.count);
   cpu::run_and_wait(loop);
 }
 
 }  // namespace
 
-void cpu::copy_now(const BoxCopy& copy) { run_now(copy_loop(copy)); }
-void cpu::fill_now(const BoxFill& fill) { run_now(fill_loop(fill)); }
+void cpu::copy_now(const BoxCopy& copy) {
+  TransposeLoop::suits(copy) ? run_now(TransposeLoop{copy}, copy.to) : run_now(copy_loop(copy), copy.to);
+}
+
+void cpu::fill_now(const BoxFill& fill) { run_now(fill_loop(fill), fill.to); }
 
 cpu::Status CpuApi::copy(NativeStream stream, const void* from, void* to, std::size_t bytes) {
   if (bytes == 0) return success;
@@ -129,6 +105,7 @@ cpu::Status CpuApi::copy(NativeStream stream, const void* from, void* to, std::s
 }
 
 cpu::Status CpuApi::copy_box(NativeStream stream, const BoxCopy& copy) {
+  if (cpu::TransposeLoop::suits(copy)) return launch_loop(stream, cpu::TransposeLoop{copy});
   return launch_loop(stream, copy_loop(copy));
 }
 

@@ -12,7 +12,7 @@ target_sources(suri_cpu PRIVATE library_statuses.cpp)
 # The library suri::<name>. With ALL_AS_KERNELS the device compiler builds the host files too.
 function(suri_gpu_backend name)
   cmake_parse_arguments(PARSE_ARGV 1 own ALL_AS_KERNELS "" "HOST;KERNELS")
-  set(host api.cpp)
+  set(host api.cpp tile_plan.cpp)
   set(kernels flag_kernels.cpp transfer_kernels.cpp)
   list(TRANSFORM host PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
   list(TRANSFORM kernels PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")

@@ -10,6 +10,7 @@
 #include <suri/gpu/api.hpp>
 #include <suri/gpu/intrinsics.hpp>
 
+#include "backends/gpu/tile_kernel.hpp"
 #include "backends/gpu/try.hpp"
 
 namespace suri {
@@ -114,14 +115,24 @@ const void* address_of(void (*kernel)(Parameters...)) {
   return reinterpret_cast<const void*>(kernel);
 }
 
+struct TransferKernels {
+  Kernels copy;
+  Kernels fill;
+  Kernels tile;
+};
+
 template <class... Word>
-std::array<Kernels, 2> kernels_for() {
-  return {{{address_of(copy_kernel<Word>)...}, {address_of(fill_kernel<Word>)...}}};
+TransferKernels kernels_for() {
+  return {{address_of(copy_kernel<Word>)...},
+          {address_of(fill_kernel<Word>)...},
+          {address_of(gpu::tile_kernel<Word>)...}};
 }
 
-std::array<Kernels, 2> copy_and_fill_kernels() {
+TransferKernels transfer_kernels() {
   return kernels_for<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, uint4>();
 }
+
+const void* for_word(const Kernels& kernels, unsigned word) { return kernels[std::countr_zero(word | 16U)]; }
 
 /// The widest word that every element's address and length is a multiple of.
 unsigned widest_word(const Box& box) {
@@ -134,7 +145,7 @@ unsigned widest_word(const Box& box) {
 /// A fill has a pattern, and no source.
 Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word,
                        Pattern* pattern = nullptr) {
-  const void* kernel = copy_and_fill_kernels()[pattern != nullptr ? 1 : 0][std::countr_zero(word | 16U)];
+  const void* kernel = for_word(pattern != nullptr ? transfer_kernels().fill : transfer_kernels().copy, word);
   const Index period = pattern != nullptr ? pattern->length : 1;
   Status status = GpuApi::success;
   const auto launch_piece = [&](const BoxCopy& piece) {
@@ -147,6 +158,34 @@ Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigne
   };
   // A launch counts its words in 32 bits, and starts at the start of the pattern.
   detail::for_each_piece(copy, INT32_MAX / period * period * word, launch_piece);
+  return status;
+}
+
+/// Rows of words suit a copy too small to pay for a plan, and one with long, aligned elements.
+bool suits_tiles(const BoxCopy& copy, unsigned word) {
+  constexpr Index least_across_bus = 1 << 12;
+  const Index words = copy.to.bytes() >> std::countr_zero(word);
+  if (words < least_across_bus) return false;
+  const auto has_short_rows = [&](Index long_row) {
+    return copy.to.element_bytes < long_row || word < gpu::least_word_bytes;
+  };
+  // Scattered reads cost more than gaps do, and far more across a bus.
+  if (!detail::changes_order(detail::simplified(copy.from, copy.to)))
+    return words >= 1 << 21 && has_short_rows(64);
+  return (words >= 1 << 18 || !copy.local) && has_short_rows(1024);
+}
+
+Status launch_on_tiles(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word) {
+  const void* kernel = for_word(transfer_kernels().tile, word);
+  Status status = GpuApi::success;
+  const auto launch_piece = [&](const BoxCopy& piece) {
+    if (status != GpuApi::success) return;
+    gpu::TilePlan plan = gpu::plan_tiles(detail::simplified(piece.from, piece.to), static_cast<int>(word));
+    void* arguments[] = {&plan};
+    status = GpuApi::launch_kernel(
+        stream, {kernel, arguments, {plan.blocks, 1, 1}, {plan.threads, 1, 1}, plan.shared_bytes, false});
+  };
+  detail::for_each_piece(copy, (Index{1} << 32) * word, launch_piece);
   return status;
 }
 
@@ -188,7 +227,8 @@ bool GpuApi::are_kernels_registered() noexcept { return has_started; }
 
 // A kernel's first launch loads it, and that can wait for the whole device.
 Status GpuApi::load_transfer_kernels() noexcept {
-  for (const Kernels& kernels : copy_and_fill_kernels()) {
+  const TransferKernels all = transfer_kernels();
+  for (const Kernels& kernels : {all.copy, all.fill, all.tile}) {
     KernelLimits limits{};
     for (const void* kernel : kernels) SURI_TRY(kernel_limits(&limits, kernel));
   }
@@ -202,7 +242,7 @@ Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
                             (to.rank == 0 || to.size() <= 4 * to.extents[to.rank - 1]);
   if (!copy.reachable || suits_engine) return copy_with_engine(stream, copy);
   const unsigned word = std::min(widest_word(copy.from), widest_word(copy.to));
-  return launch_on_words(stream, copy, word);
+  return suits_tiles(copy, word) ? launch_on_tiles(stream, copy, word) : launch_on_words(stream, copy, word);
 }
 
 Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {

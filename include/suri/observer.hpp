@@ -52,6 +52,7 @@ struct ObservedBuffer {
   MemoryKind kind;
   const void* data;
   std::span<const Index> extents;
+  bool is_column_major;
   std::size_t element_bytes;
   Site site;
   const detail::Allocation& internal;

@@ -51,47 +51,6 @@ Box Box::with_max_rank() const noexcept {
 }
 
 namespace detail {
-namespace {
-
-Index divide_down(Index value, Index step) noexcept { return value / step - (value % step < 0 ? 1 : 0); }
-
-/// The dimensions of a simplified box from `first` on. With none left, it is one element.
-struct InnerDimensions {
-  [[nodiscard]] bool is_element() const noexcept { return first == box.rank; }
-  [[nodiscard]] Index extent() const noexcept { return box.extents[first]; }
-  [[nodiscard]] Index stride() const noexcept { return box.strides[first]; }
-  [[nodiscard]] InnerDimensions slice() const noexcept {
-    return {box, first + 1, span - (extent() - 1) * stride()};
-  }
-
-  const Box& box;
-  int first;
-  Index span;
-};
-
-/// Whether `a` has a byte of `b`, which starts `offset` bytes later. It tries each slice of the one with the
-/// larger stride whose span meets the other's.
-// NOLINTNEXTLINE(misc-no-recursion)
-bool intersect(const InnerDimensions& a, const InnerDimensions& b, Index offset) noexcept {
-  if (offset >= a.span || -offset >= b.span) return false;
-  if (a.is_element() && b.is_element()) return true;
-  if (a.is_element() || (!b.is_element() && a.stride() < b.stride())) return intersect(b, a, -offset);
-
-  // With equal strides both are sliced at once, since only the difference of the two indices matters.
-  const Index stride = a.stride();
-  const bool slices_both = !b.is_element() && stride == b.stride();
-  const InnerDimensions inner_a = a.slice();
-  const InnerDimensions inner_b = slices_both ? b.slice() : b;
-  const Index first =
-      std::max(slices_both ? 1 - b.extent() : 0, divide_down(offset - inner_a.span, stride) + 1);
-  const Index last = std::min(a.extent() - 1, divide_down(offset + inner_b.span - 1, stride));
-  for (Index index = first; index <= last; ++index) {
-    if (intersect(inner_a, inner_b, offset - index * stride)) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 BoxCopy simplified(const Box& from, const Box& to) noexcept {
   struct Dimension {
@@ -142,15 +101,30 @@ BoxCopy simplified(const Box& from, const Box& to) noexcept {
   return copy;
 }
 
-bool overlap(const Box& a, const Box& b) noexcept {
-  const Index span_a = a.span_bytes();
-  const Index span_b = b.span_bytes();
-  const auto offset = static_cast<Index>(reinterpret_cast<std::uintptr_t>(b.lowest()) -
-                                         reinterpret_cast<std::uintptr_t>(a.lowest()));
-  if (span_a == 0 || span_b == 0 || offset >= span_a || -offset >= span_b) return false;
-  const Box simple_a = simplified(a);
-  const Box simple_b = simplified(b);
-  return intersect({simple_a, 0, span_a}, {simple_b, 0, span_b}, offset);
+bool changes_order(const BoxCopy& copy) noexcept {
+  Index faster = 0;
+  for (int d = copy.from.rank - 1; d >= 0; --d) {
+    const Index stride = std::abs(copy.from.strides[d]);
+    if (stride != 0 && stride < faster) return true;
+    faster = std::max(faster, stride);
+  }
+  return false;
+}
+
+Box packed(const Box& box, void* lowest, Index padding) noexcept {
+  Box result{static_cast<std::byte*>(lowest), box.element_bytes, box.rank, box.extents};
+  for (Index stride = box.element_bytes;;) {
+    int next = -1;
+    for (int d = box.rank - 1; d >= 0; --d) {
+      const bool is_left = box.extents[d] > 1 && box.strides[d] != 0 && result.strides[d] == 0;
+      if (is_left && (next < 0 || std::abs(box.strides[d]) < std::abs(box.strides[next]))) next = d;
+    }
+    if (next < 0) return result;
+    if (padding > 0 && stride % (8 * padding) == 0) stride += padding;
+    result.strides[next] = box.strides[next] > 0 ? stride : -stride;
+    if (box.strides[next] < 0 && lowest != nullptr) result.data += (box.extents[next] - 1) * stride;
+    stride *= box.extents[next];
+  }
 }
 
 }  // namespace detail

@@ -23,6 +23,7 @@ Memory memory_of(Allocation& allocation, const MemoryRequest& request) noexcept 
                               pool.kind,
                               data,
                               {request.extents, static_cast<std::size_t>(request.rank)},
+                              request.is_column_major,
                               request.element_bytes,
                               request.site,
                               allocation});

@@ -2,6 +2,7 @@
 #include <suri/memory/copy.hpp>
 
 #include "backends/cpu/transfer.hpp"
+#include "memory/remote_copy.hpp"
 #include "memory/staging.hpp"
 #include "runtime/pools/address_index.hpp"
 #include "runtime/reach.hpp"
@@ -42,6 +43,7 @@ struct Residence {
     is_ordinary = needs_staging || (operand.is_range && !is_device);
     host_can_touch = !is_gpu || is_ordinary || location.kind == MemoryKind::pinned;
     is_local = is_device && location.device == stream.device;
+    is_remote = is_gpu && !is_local && location.kind != MemoryKind::managed;
     is_reachable = !is_device || runtime.can_reach(stream.device, location.device);
   }
 
@@ -50,6 +52,8 @@ struct Residence {
   bool needs_staging;
   bool host_can_touch;
   bool is_local;
+  /// Across a bus from the stream's GPU.
+  bool is_remote;
   bool is_reachable;
 };
 
@@ -72,11 +76,12 @@ void refuse_in_capture(const Operation& operation) {
   }
 }
 
-/// The short path for the commonest copy: between two buffers of rank 1, one on the stream's device and the
-/// other there or in pinned memory. Returns whether it applied.
+/// The short path for the commonest copy: between two dense buffers of rank 1, one on the stream's device and
+/// the other there or in pinned memory. Returns whether it applied.
 bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to) {
-  if (from.rank != 1 || to.rank != 1 || from.allocation == nullptr || to.allocation == nullptr ||
-      from.allocation == to.allocation || from.allocation->is_imported || to.allocation->is_imported)
+  if (from.rank != 1 || to.rank != 1 || from.is_strided != 0 || to.is_strided != 0 ||
+      from.allocation == nullptr || to.allocation == nullptr || from.allocation == to.allocation ||
+      from.allocation->is_imported || to.allocation->is_imported)
     return false;
   const StreamHandle& stream = operation.stream();
   const Pool* own = &stream.runtime->device(stream.device).memory;
@@ -94,6 +99,10 @@ bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to
   return true;
 }
 
+void enqueue_copy(Operation& operation, const BoxCopy& copy, const Residence& from, const Residence& to) {
+  CopyEnqueuer{operation, copy.to.bytes()}.enqueue(copy, {from.is_remote, to.is_remote});
+}
+
 /// Below this, staging a container in pinned memory is quicker than waiting for the stream.
 constexpr Index worth_waiting_for = Index{1} << 20;
 
@@ -107,15 +116,15 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Residence& f
     cpu::copy_now(copy);
   } else if (is_direct && (to.is_ordinary || copy.to.bytes() >= worth_waiting_for || !is_idle())) {
     // Pending work may yet write a pinned or managed source, so the host must not read it early.
-    enqueue_copy(stream, copy);
+    enqueue_copy(operation, copy, from, to);
     operation.synchronize();
   } else if (to.is_ordinary) {
-    stage_download(operation, copy);
+    stage_download(operation, copy, from.is_remote);
   } else if (from.needs_staging && to.is_local &&
              copy.to.bytes() <= stream.runtime->api.traits.self_staged_bytes && copy.to.size() == 1) {
-    enqueue_copy(stream, copy);
+    enqueue_copy(operation, copy, from, to);
   } else {
-    stage_upload(operation, copy);
+    stage_upload(operation, copy, to.is_remote);
   }
 }
 
@@ -130,6 +139,7 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site, const
   if (source.size() == 0) return;
   if (!from.is_range) operation.transfers(from.view);
   operation.transfers(to.view);
+  require_distinct_elements(to.view);
   if (overlap(source, target)) {
     fail(ErrorKind::invalid_argument, "a copy of %s elements from %p to %p overlaps itself",
          shape_text(source).c_str(), static_cast<void*>(source.data), static_cast<void*>(target.data));
@@ -146,7 +156,8 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site, const
   const bool is_ordinary = from_side.is_ordinary || to_side.is_ordinary;
   if (is_ordinary) refuse_in_capture(operation);
   operation.begin();
-  is_ordinary ? copy_ordinary(operation, copy, from_side, to_side) : enqueue_copy(stream, copy);
+  is_ordinary ? copy_ordinary(operation, copy, from_side, to_side)
+              : enqueue_copy(operation, copy, from_side, to_side);
   if (to_side.is_ordinary) operation.has_blocked();
 }
 
@@ -155,6 +166,7 @@ void fill(const StreamHandle& stream, Operand to, const void* value, Site site, 
   const Box target = box_of(to.view);
   if (target.size() == 0) return;
   operation.transfers(to.view);
+  require_distinct_elements(to.view);
   const Residence side{to, target, stream};
   if (!side.is_reachable) {
     refuse_misuse(*stream.runtime, ErrorKind::invalid_argument,

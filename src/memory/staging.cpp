@@ -6,6 +6,7 @@
 #include <suri/base/for_each_piece.hpp>
 
 #include "backends/cpu/transfer.hpp"
+#include "memory/remote_copy.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -22,7 +23,7 @@ Index piece_bytes(const Box& box) {
 struct StagingBuffer {
   Box box_for(Operation& operation, const Box& piece, Index most) {
     if (memory == nullptr) memory = operation.scratch(static_cast<std::size_t>(most), Scratch::staging);
-    return Box::dense(memory, piece.element_bytes, &piece.extents[0], piece.rank);
+    return packed(piece, memory);
   }
 
   void record(const StreamHandle& stream) {
@@ -38,34 +39,30 @@ struct StagingBuffer {
 
 }  // namespace
 
-void enqueue_copy(const StreamHandle& stream, const BoxCopy& copy) {
-  DynamicApi& api = stream.runtime->api;
-  if (!copy.on_host && copy.from.is_dense() && copy.to.is_dense()) {
-    api.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(copy.to.bytes()));
-  } else {
-    api.copy_box(stream.native, copy);
-  }
-}
-
-void stage_upload(Operation& operation, const BoxCopy& copy) {
+void stage_upload(Operation& operation, const BoxCopy& copy, bool to_is_remote) {
   const Index most = std::min(piece_bytes(copy.to), copy.to.bytes());
+  const bool is_gpu = operation.stream().runtime->api.traits.is_gpu;
+  // A GPU changes the layout faster than the host does, but takes a launch to do so.
+  const bool keeps_source_order = is_gpu && !to_is_remote && most >= CopyEnqueuer::least_reordered_bytes;
+  CopyEnqueuer enqueuer{operation, most};
   std::array<StagingBuffer, ring_size> ring;
   int pieces = 0;
   const auto upload = [&](const BoxCopy& piece) {
     StagingBuffer& buffer = ring[pieces++ % ring_size];
     if (buffer.copied) buffer.copied->wait();
-    const Box staged = buffer.box_for(operation, piece.to, most);
-    cpu::copy_now({piece.from, staged});
-    enqueue_copy(operation.stream(), {staged, piece.to, piece.reachable, false, piece.on_host});
+    const Box staged = buffer.box_for(operation, keeps_source_order ? piece.from : piece.to, most);
+    cpu::copy_now(simplified(piece.from, staged));
+    enqueuer.enqueue(remote_copy(staged, piece.to, copy), {is_gpu, to_is_remote});
     if (most < copy.to.bytes()) buffer.record(operation.stream());
   };
-  for_each_piece(copy, most, upload);
+  for_each_piece(keeps_source_order ? in_source_order(copy) : copy, most, upload);
 }
 
-void stage_download(Operation& operation, const BoxCopy& copy) {
+void stage_download(Operation& operation, const BoxCopy& copy, bool from_is_remote) {
   const StreamHandle& stream = operation.stream();
   const Index most = std::min(piece_bytes(copy.to), copy.to.bytes());
   const bool is_one_piece = most == copy.to.bytes();
+  CopyEnqueuer enqueuer{operation, most};
   std::array<StagingBuffer, ring_size> ring;
   int pieces = 0;
   const auto finish = [&](StagingBuffer& buffer) {
@@ -77,9 +74,9 @@ void stage_download(Operation& operation, const BoxCopy& copy) {
     StagingBuffer& buffer = ring[pieces++ % ring_size];
     finish(buffer);
     const Box staged = buffer.box_for(operation, piece.to, most);
-    enqueue_copy(stream, {piece.from, staged, piece.reachable, false});
+    enqueuer.enqueue(remote_copy(piece.from, staged, copy), {from_is_remote, true});
     if (!is_one_piece) buffer.record(stream);
-    buffer.unpack = BoxCopy{staged, piece.to};
+    buffer.unpack = simplified(staged, piece.to);
   };
   for_each_piece(copy, most, download);
   for (int i = 0; i < ring_size; ++i) finish(ring[(pieces + i) % ring_size]);

@@ -5,13 +5,10 @@
 
 namespace suri::detail {
 
-/// Enqueues a copy between memory that the runtime can work on by itself.
-void enqueue_copy(const StreamHandle& stream, const BoxCopy& copy);
-
 /// Returns once the source has been read.
-void stage_upload(Operation& operation, const BoxCopy& copy);
+void stage_upload(Operation& operation, const BoxCopy& copy, bool to_is_remote);
 
 /// Returns once the destination has been written.
-void stage_download(Operation& operation, const BoxCopy& copy);
+void stage_download(Operation& operation, const BoxCopy& copy, bool from_is_remote);
 
 }  // namespace suri::detail

@@ -42,6 +42,14 @@ inline Box box_of(const ViewHeader& view) noexcept {
   return box;
 }
 
+/// For a view that is to be written. Only a strided one can fail. `cure` ends the message.
+inline void require_distinct_elements(const ViewHeader& view, const char* cure = "") {
+  if (view.is_strided == 0 || !overlaps_itself(box_of(view))) return;
+  fail(ErrorKind::invalid_argument,
+       "cannot write through the strides %s, which make elements of a view of %s overlap%s",
+       shape_text(shape_of(view) + view.rank, view.rank).c_str(), shape_text(box_of(view)).c_str(), cure);
+}
+
 /// The view that seems to start at that offset of an object, or null. It may be stale bytes or chance, so
 /// its `allocation` must not be followed unchecked.
 inline const ViewHeader* view_at(const void* object, std::size_t bytes, std::size_t offset) noexcept {

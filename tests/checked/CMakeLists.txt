@@ -1,4 +1,4 @@
-suri_suite(checked HOST columns.cpp faulty.cpp flat_memory.cpp random_programs.cpp traits.cpp
+suri_suite(checked HOST columns.cpp faulty.cpp flat_memory.cpp layout_hazards.cpp random_programs.cpp traits.cpp
            KERNELS amd_like.cpp gallery.cpp observers.cpp)
 
 # A program with a main of its own.

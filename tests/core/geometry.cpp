@@ -1,4 +1,5 @@
 // Boxes and the walkers of indices, against plain loops.
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 #include <suri/base/for_each_piece.hpp>
@@ -156,6 +157,62 @@ TEST_CASE("boxes overlap exactly if they share a byte", "[geometry]") {
     interleaved += !share && offset < a.span_bytes() ? 1 : 0;
   }
   CHECK(interleaved > 50);
+}
+
+TEST_CASE("boxes with strides that do not nest overlap exactly if they share a byte", "[geometry]") {
+  std::vector<std::byte> arena(1 << 20);
+  RandomBoxes random{5};
+  const auto scattered = [&](Index offset) {
+    Box box = random.shape(3);
+    const Index most = Index{1} << random.between(2, 13);
+    const Index factor = random.between(1, 4);
+    for (int d = 0; d < box.rank; ++d) box.strides[d] = factor * random.between(-most, most);
+    return placed_at(box, arena.data() + offset);
+  };
+  std::array<int, 2> with_itself{};
+  std::array<int, 2> with_other{};
+  for (int round = 0; round < 2000; ++round) {
+    CAPTURE(round);
+    const Box a = scattered(0);
+    const auto bytes = bytes_of(a);
+    const bool repeats = std::ssize(bytes) < a.bytes();
+    REQUIRE(detail::overlaps_itself(a) == repeats);
+    const Box b = scattered(random.between(0, a.span_bytes() - 1));
+    const bool share =
+        std::ranges::any_of(byte_offsets(b), [&](Index at) { return bytes.contains(b.data + at); });
+    REQUIRE(detail::overlap(a, b) == share);
+    REQUIRE(detail::overlap(b, a) == share);
+    ++with_itself[repeats ? 1 : 0];
+    ++with_other[share ? 1 : 0];
+  }
+  CHECK(std::min({with_itself[0], with_itself[1], with_other[0], with_other[1]}) > 200);
+}
+
+// No memory is touched. A search through the elements would take days.
+TEST_CASE("the overlap of huge boxes is found at once", "[geometry]") {
+  constexpr Index n = 1'000'000;
+  const auto box = [](Index first, std::initializer_list<std::array<Index, 2>> dimensions) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    Box made{reinterpret_cast<std::byte*>((Index{1} << 56) + 4 * first), 4};
+    for (const auto [extent, stride] : dimensions) {
+      made.extents[made.rank] = extent;
+      made.strides[made.rank++] = 4 * stride;
+    }
+    return made;
+  };
+  CHECK_FALSE(detail::overlap(box(0, {{n * n, 6}}), box(1, {{n * n, 10}})));
+  CHECK(detail::overlap(box(0, {{n * n, 6}}), box(2, {{n * n, -10}, {3, 7 * n * n}})));
+  CHECK_FALSE(detail::overlap(box(0, {{n, 6 * n}, {n, 4}}), box(1, {{n, 14}, {n, 22 * n + 2}})));
+  // Different columns of one array, with unlike steps along all its dimensions.
+  CHECK_FALSE(detail::overlap(box(0, {{1000, 3 * n * n}, {n / 7, 7 * n}, {n / 10, 5}}),
+                              box(n / 2, {{1000, 2 * n * n}, {n / 11, 11 * n}, {n / 6, 3}})));
+  // A block above the diagonal, and the transposes of one beside it and of one that has a corner of it.
+  const Box block = box(n, {{n, 2 * n}, {n, 1}});
+  CHECK_FALSE(detail::overlap(block, box(2 * n * n, {{n, 1}, {n, 2 * n}})));
+  CHECK(detail::overlap(block, box(2 * n * (n - 1) + 1, {{n, 1}, {n, 2 * n}})));
+  CHECK_FALSE(detail::overlaps_itself(box(0, {{n + 1, n}, {n, n + 1}})));
+  CHECK(detail::overlaps_itself(box(0, {{n + 2, n}, {n + 1, n + 1}})));
+  CHECK_FALSE(detail::overlaps_itself(box(0, {{n * n, 2}, {2, 3}})));
 }
 
 TEST_CASE("a copy moves the same bytes when simplified and cut into pieces", "[geometry]") {

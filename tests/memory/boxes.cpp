@@ -6,12 +6,6 @@ namespace {
 
 using Bytes = std::vector<std::uint8_t>;
 
-Bytes random_bytes(RandomBoxes& random, Index count) {
-  Bytes bytes(count);
-  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(random.between(0, 255));
-  return bytes;
-}
-
 suri::Box placed_in(const suri::Box& box, Buffer<std::uint8_t>& buffer) {
   return placed_at(box, reinterpret_cast<std::byte*>(buffer.data()));
 }
@@ -24,6 +18,23 @@ suri::Box random_shape(RandomBoxes& random) {
   return shape;
 }
 
+void check_copy_box(StreamRef stream, suri::BoxCopy copy, RandomBoxes& random) {
+  const Bytes source = random.bytes(copy.from.span_bytes());
+  Bytes expected = random.bytes(copy.to.span_bytes());
+  Buffer<std::uint8_t> from = upload(stream, source);
+  Buffer<std::uint8_t> to = upload(stream, expected);
+  copy.from = placed_in(copy.from, from);
+  copy.to = placed_in(copy.to, to);
+  SURI_CHECK(Api::copy_box(stream.get(), copy));
+
+  const std::uint8_t* read = source.data() + (copy.from.data - copy.from.lowest());
+  std::uint8_t* written = expected.data() + (copy.to.data - copy.to.lowest());
+  const auto from_offsets = byte_offsets(copy.from);
+  const auto to_offsets = byte_offsets(copy.to);
+  for (std::size_t i = 0; i < to_offsets.size(); ++i) written[to_offsets[i]] = read[from_offsets[i]];
+  REQUIRE((download(stream, to) == expected));
+}
+
 }  // namespace
 
 DEVICE_TEST("copy_box takes any rank and strides", "[geometry]") {
@@ -33,20 +44,27 @@ DEVICE_TEST("copy_box takes any rank and strides", "[geometry]") {
     CAPTURE(round);
     const suri::Box shape = random_shape(random);
     suri::BoxCopy copy{random.with_any_strides(shape), random.with_distinct_elements(shape)};
-    const Bytes source = random_bytes(random, copy.from.span_bytes());
-    Bytes expected = random_bytes(random, copy.to.span_bytes());
-    Buffer<std::uint8_t> from = upload(stream, source);
-    Buffer<std::uint8_t> to = upload(stream, expected);
     // A GPU gives what its kernels cannot reach to the copy engine.
-    copy = {placed_in(copy.from, from), placed_in(copy.to, to), round % 4 != 0};
-    SURI_CHECK(Api::copy_box(stream.get(), copy));
+    copy.reachable = round % 4 != 0;
+    check_copy_box(stream, copy, random);
+  }
+}
 
-    const std::uint8_t* read = source.data() + (copy.from.data - copy.from.lowest());
-    std::uint8_t* written = expected.data() + (copy.to.data - copy.to.lowest());
-    const auto from_offsets = byte_offsets(copy.from);
-    const auto to_offsets = byte_offsets(copy.to);
-    for (std::size_t i = 0; i < to_offsets.size(); ++i) written[to_offsets[i]] = read[from_offsets[i]];
-    REQUIRE((download(stream, to) == expected));
+DEVICE_TEST("copy_box changes layouts through tiles", "[geometry]") {
+  const Stream stream;
+  RandomBoxes random{3};
+  for (Index round = scaled(100, 15); round > 0; --round) {
+    CAPTURE(round);
+    const suri::Box shape = random.shape_of_size(random.between(6000, round % 5 < 2 ? 60'000 : 10'000));
+    suri::BoxCopy copy{round % 3 == 0 ? random.with_any_strides(shape) : random.permuted(shape),
+                       round % 4 == 0 ? random.with_distinct_elements(shape) : random.permuted(shape)};
+    for (suri::Box* box : {&copy.from, &copy.to}) {
+      box->element_bytes <<= round % 5;
+      for (int d = 0; d < box->rank; ++d) box->strides[d] *= box->element_bytes;
+    }
+    // So a GPU takes tiles even for a small copy.
+    copy.local = false;
+    check_copy_box(stream, copy, random);
   }
 }
 
@@ -56,7 +74,7 @@ DEVICE_TEST("fill_box takes any rank and strides", "[geometry]") {
   for (Index round = scaled(150, 10); round > 0; --round) {
     CAPTURE(round);
     const suri::Box box = random.with_distinct_elements(random_shape(random));
-    Bytes expected = random_bytes(random, box.span_bytes());
+    Bytes expected = random.bytes(box.span_bytes());
     Buffer<std::uint8_t> to = upload(stream, expected);
     suri::BoxFill fill{
         placed_in(box, to), static_cast<int>(std::gcd(box.element_bytes, random.between(1, 48))), true, {}};

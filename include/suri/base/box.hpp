@@ -76,8 +76,18 @@ BoxCopy simplified(const Box& from, const Box& to) noexcept;
 /// The same bytes in that form, with no stride of zero.
 inline Box simplified(const Box& box) noexcept { return simplified(box, box).to; }
 
-/// Whether the two have a byte in common. Rows that interleave without touching have none.
-bool overlap(const Box& a, const Box& b) noexcept;
+/// Whether the source of a simplified copy has its dimensions in another order than the target.
+bool changes_order(const BoxCopy& copy) noexcept;
+
+/// A box from `lowest` on with no gaps, whose dimensions have the order and direction of `box`'s. Strides of
+/// zero stay. `padding` is added to each stride that is a multiple of eight times as much.
+Box packed(const Box& box, void* lowest, Index padding = 0) noexcept;
+
+/// Whether the two have a byte in common. Boxes that interleave without touching have none.
+bool overlap(const Box& a, const Box& b);
+
+/// Whether two of its elements have a byte in common.
+bool overlaps_itself(const Box& box);
 
 }  // namespace detail
 }  // namespace suri

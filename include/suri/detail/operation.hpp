@@ -45,7 +45,8 @@ class Operation {
 
   /// A view that a copy engine works on, wherever it lies.
   void transfers(const ViewHeader& view);
-  /// A view that a kernel works on. Throws if the device cannot reach it.
+  /// A view that a kernel works on. Throws if the device cannot reach it, or if it is not const and overlaps
+  /// itself.
   void uses(const ViewHeader& view);
   /// A kernel's callable and arguments, and the memory that any address among their bytes lies in.
   void runs(std::span<const KernelPart> parts);

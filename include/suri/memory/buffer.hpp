@@ -17,6 +17,7 @@ struct MemoryRequest {
   std::size_t element_bytes;
   std::size_t alignment;
   Site site;
+  bool is_column_major = false;
 };
 
 /// Device memory that work enqueued on the stream from now on may use.
@@ -134,7 +135,7 @@ class BufferBase {
   ~BufferBase() { drop(); }
 
   static detail::MemoryRequest request(const Extents<Rank>& extents, Site site) noexcept {
-    return {&extents[0], Rank, sizeof(T), alignof(T), site};
+    return {&extents[0], Rank, sizeof(T), alignof(T), site, detail::is_column_major<Layout>};
   }
 
   void hold(const detail::Storage& storage, const Extents<Rank>& extents) noexcept {

@@ -28,6 +28,14 @@ void report(const Error& error) noexcept {
   }
 }
 
+Box whole_box_of(const ObservedBuffer& buffer) noexcept {
+  Box box = Box::dense(buffer.data, static_cast<Index>(buffer.element_bytes), buffer.extents.data(),
+                       static_cast<int>(buffer.extents.size()));
+  for (int d = 0; buffer.is_column_major && d < box.rank; ++d)
+    box.strides[d] = d == 0 ? box.element_bytes : box.strides[d - 1] * box.extents[d - 1];
+  return box;
+}
+
 // This runs after the destructors of static objects, so a global buffer is no leak.
 [[gnu::destructor]] void report_at_exit() {
   if (started != nullptr && !is_forked_child) started.load()->report_live_buffers();
@@ -70,7 +78,7 @@ Checker::BufferPointer Checker::buffer_at(const std::byte* address) noexcept {
   if (after == buffers_.begin()) return nullptr;
   const BufferPointer& buffer = std::prev(after)->second;
   const Box& whole = buffer->whole;
-  return address < whole.data + whole.extents[0] * whole.strides[0] ? buffer : nullptr;
+  return address < whole.data + whole.bytes() ? buffer : nullptr;
 }
 
 /// No one says when a borrowed stream or event is destroyed, so entries whose work is all settled are
@@ -189,8 +197,7 @@ void Checker::on_host_function_end(const void* host_function) {
 void Checker::on_allocate(const ObservedBuffer& buffer) {
   const Allocation& allocation = buffer.internal;
   const StreamHandle& home = allocation.home;
-  const Box whole = Box::dense(buffer.data, static_cast<Index>(buffer.element_bytes), buffer.extents.data(),
-                               static_cast<int>(buffer.extents.size()));
+  const Box whole = whole_box_of(buffer);
   {
     const std::scoped_lock lock{mutex_};
     buffers_[whole.data] = std::make_shared<CheckedBuffer>(CheckedBuffer{

@@ -6,9 +6,9 @@ namespace {
 /// Whether `outer` is sure to have every byte of `inner`.
 bool covers(const Access& outer, const Access& inner) noexcept {
   if (inner.begin < outer.begin || outer.end < inner.end) return false;
-  const Box& a = outer.use->box;
-  const Box& b = inner.use->box;
-  const bool has_no_gaps = a.size() * a.element_bytes == outer.end - outer.begin;
+  const Box& a = outer.use->bytes;
+  const Box& b = inner.use->bytes;
+  const bool has_no_gaps = a.rank == 0;
   return has_no_gaps || (a.data == b.data && a.element_bytes == b.element_bytes && a.extents == b.extents &&
                          a.strides == b.strides);
 }
@@ -16,8 +16,8 @@ bool covers(const Access& outer, const Access& inner) noexcept {
 }  // namespace
 
 Access::Access(const std::shared_ptr<Track>& track, std::shared_ptr<const BoxUse> use, Site launch) noexcept
-    : begin{use->box.lowest()},
-      end{begin + use->box.span_bytes()},
+    : begin{use->bytes.data},
+      end{begin + use->bytes.span_bytes()},
       writes{use->writes},
       tick{0},
       track{track},

@@ -20,6 +20,8 @@ struct BoxUse {
   Box box;
   bool writes;
   Origin origin;
+  /// The same for all views of the same elements, whatever their order and direction.
+  Box bytes = simplified(box);
 };
 
 struct Access {
@@ -50,7 +52,7 @@ class History {
   [[nodiscard]] const Access* find_collision(const Access& next, F is_ordered) const {
     for (auto access = accesses_.rbegin(); access != accesses_.rend(); ++access) {
       if ((next.writes || access->writes) && access->begin < next.end && next.begin < access->end &&
-          !is_ordered(access->epoch()) && overlap(access->use->box, next.use->box)) {
+          !is_ordered(access->epoch()) && overlap(access->use->bytes, next.use->bytes)) {
         return &*access;
       }
     }

@@ -29,7 +29,7 @@ class Report {
     if (access.launch.file != nullptr) {
       text.append(", in the graph launched at %s:%d,", access.launch.file, access.launch.line);
     }
-    text.append(" %s %s", access.writes ? "writes" : "reads", part_of(buffer.whole, access.use->box).c_str());
+    text.append(" %s %s", access.writes ? "writes" : "reads", part_of(buffer.whole, *access.use).c_str());
     if (access.track != nullptr) {
       text.append(" on %s (device %d)", name_of(access).c_str(), access.track->device);
     }
@@ -45,16 +45,25 @@ class Report {
  private:
   static std::string extents_of(const Box& box) { return shape_text(box); }
 
-  static std::string part_of(const Box& whole, const Box& part) {
-    if (part.size() * part.element_bytes == whole.span_bytes()) return "all of it";
-    std::array<Index, Box::max_rank> offsets{};
-    Index bytes = part.data - whole.data;
-    for (int d = 0; d < whole.rank; ++d) {
-      offsets[d] = bytes / whole.strides[d];
-      bytes %= whole.strides[d];
+  /// Such as "{2, 3} at {0, 4}". A part that is no window of the buffer has its strides named too.
+  static std::string part_of(const Box& whole, const BoxUse& use) {
+    if (use.bytes.rank == 0 && use.bytes.element_bytes == whole.bytes()) return "all of it";
+    const Box& part = use.box;
+    Box::Indices offsets;
+    for (int d = 0; d < whole.rank; ++d)
+      offsets[d] = (part.data - whole.data) / whole.strides[d] % whole.extents[d];
+    Box::Indices strides;
+    bool is_window = true;
+    for (int d = 0; d < part.rank; ++d) {
+      strides[d] = part.strides[d] / part.element_bytes;
+      const Index own = part.rank == whole.rank ? whole.strides[d] : 0;
+      is_window = is_window && (part.extents[d] == 1 || (part.strides[d] == own && own != 0));
     }
-    return (part.size() == 1 ? "the element" : extents_of(part)) + " at " +
-           shape_text(offsets.data(), whole.rank);
+    std::string text = part.size() == 1 ? "the element" : extents_of(part);
+    text.append(" at ").append(shape_text(&offsets[0], whole.rank));
+    if (!is_window && !part.is_dense())
+      text.append(" with the strides ").append(shape_text(&strides[0], part.rank));
+    return text;
   }
 };
 
