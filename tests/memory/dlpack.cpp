@@ -58,7 +58,7 @@ class Producer {
       Producer* producer;
       Shape shape;
       Shape strides;
-      Managed managed{};
+      Managed managed{};  // NOLINT(*-enum-default-initialization)
     };
     auto* loan = new Loan{this, std::move(shape), std::move(strides)};
     ++lent;
@@ -143,7 +143,7 @@ DEVICE_TEST("a kernel works on a tensor of any strides, and its export names the
     const DLTensor& described = out->dl_tensor;
     CHECK((out->version.major == 1 && out->flags == 0 && described.ndim == 2));
     CHECK((suri::dlpack_holds<int>(described) && described.device.device_type == platform.device));
-    CHECK(static_cast<int*>(described.data) + described.byte_offset / sizeof(int) == producer.data + first);
+    CHECK((described.data == producer.data + first && described.byte_offset == 0));
     for (int d = 0; d < 2; ++d)
       CHECK((described.shape[d] == box.extents[1 - d] && described.strides[d] == box.strides[1 - d]));
     give_up(out);

@@ -80,13 +80,13 @@ using AnyPlane = View<int, 2, suri::Strided>;
 
 template <class Policy, std::size_t Rank = 2>
 using LayoutOf = typename decltype(suri::from_mdspan(std::declval<Span<Policy, Rank>>()))::Layout;
-static_assert(std::is_same_v<LayoutOf<md::layout_right>, suri::RowMajor> &&
-              std::is_same_v<LayoutOf<layout_right_padded<4>>, suri::RowMajor> &&
-              std::is_same_v<LayoutOf<md::layout_left>, suri::ColumnMajor> &&
-              std::is_same_v<LayoutOf<layout_left_padded<4>>, suri::ColumnMajor> &&
-              std::is_same_v<LayoutOf<md::layout_left, 1>, suri::RowMajor> &&
-              std::is_same_v<LayoutOf<md::layout_stride>, suri::Strided> &&
-              std::is_same_v<LayoutOf<Interleaved>, suri::Strided>);
+static_assert(std::is_same_v<LayoutOf<md::layout_right>, suri::RowMajor>);
+static_assert(std::is_same_v<LayoutOf<layout_right_padded<4>>, suri::RowMajor>);
+static_assert(std::is_same_v<LayoutOf<md::layout_left>, suri::ColumnMajor>);
+static_assert(std::is_same_v<LayoutOf<layout_left_padded<4>>, suri::ColumnMajor>);
+static_assert(std::is_same_v<LayoutOf<md::layout_left, 1>, suri::RowMajor>);
+static_assert(std::is_same_v<LayoutOf<md::layout_stride>, suri::Strided>);
+static_assert(std::is_same_v<LayoutOf<Interleaved>, suri::Strided>);
 
 struct Elements {
   Elements() { std::iota(values.begin(), values.end(), 0); }

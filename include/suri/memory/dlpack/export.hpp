@@ -27,7 +27,7 @@ struct ExportedTensor {
   }
 
   ExportedMemory memory;
-  Managed managed{};
+  Managed managed{};  // NOLINT(*-enum-default-initialization)
   std::int64_t shape[max_view_rank]{};
   std::int64_t strides[max_view_rank]{};
 };
