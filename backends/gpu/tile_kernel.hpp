@@ -9,8 +9,8 @@
 
 namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
 
-/// Calls `visit(i)` from `begin` to `end`, unrolled. NVIDIA's GPUs read a kernel's parameters fast only
-/// through constant subscripts.
+/// Calls `visit(i)` from `begin` to `end`, unrolled, so that the plan's subscripts are constants. With
+/// others, NVIDIA's GPUs read it slowly, and Clang copies it for each thread.
 template <int Most, int Next = 0, class F>
 SURI_DEVICE void for_each_unrolled(int begin, int end, const F& visit) {
   if constexpr (Next < Most) {
@@ -142,20 +142,21 @@ class TileCopy {
 
   /// A memory checker would object to a word that passes the end of an allocation.
   SURI_DEVICE void read_within_bounds(const std::byte* from, int shared) const {
+    for_each_unrolled<max_groups>(0, plan_.read.group_count, [&](int g) {
+      const Group& group = plan_.read.groups[g];
+      SURI_UNROLL
+      for (int k = 0; k < Group::capacity; ++k)
+        read_word_within_bounds(word_of(from + group.offsets[k]), shared + group.shared_offsets[k]);
+    });
+  }
+
+  SURI_DEVICE void read_word_within_bounds(const std::byte* word, int shared) const {
+    if (word >= plan_.lowest && word + word_bytes <= plan_.end) return start_read(word, shared);
     SURI_NO_UNROLL
-    for (int step = 0; step < plan_.read.group_count * Group::capacity; ++step) {
-      const Group& group = plan_.read.groups[step / Group::capacity];
-      const std::byte* word = word_of(from + group.offsets[step % Group::capacity]);
-      const int at = shared + group.shared_offsets[step % Group::capacity];
-      if (word >= plan_.lowest && word + word_bytes <= plan_.end) {
-        start_read(word, at);
-        continue;
-      }
-      for (int j = 0; j < units_per_word; ++j) {
-        const std::byte* unit = word + j * unit_bytes;
-        if (unit >= plan_.lowest && unit < plan_.end)
-          reinterpret_cast<Unit*>(shared_word(at))[j] = *reinterpret_cast<const Unit*>(unit);
-      }
+    for (int j = 0; j < units_per_word; ++j) {
+      const std::byte* unit = word + Index{j} * unit_bytes;
+      if (unit >= plan_.lowest && unit < plan_.end)
+        reinterpret_cast<Unit*>(shared_word(shared))[j] = *reinterpret_cast<const Unit*>(unit);
     }
   }
 
@@ -164,7 +165,7 @@ class TileCopy {
                                            const int (&candidates)[2 * units_per_word - 1], int word) const {
     const int back = word == 0 ? 0 : early;
     const int end = suri::min((word + 1) * units_per_word - early, plan_.write.run_units);
-    Share share{to - back * unit_bytes, {}, end - (word * units_per_word - back)};
+    Share share{to - Index{back} * unit_bytes, {}, end - (word * units_per_word - back)};
     SURI_UNROLL
     for (int j = 0; j < units_per_word; ++j) {
       share.shared[j] = candidates[j + units_per_word - 1];
