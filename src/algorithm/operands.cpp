@@ -22,7 +22,7 @@ void require_apart(const ViewHeader& input, const ViewHeader& output, bool may_b
   if ((may_be_in_place && is_in_place) || !overlap(from, to)) return;
   fail(ErrorKind::invalid_argument, "%ld elements at %p and %ld at %p overlap%s", from.size(),
        static_cast<void*>(from.data), to.size(), static_cast<void*>(to.data),
-       may_be_in_place ? " in part" : "");
+       may_be_in_place ? " in part, or in another order" : "");
 }
 
 bool are_dense_alike(std::initializer_list<const ViewHeader*> views) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <span>
 #include <suri/base/bounds.hpp>
 #include <suri/base/box.hpp>
@@ -43,6 +44,11 @@ Index checked_size(const Index* first, const Index* end, int rank) {
     }
   }
   return checked_size(&extents[0], rank);
+}
+
+void require_valid_halo(const Index* halo, int rank) {
+  if (std::any_of(halo, halo + rank, [](Index width) { return width < 0; }))
+    fail(ErrorKind::invalid_argument, "the halo %s is negative", shape_text(halo, rank).c_str());
 }
 
 }  // namespace suri::detail

@@ -62,8 +62,6 @@ void require_valid_view(const ViewHeader& view, std::size_t alignment, bool firs
     fail(ErrorKind::invalid_argument, "a view's pointer %p is not aligned to %zu bytes",
          static_cast<const void*>(data), alignment);
   }
-  if (view.is_strided == 0 && !strides_nest(extents, strides, rank, first_is_fastest))
-    fail_layout(view, first_is_fastest);
   // Each offset in bytes must fit, also one step past the end of every dimension.
   Index span = 0;
   for (int d = 0; d < rank; ++d) {
@@ -76,6 +74,8 @@ void require_valid_view(const ViewHeader& view, std::size_t alignment, bool firs
            shape_text(strides, rank).c_str(), shape_text(extents, rank).c_str());
     }
   }
+  if (view.is_strided == 0 && !strides_nest(extents, strides, rank, first_is_fastest))
+    fail_layout(view, first_is_fastest);
 }
 
 }  // namespace suri::detail

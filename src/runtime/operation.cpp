@@ -117,7 +117,7 @@ void Operation::uses(const ViewHeader& view) { kernel_uses(view, view.writes); }
 
 void Operation::kernel_uses(const ViewHeader& view, bool may_write) {
   const Pool* pool = keeps_buffer_of(view);
-  if (may_write) require_distinct_elements(view, "; if it is only read, pass a const view");
+  if (may_write) require_distinct_elements(view, "; a kernel that only reads it takes a const view");
   if (pool != &stream().runtime->device(stream().device).memory) {
     // A raw pointer may be to memory that the user has made reachable, unless it is another backend's.
     const bool is_known =

@@ -129,7 +129,7 @@ DEVICE_TEST("a reduction follows the order of the indices in any layout") {
     auto floats = random_values<float>(extents.product(), round, 1000);
     for (float& value : floats) value = value / 7 - 70;
     Placed placed{stream, placement, floats};
-    CHECK(suri::reduce(stream, placed.view(), 0.F).get() ==
+    CHECK(suri::reduce(stream, placed.view(), 0.F, suri::Options{}.schedule(suri::Schedule::fixed)).get() ==
           suri::reduce(stream, upload(stream, floats), 0.F).get());
   }
 }
@@ -164,7 +164,7 @@ DEVICE_TEST("scans, copy_if and sorts follow the order of the indices in any lay
     Placed out{stream, Placement{random, extents}, std::vector<int>{}};
     std::vector<int> expected(values.size());
 
-    suri::inclusive_scan(stream, in.view(), out.view());
+    suri::inclusive_scan(stream, in.view(), out.view(), suri::Options{}.schedule(suri::Schedule::fixed));
     std::partial_sum(values.begin(), values.end(), expected.begin());
     CHECK(first_difference(out.values(), expected) == -1);
 
@@ -172,7 +172,7 @@ DEVICE_TEST("scans, copy_if and sorts follow the order of the indices in any lay
     CHECK(kept == std::ranges::copy_if(values, expected.begin(), IsOdd{}).out - expected.begin());
     CHECK(first_difference(out.values(), expected) == -1);
 
-    suri::sort_by_key(stream, in.view(), out.view());
+    suri::sort_by_key(stream, in.view(), out.view(), suri::Options{}.schedule(suri::Schedule::dynamic));
     std::vector<std::size_t> order(values.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t i) { return values[i]; });

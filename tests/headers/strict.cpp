@@ -26,6 +26,13 @@
 using suri::Index;
 using suri::View;
 
+/// With a remainder in `reshaped`, this crashed ptxas.
+struct Reshape {
+  SURI_FN void operator()(Index i, View<float, 2> matrix) const {
+    matrix.reshaped({1, matrix.size()})(0, i) = 1;
+  }
+};
+
 struct Greater {
   template <class T>
   SURI_FN bool operator()(const T& a, const T& b) const {
@@ -129,3 +136,12 @@ DLManagedTensor* use_dlpack(suri::StreamRef<> stream, DLManagedTensorVersioned* 
   return suri::to_dlpack<DLManagedTensor>(stream, imported, suri::dlpack_stream(stream));
 }
 #endif
+
+void use_layouts(suri::StreamRef<> stream, View<float, 2> rows,
+                 View<const float, 2, suri::ColumnMajor> columns) {
+  suri::for_each(stream, suri::interior(9), Reshape{}, rows);
+  suri::for_each(stream, suri::count_in(suri::view_as<int>(rows.flat(), 0, 1)), Reshape{}, rows);
+  suri::transform(stream, columns.stepped({1, -1}), rows, IsPositive{},
+                  suri::Options{}.unroll<1>().tile({4, 64U}));
+  suri::reduce(stream, columns, suri::into(rows.slice(0, 0)));
+}

@@ -47,6 +47,31 @@ struct Stamp {
   }
 };
 
+/// The small row-major table must not set the order.
+struct StampCaptured {
+  SURI_FN void operator()(Index i, Index j, View<const int, 2> /*table*/) const {
+    Stamp{}(i, j, cells, clock);
+  }
+
+  View<int, 2, ColumnMajor> cells;
+  View<int> clock;
+};
+
+/// Reverses each row of a matrix, through views that it makes with extents that are not constants.
+struct ReverseRows {
+  SURI_FN void operator()(Index row, View<const int, 2> from, View<int, 2, ColumnMajor> to,
+                          Index step) const {
+    const View<int> all = to.reshaped({to.size()});
+    Index at = row * from.extent(1);
+    for (const int value : from.reshaped({1, from.extent(0), from.extent(1)})
+                               .slice(1, row)
+                               .permuted({1, 0})
+                               .slice<1>(0)
+                               .stepped(step))
+      all[at++] = value;
+  }
+};
+
 struct AppendOnce {
   SURI_FN void operator()(Index i, View<int> visits, View<int> count) const {
     ++visits[i];
@@ -131,6 +156,17 @@ DEVICE_TEST("for_each runs along its view's fastest dimension") {
   // One tile is one thread's.
   suri::for_each(stream, {4, 3}, Stamp{}, cells.view().permuted({1, 0}), clock, suri::Options{}.tile({4, 3}));
   CHECK(std::ranges::is_sorted(download(stream, cells)));
+  suri::for_each(stream, {4, 3}, StampCaptured{cells.view().transposed(), clock},
+                 std::as_const(cells).subview({0, 0}, {2, 2}), suri::Options{}.tile({4, 3}));
+  CHECK(std::ranges::is_sorted(download(stream, cells)));
+}
+
+DEVICE_TEST("a kernel makes views of views") {
+  const Stream stream;
+  const Buffer<int> from = upload(stream, std::vector{1, 2, 3, 4, 5, 6});
+  suri::Buffer<int, 2, ColumnMajor, Api> to{stream, {3, 2}};
+  suri::for_each(stream, 2, ReverseRows{}, from.view().reshaped({2, 3}), to, Index{-1});
+  CHECK(download(stream, to) == std::vector{3, 6, 2, 5, 1, 4});
 }
 
 DEVICE_TEST("for_each refuses bad bounds and tiles, and writes nothing") {

@@ -17,7 +17,8 @@ static_assert(converts<ColumnMajor, Strided> && converts<BackendLayout, Strided>
               converts<ColumnMajor, RowMajor, 1>);
 static_assert(!converts<ColumnMajor, RowMajor> && !converts<Strided, RowMajor, 1>);
 static_assert(!converts<BackendLayout, RowMajor> && !converts<BackendLayout, ColumnMajor>);
-static_assert(!std::ranges::range<View<int, 1, Strided>>);
+static_assert(std::ranges::forward_range<View<int, 1, Strided>> &&
+              !std::ranges::contiguous_range<View<int, 1, Strided>>);
 static_assert(std::is_convertible_v<suri::Buffer<int, 2, ColumnMajor>&, View<const int, 2, Strided>> &&
               std::is_convertible_v<suri::Buffer<int, 2, RowMajor>, suri::Buffer<int, 2>>);
 
@@ -62,6 +63,11 @@ TEST_CASE_METHOD(Offsets, "indices are in the same order in every layout") {
   CHECK(fortran.flat()[321] == 321);
   CHECK(fortran.subview(suri::interior(fortran.extents()))(0, 1, 2) == 321);
   CHECK(fortran.subview(suri::interior(fortran.extents(), 4)).extents() == Extents{2, 2, 0});
+  CHECK(fortran.subview(suri::interior(fortran.extents(), {0, 2, 3})).extents() == Extents{10, 6, 1});
+  CHECK((suri::interior({4, 5U}).end == Extents{3, 4} && suri::interior(9, 2).first == Extents{2}));
+  CHECK(std::ranges::equal(fortran[1][2].stepped(-3), std::vector{621, 321, 21}));
+  CHECK(std::ranges::equal(View<Index, 1, Strided>{data + 7, 2, 0}, std::vector{7, 7}));
+  CHECK(fortran.reshaped(700)[321] == 321);
   CHECK(View<Index, 6>{data, {2, 2, 2, 2, 2, 2}}(1, 0, 1, 1, 0, 0) == 0b101100);
   CHECK(View<Index, 6, ColumnMajor>{data, {2, 2, 2, 2, 2, 2}}(1, 0, 1, 1, 0, 0) == 0b001101);
   CHECK(View<Index, 2, BackendLayout>{data, {10, 10}}(1, 2) == (suri::BackendApi::is_gpu ? 21 : 12));
@@ -143,6 +149,7 @@ TEST_CASE_METHOD(Offsets, "a view that cannot be made names the cause") {
   CHECK_ERROR(invalid_argument, "steps {1, 0}", matrix.stepped({1, 0}));
   CHECK_ERROR(invalid_argument, "no permutation", matrix.permuted({1, 1}));
   CHECK_ERROR(invalid_argument, "reversed in dimension 1", matrix.subview(suri::Bounds{{0, 3}, {2, 2}}));
+  CHECK_ERROR(invalid_argument, "halo {-1, -1}", suri::interior(matrix.extents(), -1));
   CHECK_ERROR(invalid_argument, "sizes differ", matrix.reshaped({5, 5}));
   CHECK_ERROR(invalid_argument, "negative", matrix.reshaped({-4, -6}));
   CHECK_ERROR(invalid_argument, "or a Strided view", matrix.subview({0, 0}, {4, 1}).reshaped({4}));

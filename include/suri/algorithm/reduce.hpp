@@ -21,7 +21,7 @@ auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source,
   };
   if constexpr (can_launch<TApi, decltype(source.call.function), T>() && can_launch<TApi, Op>() &&
                 can_combine<T, Op, typename Source::Value>()) {
-    if constexpr (may_reduce_by_groups<Source, T, O>) {
+    if constexpr (detail::may_reduce_by_groups<Source, T, O>()) {
       const auto totals = detail::group_totals<T>(stream, site, source, op, options);
       totals ? submit(detail::elements_of(Identity{}, totals.view())) : submit(source);
     } else {
@@ -34,7 +34,6 @@ auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source,
 template <class TApi, class Source, class Init, class Op, class O>
 auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& source, const Init& init,
                    const Op& op, const O& options) {
-  static_assert(!is_options<Op>, "suri::Options follow the operator: write suri::plus before them");
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using Result = Reduced<Op, typename Source::Value, Init>;
   using T = Accumulator<Op, typename Source::Value, Result>;
@@ -105,7 +104,8 @@ template <RuntimeApi TApi, detail::Input In, std::copy_constructible Init, std::
           detail::AnyOptions O = detail::NoOptions>
 auto reduce(const StreamBase<TApi>& stream, In&& in, const Init& init, const Op& op = {},
             const O& options = {}, Site site = Site::here()) {
-  return detail::reduce_elements(stream, site, init, op, options, detail::Identity{}, detail::view_of(in));
+  return detail::reduce_elements(stream, site, init, detail::operator_or<Plus>(op),
+                                 detail::options_among(op, options), detail::Identity{}, detail::view_of(in));
 }
 
 /// Reduces `function(element)`.
@@ -149,7 +149,8 @@ template <RuntimeApi TApi, std::copy_constructible Init, std::copy_constructible
           detail::AnyOptions O = detail::NoOptions>
 auto reduce(const StreamBase<TApi>& stream, const Indices<1>& indices, const Init& init, const Op& op = {},
             const O& options = {}) {
-  return suri::transform_reduce(stream, indices, init, op, detail::Identity{}, options);
+  return suri::transform_reduce(stream, indices, init, detail::operator_or<Plus>(op), detail::Identity{},
+                                detail::options_among(op, options));
 }
 
 }  // namespace suri

@@ -221,7 +221,6 @@ void Scan<Exclusive, In, Out, T, Op>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) c
 template <bool Exclusive, class T, class TApi, class In, class Out, class Op>
 void run_scan(const StreamBase<TApi>& stream, Site site, Schedule schedule, const In& in, const Out& out,
               const Slot<T>& init, const Op& op) {
-  static_assert(!is_options<Op>, "suri::Options follow the operator: write suri::plus before them");
   using Job = Scan<Exclusive, typename In::value_type, typename Out::value_type, T, Op>;
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>() &&
                 values_fit<typename In::value_type, typename Out::value_type>()) {
@@ -250,10 +249,12 @@ template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_const
           detail::AnyOptions O = detail::NoOptions>
 void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op& op = {},
                     const O& options = {}, Site site = Site::here()) {
-  using T =
-      detail::Accumulator<Op, detail::ValueOf<In>, detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
-  detail::run_scan<false>(stream, site, options.run.schedule, detail::read_only(detail::view_of(in)),
-                          detail::view_of(out), detail::zeroed_slot<T>(), op);
+  using Combine = detail::OperatorOr<Plus, Op>;
+  using T = detail::Accumulator<Combine, detail::ValueOf<In>,
+                                detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
+  detail::run_scan<false>(stream, site, detail::options_among(op, options).run.schedule,
+                          detail::read_only(detail::view_of(in)), detail::view_of(out),
+                          detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
 }
 
 /// `out[i] = init op in[0] op ... op in[i - 1]`
@@ -262,10 +263,12 @@ template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_const
 void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Init& init, const Op& op = {},
                     const O& options = {}, Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
-  using T = detail::Accumulator<Op, detail::ValueOf<In>,
+  using Combine = detail::OperatorOr<Plus, Op>;
+  using T = detail::Accumulator<Combine, detail::ValueOf<In>,
                                 detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
-  detail::run_scan<true>(stream, site, options.run.schedule, detail::read_only(detail::view_of(in)),
-                         detail::view_of(out), detail::start_as<T, Op>(init), op);
+  detail::run_scan<true>(stream, site, detail::options_among(op, options).run.schedule,
+                         detail::read_only(detail::view_of(in)), detail::view_of(out),
+                         detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));
 }
 
 }  // namespace suri

@@ -204,8 +204,9 @@ void sort(const StreamBase<TApi>& stream, Keys&& keys, const Less& less = {}, co
   detail::check_operands(stream, "sort", site, [] {}, view);
   detail::Packed packed{stream, view, site};
   const auto flat = packed.flat();
-  detail::run_sort(stream, "sort", site, options.run.schedule, flat.data(), static_cast<void*>(nullptr),
-                   flat.size(), less, flat);
+  detail::run_sort(stream, "sort", site, detail::options_among(less, options).run.schedule, flat.data(),
+                   static_cast<void*>(nullptr), flat.size(), detail::operator_or<detail::Ascending>(less),
+                   flat);
   packed.write_back();
 }
 
@@ -227,8 +228,9 @@ void sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, c
   detail::Packed packed_values{stream, value_view, site};
   const auto flat_keys = packed_keys.flat();
   const auto flat_values = packed_values.flat();
-  detail::run_sort(stream, "sort_by_key", site, options.run.schedule, flat_keys.data(), flat_values.data(),
-                   flat_keys.size(), less, flat_keys, flat_values);
+  detail::run_sort(stream, "sort_by_key", site, detail::options_among(less, options).run.schedule,
+                   flat_keys.data(), flat_values.data(), flat_keys.size(),
+                   detail::operator_or<detail::Ascending>(less), flat_keys, flat_values);
   packed_keys.write_back();
   packed_values.write_back();
 }

@@ -214,8 +214,7 @@ template <class TApi, class O, class Out, class F, class... Inputs>
 void submit_transform(Submission<TApi>& submission, const O& options, const Out& out, const F& function,
                       const Inputs&... inputs) {
   constexpr int layouts = (layouts_of<typename Out::Layout> | ... | layouts_of<typename Inputs::Layout>);
-  constexpr bool are_rows =
-      layouts != both_seen || (std::ranges::range<Out> && ... && std::ranges::range<Inputs>);
+  constexpr bool are_rows = layouts != both_seen || (ContiguousRange<Out> && ... && ContiguousRange<Inputs>);
   if constexpr (Same<O, NoOptions> && are_rows) {
     detail::submit_rows(submission, detail::as_rows(out), function, detail::as_rows(inputs)...);
   } else {

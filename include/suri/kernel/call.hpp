@@ -55,7 +55,7 @@ constexpr bool takes_indices() {
   constexpr bool takes = detail::is_callable_at<F, Args...>(Dimensions<Rank>{});
   static_assert(takes,
                 "the function must take one Index for each dimension and then the arguments, with buffers as "
-                "views, and must not be mutable");
+                "views of the same layout or Strided, and must not be mutable");
   return takes;
 }
 

@@ -32,30 +32,31 @@ template <class TApi, int Rank, class O, class Call, class... Operands>
 void submit_for_each(Submission<TApi>& submission, const Bounds<Rank>& bounds,
                      [[maybe_unused]] const O& options, const Call& call, const Operands&... operands) {
   using enum NestOrder;
-  constexpr int layouts = detail::known_layouts<Rank, Call, typename O::Order>();
-  constexpr NestOrder known_order = layouts == columns_seen ? reversed : forward;
-  constexpr bool is_known = layouts == rows_seen || layouts == columns_seen;
-  if constexpr (is_known && Same<O, NoOptions>) {
-    detail::submit_nest<known_order, LoopCode<O, false, false>>(submission, bounds, nullptr, call,
-                                                                operands...);
+  constexpr KnownLayouts known = detail::known_layouts<Rank, Call, typename O::Order>();
+  constexpr bool is_mixed = known.seen == both_seen;
+  constexpr NestOrder usual = known.seen == columns_seen ? reversed : forward;
+  constexpr bool is_settled = !is_mixed && !known.may_hide_views;
+  if constexpr (is_settled && Same<O, NoOptions>) {
+    detail::submit_nest<usual, LoopCode<O, false, false>>(submission, bounds, nullptr, call, operands...);
   } else {
     using Full = LoopCode<O, true, false>;
-    // Views that are captured, or lie in a struct, are found only at run time.
-    using Other = LoopCode<O, true, layouts == none_seen>;
+    using Other = LoopCode<O, true, !is_mixed>;
     LoopPlan plan = detail::plan_loop(Rank, options.run);
-    if constexpr (is_known) {
-      detail::submit_nest<known_order, Full>(submission, bounds, &plan, call, operands...);
+    if constexpr (is_settled) {
+      detail::submit_nest<usual, Full>(submission, bounds, &plan, call, operands...);
     } else {
       detail::follow_views(plan, Rank, call.parts().list);
       [[maybe_unused]] const int fastest = plan.dimensions[Rank - 1];
-      if constexpr (!TApi::is_gpu || layouts == none_seen) {
-        if (fastest == Rank - 1)
-          return detail::submit_nest<forward, Full>(submission, bounds, &plan, call, operands...);
+      if constexpr (!TApi::is_gpu || !is_mixed) {
+        if (fastest == (usual == forward ? Rank - 1 : 0))
+          return detail::submit_nest<usual, Full>(submission, bounds, &plan, call, operands...);
       }
+      // A permuted nest is nearly as fast on a GPU, but a CPU cannot vectorise it.
       if constexpr (TApi::is_gpu) {
         detail::submit_nest<permuted, Other>(submission, bounds, &plan, call, operands...);
-      } else if (fastest == 0) {
-        detail::submit_nest<reversed, Other>(submission, bounds, &plan, call, operands...);
+      } else if (fastest == 0 || fastest == Rank - 1) {
+        detail::submit_nest<(usual == forward ? reversed : forward), Other>(submission, bounds, &plan, call,
+                                                                            operands...);
       } else if constexpr (Rank > 2) {
         detail::submit_nest<permuted, LoopCode<O, true, true>>(submission, bounds, &plan, call, operands...);
       }
@@ -70,8 +71,8 @@ void submit_loop(Submission<TApi>& submission, const Domain<Rank>& domain, const
 }
 
 template <class TApi, class Count, class O, class Call>
-void submit_loop(Submission<TApi>& submission, const CountIn<Count>& domain, const O& /*options*/,
-                 Call& call) {
+void submit_loop(Submission<TApi>& submission, const CountIn<Count>& domain, const O& options, Call& call) {
+  detail::plan_loop(1, options.run);  // For its check of the tile.
   if (domain.most == 0) return;
   submission.submit(CountedForEach<Count, Call, LoopCode<O, false, false>::threads>{domain, call},
                     domain.count, call.launched_parts().list);

@@ -96,6 +96,29 @@ inline constexpr bool is_options<Options<Threads, Unroll, Order>> = true;
 template <class T>
 concept AnyOptions = is_options<T>;
 
+/// Where an algorithm's operator may be left out, the options may stand in its place. These two sort that
+/// out.
+template <class Default, class Op>
+decltype(auto) operator_or([[maybe_unused]] const Op& op) {
+  if constexpr (is_options<Op>) {
+    return Default{};
+  } else {
+    return (op);
+  }
+}
+
+template <class Op, class O>
+const auto& options_among([[maybe_unused]] const Op& op, [[maybe_unused]] const O& options) {
+  if constexpr (is_options<Op>) {
+    return op;
+  } else {
+    return options;
+  }
+}
+
+template <class Default, class Op>
+using OperatorOr = std::conditional_t<is_options<Op>, Default, Op>;
+
 template <int Position, class First, class... Rest>
 auto& argument_at([[maybe_unused]] First& first, [[maybe_unused]] Rest&... rest) {
   if constexpr (Position == 0) {

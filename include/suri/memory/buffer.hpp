@@ -56,7 +56,13 @@ concept LayoutOrApi = ViewLayout<T> || RuntimeApi<T>;
 template <class First>
 using OtherDefault = std::conditional_t<ViewLayout<First>, DefaultApi, RowMajor>;
 template <class First, class Second>
-using LayoutAmong = std::conditional_t<ViewLayout<First>, First, Second>;
+struct LayoutOf {
+  static_assert(ViewLayout<First> != ViewLayout<Second>, "a buffer has one layout and one traits struct");
+  using Type =
+      std::conditional_t<ViewLayout<First>, First, std::conditional_t<ViewLayout<Second>, Second, RowMajor>>;
+};
+template <class First, class Second>
+using LayoutAmong = typename LayoutOf<First, Second>::Type;
 template <class First, class Second>
 using ApiAmong = std::conditional_t<ViewLayout<First>, Second, First>;
 

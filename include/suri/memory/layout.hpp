@@ -82,14 +82,12 @@ SURI_FN constexpr Extents<Rank> dense_strides(const Extents<Rank>& extents) noex
 /// does not matter.
 SURI_FN constexpr bool strides_nest(const Index* extents, const Index* strides, int rank,
                                     bool first_is_fastest) {
-  Index inner_extent = 1;
-  Index inner_stride = 1;
+  Index least = 1;
   for (int k = 0; k < rank; ++k) {
     const int d = detail::from_fastest(k, rank, first_is_fastest);
     if (extents[d] == 1) continue;
-    if (k == 0 ? strides[d] != 1 : strides[d] / inner_extent < inner_stride) return false;
-    inner_extent = extents[d];
-    inner_stride = strides[d];
+    if (k == 0 ? strides[d] != 1 : strides[d] < least) return false;
+    least = strides[d] * extents[d];
   }
   return true;
 }
@@ -99,22 +97,29 @@ SURI_FN constexpr bool strides_nest(const Index* extents, const Index* strides, 
 template <class Layout, int Rank, int NewRank>
 SURI_FN constexpr bool find_strides(const Extents<Rank>& extents, const Extents<Rank>& strides,
                                     const Extents<NewRank>& new_extents, Extents<NewRank>& new_strides) {
-  // Evenly spaced elements that no new dimension has taken yet.
-  Index count = 1;
+  // A dimension spans the element numbers from the product of the faster extents on. This needs no division:
+  // a 64-bit remainder before a trap crashes ptxas.
+  Index start = 1;
   Index step = 1;
-  int taken = 0;
+  SURI_UNROLL
   for (int k = 0; k < NewRank; ++k) {
     const int d = detail::from_fastest(k, NewRank, is_column_major<Layout>);
-    while (count % new_extents[d] != 0) {
-      const int old = detail::from_fastest(taken++, Rank, is_column_major<Layout>);
+    const Index end = start * new_extents[d];
+    Index old_start = 1;
+    Index even_stride = 0;
+    SURI_UNROLL
+    for (int j = 0; j < Rank; ++j) {
+      const int old = detail::from_fastest(j, Rank, is_column_major<Layout>);
       if (extents[old] == 1) continue;
-      if (count > 1 && strides[old] != step * count) return false;
-      if (count == 1) step = strides[old];
-      count *= extents[old];
+      if (old_start == start) step = strides[old];
+      // An old dimension that starts within the new one must go on with the same spacing.
+      if (start < old_start && old_start < end && strides[old] != even_stride) return false;
+      even_stride = strides[old] * extents[old];
+      old_start *= extents[old];
     }
     new_strides[d] = step;
     step *= new_extents[d];
-    count /= new_extents[d];
+    start = end;
   }
   return true;
 }

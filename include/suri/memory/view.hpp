@@ -7,6 +7,7 @@
 #include <suri/gpu/trap.hpp>
 #include <suri/memory/access_checks.hpp>
 #include <suri/memory/layout.hpp>
+#include <suri/memory/strided_iterator.hpp>
 #include <utility>
 
 namespace suri {
@@ -47,7 +48,6 @@ template <class T, int Rank = 1, ViewLayout TLayout = RowMajor>
 class View {
   static_assert(Rank <= detail::max_view_rank, "views and buffers have a rank from 1 to 6");
   static constexpr int unit_dimension = detail::unit_dimension<TLayout, Rank>;
-  static constexpr bool is_range = Rank == 1 && unit_dimension == 0;
 
  public:
   using Element = T;
@@ -216,6 +216,8 @@ class View {
     return reshaped(detail::to_extents(sizes));
   }
 
+  [[nodiscard]] SURI_FN auto reshaped(detail::Integer auto size) const { return reshaped(Extents<1>{size}); }
+
   /// The same elements in one dimension, as they lie in memory. They must be contiguous.
   [[nodiscard]] SURI_FN View<T> flat() const {
     require_fixed_order();
@@ -227,15 +229,15 @@ class View {
     return {handle_, data_, size()};
   }
 
-  [[nodiscard]] SURI_FN T* begin() const noexcept
-    requires(is_range)
+  [[nodiscard]] SURI_FN auto begin() const noexcept
+    requires(Rank == 1)
   {
-    return data_;
+    return iterator_at(0);
   }
-  [[nodiscard]] SURI_FN T* end() const noexcept
-    requires(is_range)
+  [[nodiscard]] SURI_FN auto end() const noexcept
+    requires(Rank == 1)
   {
-    return data_ + extents_[0];
+    return iterator_at(extents_[0]);
   }
 
  private:
@@ -254,6 +256,14 @@ class View {
 
   SURI_FN View(detail::ViewHeader header, T* data, Extents<Rank> extents) noexcept
       : View{header, data, extents, detail::dense_strides<Layout>(extents)} {}
+
+  [[nodiscard]] SURI_FN auto iterator_at(Index i) const noexcept {
+    if constexpr (unit_dimension == 0) {
+      return data_ + i;
+    } else {
+      return detail::StridedIterator<T>{data_, strides_[0], i};
+    }
+  }
 
   /// A view made from these in a kernel stays as fast, since the compiler sees the constant.
   [[nodiscard]] SURI_FN SURI_INLINE Extents<Rank> known_strides() const noexcept {

@@ -71,7 +71,7 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
         values[Slots - 1] = head;
       }
       SURI_UNROLL
-      for (int k = 0; k < Slots / 2; ++k)
+      for (Index k = 0; k < Slots / 2; ++k)
         values[k].value = static_cast<T>(Side::call(op, values[2 * k].value, values[2 * k + 1].value));
       return fold_rotated<Slots / 2>(values, shift / 2);
     }
@@ -99,9 +99,10 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
 /// Whether the source's types allow another order than that of its indices. The totals of a wide type would
 /// not fit the registers.
 template <class Source, class T, class O>
-inline constexpr bool may_reduce_by_groups =
-    Source::rank > 1 && sizeof(T) <= 16 &&
-    (detail::known_layouts<Source::rank, decltype(Source::call), typename O::Order>() & columns_seen) != 0;
+constexpr bool may_reduce_by_groups() {
+  const KnownLayouts known = detail::known_layouts<Source::rank, decltype(Source::call), typename O::Order>();
+  return sizeof(T) <= 16 && ((known.seen & columns_seen) != 0 || known.may_hide_views);
+}
 
 /// Enqueues the first pass and returns its totals, or returns nothing if the order of the indices suits the
 /// memory.

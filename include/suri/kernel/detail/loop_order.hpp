@@ -105,21 +105,31 @@ template <int LeastRank, class T, int Rank, class Layout>
 inline constexpr int layouts_from_rank<LeastRank, View<T, Rank, Layout>> =
     Rank >= LeastRank ? layouts_of<Layout> : int{none_seen};
 
+struct KnownLayouts {
+  int seen;
+  /// Views that are captured, or lie in a struct, are found only at run time.
+  bool may_hide_views = false;
+};
+
+template <class T>
+inline constexpr bool may_hide_view = !is_view<T> && sizeof(T) >= sizeof(View<char, 2>);
+
 /// Views with fewer dimensions than the loop count only if there are no others.
 template <int Rank, class F, class Positions, class... Args>
-constexpr int layouts_among(const CallOf<F, Positions, Args...>* /*call*/) {
+constexpr KnownLayouts layouts_among(const CallOf<F, Positions, Args...>* /*call*/) {
   const int large = (int{none_seen} | ... | layouts_from_rank<Rank, Args>);
-  return Rank == 1            ? int{rows_seen}
-         : large != none_seen ? large
-                              : (int{none_seen} | ... | layouts_from_rank<2, Args>);
+  return {large != none_seen ? large : (int{none_seen} | ... | layouts_from_rank<2, Args>),
+          (may_hide_view<F> || ... || may_hide_view<Args>)};
 }
 
-template <int Rank, class Call, class Order = void>
-constexpr int known_layouts() {
-  if constexpr (Rank == 1 || std::is_void_v<Order>) {
+template <int Rank, class Call, class Order>
+constexpr KnownLayouts known_layouts() {
+  if constexpr (Rank == 1) {
+    return {rows_seen};
+  } else if constexpr (std::is_void_v<Order>) {
     return detail::layouts_among<Rank>(static_cast<const Call*>(nullptr));
   } else {
-    return layouts_of<Order>;
+    return {layouts_of<Order>};
   }
 }
 
