@@ -63,12 +63,7 @@ function(suri_unite name list)
   endforeach()
   if(SURI_TEST_UNITY AND includes MATCHES "\n.")
     set(unit "${CMAKE_CURRENT_BINARY_DIR}/Unity/${name}.cpp")
-    file(CONFIGURE OUTPUT "${unit}" @ONLY CONTENT [[
-// GCC takes the included files for headers, which should have no unnamed namespaces.
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wsubobject-linkage"
-#endif
-@includes@]])
+    file(CONFIGURE OUTPUT "${unit}" CONTENT "@includes@" @ONLY)
     set(${list} "${unit}" ${alone} PARENT_SCOPE)
   endif()
 endfunction()

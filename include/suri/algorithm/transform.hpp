@@ -240,7 +240,9 @@ void run_transform(const StreamBase<TApi>& stream, Site site, const O& options, 
   static_assert(have_one_rank, "the inputs and the output must have one rank: flat() gives rank 1");
   if constexpr (gives && have_one_rank && can_launch<TApi, F>()) {
     Submission submission{stream, "transform", site, options.run.schedule};
-    (detail::require_same_shape(Access::handle(inputs), Access::handle(out)), ...);
+    const ViewHeader& first = Access::handle(detail::argument_at<0>(inputs...));
+    (detail::require_same_shape(first, Access::handle(inputs)), ...);
+    detail::require_same_shape(first, Access::handle(out));
     (detail::require_apart(Access::handle(inputs), Access::handle(out), true), ...);
     if (!out.empty())
       detail::submit_transform(submission, options, out, function, detail::read_only(inputs)...);

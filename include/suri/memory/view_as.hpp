@@ -65,9 +65,7 @@ template <DeviceCopyable T, ViewLayout Layout = RowMajor, detail::HasView Source
 template <DeviceCopyable T, ViewLayout Layout = RowMajor, detail::HasView Source, std::size_t Rank>
 [[nodiscard]] SURI_FN auto view_as(Source&& source, Index byte_offset,
                                    const detail::AnyInteger (&sizes)[Rank]) {
-  Extents<static_cast<int>(Rank)> extents;
-  for (int d = 0; d < static_cast<int>(Rank); ++d) extents[d] = sizes[d].value;
-  return suri::view_as<T, Layout>(source, byte_offset, extents);
+  return suri::view_as<T, Layout>(source, byte_offset, detail::to_extents(sizes));
 }
 
 /// All of the source, which must be a whole number of elements.

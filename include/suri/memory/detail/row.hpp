@@ -128,11 +128,17 @@ class PackedRow {
 
 }  // namespace detail
 
+// GCC warns if the schema is in an unnamed namespace of an included file, as in a unity build.
+#pragma GCC diagnostic push
+#if !BOOST_COMP_CLANG
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
 /// References to the elements of one row, under the columns' names. It converts to the row's values, and
 /// assigning to it stores them.
 template <template <class> class Schema, bool IsConst = false>
 class RowRef : public Schema<detail::AsRowReferences<IsConst>> {
-  // Any suri_other name here would hide a column.
+  // Any other name here would hide a column.
  public:
   template <class Source>
   SURI_FN SURI_INLINE RowRef(detail::Access /*key*/, const Source& suri_source, Index suri_row)
@@ -162,5 +168,7 @@ class RowRef : public Schema<detail::AsRowReferences<IsConst>> {
   }
   // NOLINTEND(cert-oop54-cpp, bugprone-unhandled-self-assignment)
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace suri
