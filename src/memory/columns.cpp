@@ -1,6 +1,9 @@
+#include <optional>
+#include <suri/detail/operation.hpp>
 #include <suri/memory/detail/columns_plan.hpp>
 
 #include "memory/resize.hpp"
+#include "runtime/runtime.hpp"
 #include "runtime/untyped_view.hpp"
 
 namespace suri::detail {
@@ -8,6 +11,11 @@ namespace {
 
 std::span<const ColumnGroup> groups_of(const UntypedColumns& columns) noexcept {
   return {columns.groups, static_cast<std::size_t>(columns.totals.group_count)};
+}
+
+Index columns_bytes(const ColumnsTotals& totals, Index capacity) {
+  if (!totals.can_hold(capacity)) fail_row_count(totals, capacity);
+  return totals.bytes_for(capacity);
 }
 
 /// Columns in some memory.
@@ -41,6 +49,32 @@ void require_memory(const UntypedColumns& columns) {
     fail(ErrorKind::invalid_state, "the view of columns refers to no memory");
 }
 
+/// A call is several copies or fills. A checker sees them as one first, so that a call which it refuses
+/// writes nothing.
+class HazardCheck {
+ public:
+  explicit HazardCheck(const CurrentCall& call) {
+    if (require(call.stream).own_observer != nullptr) operation_.emplace(call.stream, call.name, call.site);
+  }
+
+  void add(const Placed& columns, const Box& box, bool writes) {
+    if (operation_ && box.bytes() > 0)
+      operation_->transfers(view_of_part(columns.header, box, writes).header);
+  }
+  void add(const Placed& columns, std::span<const ColumnGroup> groups, Index first, Index count,
+           bool writes) {
+    for (const ColumnGroup& group : groups) add(columns, columns.rows(group, first, count), writes);
+  }
+
+  void finish() {
+    if (operation_) operation_->begin();
+    operation_.reset();
+  }
+
+ private:
+  std::optional<Operation> operation_;
+};
+
 void copy_groups(const CurrentCall& call, std::span<const ColumnGroup> groups, const Placed& from,
                  Index from_row, const Placed& to, Index to_row, Index count) {
   for (const ColumnGroup& group : groups)
@@ -50,12 +84,21 @@ void copy_groups(const CurrentCall& call, std::span<const ColumnGroup> groups, c
 /// The scalars, and the first rows.
 void copy_contents(const CurrentCall& call, const UntypedColumns& columns, const Placed& to, Index rows) {
   const Placed from{columns};
+  HazardCheck check{call};
+  check.add(from, from.scalars(), false);
+  check.add(from, groups_of(columns), 0, rows, false);
+  check.add(to, to.scalars(), true);
+  check.add(to, groups_of(columns), 0, rows, true);
+  check.finish();
   copy_part(call, from.header, from.scalars(), to.header, to.scalars());
   copy_groups(call, groups_of(columns), from, 0, to, 0, rows);
 }
 
 void fill_groups(const CurrentCall& call, std::span<const ColumnGroup> groups, const Placed& to, Index first,
                  Index count, const std::byte* packed_row) {
+  HazardCheck check{call};
+  check.add(to, groups, first, count, true);
+  check.finish();
   for (const ColumnGroup& group : groups) {
     const Index bytes = group.element_bytes;
     const std::byte* values = packed_row + group.start.per_row;
@@ -108,15 +151,20 @@ void check_host_access_to(const ViewHeader& owner, const Box& box) {
 
 }  // namespace
 
-Index columns_bytes(const ColumnsTotals& totals, Index capacity) {
-  if (capacity < 0)
-    fail(ErrorKind::invalid_argument, "the row count %ld is negative, or past 2^63", capacity);
-  const Index most = (INT64_MAX - totals.end.fixed) / std::max<Index>(totals.end.per_row, 1);
-  if (capacity > most - totals.pitch_granule) {
-    fail(ErrorKind::invalid_argument, "%ld rows, at %ld bytes a row, overflow a 64-bit size", capacity,
-         totals.end.per_row);
-  }
-  return totals.end.at(round_up(capacity, totals.pitch_granule));
+void fail_row_count(const ColumnsTotals& totals, Index rows) {
+  if (rows < 0) fail(ErrorKind::invalid_argument, "the row count %ld is negative, or past 2^63", rows);
+  fail(ErrorKind::invalid_argument, "%ld rows, at %ld bytes a row, overflow a 64-bit size", rows,
+       totals.end.per_row);
+}
+
+void fail_columns_memory(Index bytes, Index needed, Index rows, Index capacity) {
+  if (bytes == needed)
+    fail(ErrorKind::invalid_argument, "%ld rows are not within a capacity of %ld", rows, capacity);
+  fail(ErrorKind::invalid_argument,
+       "columns with a capacity of %ld rows take %ld bytes, but the memory has %ld; give bytes_for(rows) of "
+       "it, or the capacity "
+       "of the columns that it came from",
+       capacity, needed, bytes);
 }
 
 void copy_columns(const StreamHandle& stream, const UntypedColumns& from, const UntypedColumns& to,
@@ -144,6 +192,10 @@ void copy_rows(const StreamHandle& stream, const UntypedColumns& from, Index fro
   };
   require_within(from, from_row, "source");
   require_within(to, to_row, "destination");
+  HazardCheck check{call};
+  check.add(Placed{from}, groups_of(from), from_row, count, false);
+  check.add(Placed{to}, groups_of(to), to_row, count, true);
+  check.finish();
   copy_groups(call, groups_of(from), Placed{from}, from_row, Placed{to}, to_row, count);
 }
 

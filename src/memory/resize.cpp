@@ -6,18 +6,6 @@
 namespace suri::detail {
 namespace {
 
-ViewCopy view_of_part(const ViewHeader& owner, const Box& box, bool writes) noexcept {
-  ViewCopy view{owner, box.data, {}};
-  view.header.element_bytes = static_cast<std::uint32_t>(box.element_bytes);
-  view.header.rank = box.rank;
-  view.header.writes = writes ? 1 : 0;
-  for (int d = 0; d < box.rank; ++d) {
-    view.extents_and_strides[d] = box.extents[d];
-    view.extents_and_strides[box.rank + d] = box.strides[d] / box.element_bytes;
-  }
-  return view;
-}
-
 /// The elements of a buffer with those extents.
 Box dense_box(const UntypedBuffer& buffer, void* data, const Index* extents) noexcept {
   Box box{static_cast<std::byte*>(data), buffer.view.element_bytes, buffer.view.rank};
@@ -93,7 +81,7 @@ void Resizing::refuse_in_capture() const {
     fail(ErrorKind::invalid_state,
          "a capture cannot move elements to other memory, since each launch would bring back their old "
          "values; "
-         "resize or reserve before it");
+         "resize before it, or reserve if only the slowest dimension changes");
   }
 }
 
@@ -108,6 +96,18 @@ Storage Resizing::commit() noexcept {
   if (Allocation* next = storage_.memory.header.allocation; next != old_)
     drop_memory(std::exchange(old_, next));
   return storage_;
+}
+
+ViewCopy view_of_part(const ViewHeader& owner, const Box& box, bool writes) noexcept {
+  ViewCopy view{owner, box.data, {}};
+  view.header.element_bytes = static_cast<std::uint32_t>(box.element_bytes);
+  view.header.rank = box.rank;
+  view.header.writes = writes ? 1 : 0;
+  for (int d = 0; d < box.rank; ++d) {
+    view.extents_and_strides[d] = box.extents[d];
+    view.extents_and_strides[box.rank + d] = box.strides[d] / box.element_bytes;
+  }
+  return view;
 }
 
 void copy_part(const CurrentCall& call, const ViewHeader& from, const Box& source, const ViewHeader& to,

@@ -46,6 +46,9 @@ class Resizing {
   Storage storage_;
 };
 
+/// A view of a box that lies in the buffer which the header names.
+ViewCopy view_of_part(const ViewHeader& owner, const Box& box, bool writes) noexcept;
+
 /// Copy and fill boxes that lie in the buffers which the headers name.
 void copy_part(const CurrentCall& call, const ViewHeader& from, const Box& source, const ViewHeader& to,
                const Box& target);

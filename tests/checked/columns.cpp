@@ -46,6 +46,18 @@ DEVICE_TEST("streams may share columns by column and by row, but not their eleme
 #endif
 }
 
+DEVICE_TEST("a fill of columns that is refused writes none of them") {
+  const checked::Stream first;
+  const checked::Stream second;
+  HostPairs host{1};
+  host[0].key = 1;
+  suri::fill(second, host.columns().value, 2);
+  CHECK_ERROR(hazard, "two streams", suri::fill(first, host, {.count = {}, .key = 8, .value = 9}));
+  first.synchronize();
+  second.synchronize();
+  CHECK(host[0].key == 1);
+}
+
 DEVICE_TEST("typed views collide by their bytes, also in a buffer's spare capacity") {
   const checked::Stream first;
   const checked::Stream second;

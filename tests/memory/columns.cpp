@@ -42,6 +42,19 @@ using HitsView = suri::ColumnsView<Hits>;
 using DeviceHits = suri::Columns<Hits, Api>;
 using HostHits = suri::HostColumns<Hits, Api>;
 
+template <class M, class T>
+struct Numbers {
+  suri::Column<M, T> value;
+};
+template <class M>
+using Floats = Numbers<M, float>;
+
+struct SumOfBytes {
+  SURI_FN void operator()(Index i, View<std::byte> bytes, Index capacity, View<float> sums) const {
+    sums[i] = HitsView{bytes, sums.size(), capacity}[i].sum();
+  }
+};
+
 static_assert(sizeof(suri::ColumnsView<Wide>) == sizeof(HitsView) && sizeof(HitsView) <= 80);
 static_assert(std::is_same_v<decltype(std::declval<const HostHits&>()[0].x), const float&>);
 static_assert(std::is_same_v<decltype(std::declval<const DeviceHits&>().columns().x), View<const float>>);
@@ -282,8 +295,31 @@ DEVICE_TEST("columns can lie in other memory") {
   const HitsView on_host{suri::view_as<std::byte>(View{ordinary}), 10};
   suri::copy(stream, second, on_host);
   CHECK((static_cast<Hit>(on_host[9]) == hit_of(9) && on_host.scalars().starts[1] == 5));
-  CHECK_ERROR(invalid_argument, "not within", HitsView{arena.subview(0, bytes - 1), 10});
+  CHECK_ERROR(invalid_argument, "bytes_for(rows)", HitsView{arena.subview(0, bytes - 1), 10});
+  CHECK_ERROR(invalid_argument, "11 rows are not within", HitsView{arena.subview(0, bytes), 11, 10});
   CHECK_ERROR(invalid_argument, "not aligned to 8", HitsView{arena.subview(4, bytes), 10});
+}
+
+DEVICE_TEST("the bytes of columns with spare capacity are read only with that capacity") {
+  const Stream stream;
+  DeviceHits hits = make_hits(stream, 1000);
+  hits.resize(stream, 10);
+  CHECK_ERROR(invalid_argument, "the capacity of the columns", HitsView{hits.bytes(), 10});
+  Buffer<float> sums{stream, 10};
+  suri::for_each(stream, 10, SumOfBytes{}, hits.bytes(), hits.capacity(), sums);
+  CHECK(download(stream, sums)[9] == hit_of(9).sum());
+}
+
+DEVICE_TEST("rows swap by their values, also those of an alias template") {
+  static_assert(!std::is_move_assignable_v<suri::RowRef<Hits>>, "or std::swap would lose a row");
+  const Stream stream;
+  suri::HostColumns<Floats, Api> rows{2};
+  suri::fill(stream, rows, {.value = 1});
+  stream.synchronize();
+  rows[1].value = 2;
+  using std::swap;
+  swap(rows[0], rows[1]);
+  CHECK((rows[0].value == 2 && rows[1].value == 1));
 }
 
 DEVICE_TEST("misuse of columns is an error that changes nothing") {

@@ -273,6 +273,30 @@ DEVICE_TEST("many dropped tensors wait for a declared use on another stream", "[
   CHECK(producer.deleted == producer.lent);
 }
 
+DEVICE_TEST("a drain waits for a deleter that another thread is in") {
+  const Stream stream;
+  Producer producer;
+  ManagedTensor* lent = producer.lend({1, 1});
+  static std::atomic<bool> has_begun;
+  static void (*deleter)(ManagedTensor*);
+  has_begun = false;
+  deleter = std::exchange(lent->deleter, [](ManagedTensor* self) {
+    has_begun = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
+    deleter(self);
+  });
+  bool was_deleted = false;
+  std::thread other{[&] {
+    while (!has_begun) std::this_thread::yield();
+    suri::drain_dlpack_imports();
+    was_deleted = producer.deleted == 1;
+  }};
+  static_cast<void>(take(stream, lent));
+  stream.synchronize();
+  other.join();
+  CHECK(was_deleted);
+}
+
 DEVICE_TEST("a graph and an export each keep an imported tensor") {
   const Stream stream;
   Producer producer;

@@ -48,7 +48,7 @@ class BasicColumns : detail::OwnsColumns {
   /// The number of rows.
   [[nodiscard]] Index size() const noexcept { return view_.size(); }
   [[nodiscard]] bool empty() const noexcept { return view_.empty(); }
-  [[nodiscard]] Index capacity() const noexcept { return untyped().capacity; }
+  [[nodiscard]] Index capacity() const noexcept { return view_.capacity(); }
   /// False after a move, or with no_init. Columns of no rows are true, and have their scalars.
   explicit operator bool() const noexcept { return view_.kind() != MemoryKind::unknown; }
 
@@ -158,7 +158,7 @@ constexpr void require_copyable_columns() {
 
 template <template <class> class Schema, bool IsConst>
 void fill_rows(const StreamHandle& stream, const ColumnsView<Schema, IsConst>& to,
-               const Schema<AsValues>& row, Site site) {
+               const std::type_identity_t<Schema<AsValues>>& row, Site site) {
   detail::fill_rows(stream, ColumnsAccess::untyped(to), PackedRow<Schema>{row}.bytes, site);
 }
 

@@ -25,12 +25,18 @@ class ColumnsView {
 
   SURI_FN ColumnsView() noexcept {}  // NOLINT(*-equals-default)
 
-  /// Lays out columns at the start of other memory, which must have `bytes_for(rows)` bytes.
-  ColumnsView(const Bytes& memory, Index rows)
-      : bytes_{suri::view_as<Byte>(memory, 0, bytes_for(rows))}, rows_{rows}, capacity_{rows} {
-    if (reinterpret_cast<std::uintptr_t>(memory.data()) % Fields::plan.alignment != 0)
-      detail::fail_view_as_alignment(memory.data(), 0, Fields::plan.alignment);
+  /// Lays out columns in other memory. That must have exactly `bytes_for(capacity)` bytes, since the bytes of
+  /// columns with another capacity are laid out otherwise.
+  SURI_FN ColumnsView(const Bytes& memory, Index rows, Index capacity)
+      : bytes_{suri::view_as<Byte>(memory)}, rows_{rows}, capacity_{capacity} {
+    constexpr auto alignment = static_cast<std::size_t>(Fields::plan.alignment);
+    const Index needed = bytes_for(capacity);
+    if (rows < 0 || rows > capacity || memory.size() != needed)
+      SURI_THROW_OR_TRAP(detail::fail_columns_memory(memory.size(), needed, rows, capacity));
+    if (reinterpret_cast<std::uintptr_t>(memory.data()) % alignment != 0)
+      SURI_THROW_OR_TRAP(detail::fail_view_as_alignment(memory.data(), 0, alignment));
   }
+  SURI_FN ColumnsView(const Bytes& memory, Index rows) : ColumnsView{memory, rows, rows} {}
 
   template <bool OtherIsConst>
     requires(IsConst && !OtherIsConst)
@@ -41,10 +47,15 @@ class ColumnsView {
         restricted_{other.restricted_} {}
 
   /// A multiple of 128.
-  [[nodiscard]] static Index bytes_for(Index rows) { return detail::columns_bytes(Fields::plan, rows); }
+  [[nodiscard]] SURI_FN static Index bytes_for(Index rows) {
+    constexpr detail::ColumnsTotals totals = Fields::plan;
+    if (!totals.can_hold(rows)) SURI_THROW_OR_TRAP(detail::fail_row_count(totals, rows));
+    return totals.bytes_for(rows);
+  }
 
   /// The number of rows.
   [[nodiscard]] SURI_FN Index size() const noexcept { return rows_; }
+  [[nodiscard]] SURI_FN Index capacity() const noexcept { return capacity_; }
   [[nodiscard]] SURI_FN bool empty() const noexcept { return rows_ == 0; }
   [[nodiscard]] SURI_FN MemoryKind kind() const noexcept { return bytes_.kind(); }
   [[nodiscard]] SURI_FN ColumnsView view() const noexcept { return *this; }
@@ -96,9 +107,9 @@ class ColumnsView {
   friend detail::ArgumentPointers<ColumnsView>;
 
   ColumnsView(const detail::Storage& storage, Index rows) noexcept
-      : bytes_{detail::Access::make<View<Byte>>(
-            storage.memory.header, static_cast<Byte*>(storage.memory.data),
-            Extents<1>{Fields::plan.end.at(detail::round_up(storage.capacity, Fields::plan.pitch_granule))})},
+      : bytes_{detail::Access::make<View<Byte>>(storage.memory.header,
+                                                static_cast<Byte*>(storage.memory.data),
+                                                Extents<1>{Fields::plan.bytes_for(storage.capacity)})},
         rows_{rows},
         capacity_{storage.capacity} {}
 

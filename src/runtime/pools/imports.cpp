@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <deque>
+#include <thread>
 
 #include "runtime/runtime.hpp"
 
@@ -41,6 +42,8 @@ ImportTable& import_table() {
   static ImportTable& never_destroyed = *new ImportTable;
   return never_destroyed;
 }
+
+thread_local bool is_in_deleter = false;
 
 /// An observer may be on one of suri's threads, and a deleter's free would invalidate a capture.
 bool may_call_deleters(Runtime& caller) noexcept {
@@ -143,9 +146,11 @@ void Imports::sweep(Runtime& caller) noexcept {
     }
     const ForeignDeleter deleter = record->deleter;
     record->next_cached = std::exchange(table.first_spare, record);
-    --retired_;
     lock.unlock();
+    const bool was_in_deleter = std::exchange(is_in_deleter, true);
     deleter.function(deleter.argument);
+    is_in_deleter = was_in_deleter;
+    --retired_;
   }
 }
 
@@ -154,7 +159,13 @@ void Imports::drain() {
   ImportTable& table = import_table();
   while (!is_exiting) {
     std::unique_lock lock{table.lock};
-    if (table.retired.empty()) return;
+    if (table.retired.empty()) {
+      // Another thread may be polling a record, or in its deleter. Two deleters must not wait for each other.
+      if (retired_ == 0 || is_in_deleter) return;
+      lock.unlock();
+      std::this_thread::yield();
+      continue;
+    }
     const Point point = table.retired.begin()->inherited;
     Runtime& runtime = table.retired.begin()->pool->runtime;
     lock.unlock();

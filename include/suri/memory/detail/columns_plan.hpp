@@ -32,7 +32,7 @@ struct FieldShape {
 
 /// An offset in bytes. `per_row` is also a column's offset in a packed row.
 struct ColumnOffset {
-  [[nodiscard]] constexpr Index at(Index pitch) const noexcept { return fixed + per_row * pitch; }
+  [[nodiscard]] SURI_FN constexpr Index at(Index pitch) const noexcept { return fixed + per_row * pitch; }
 
   Index fixed = 0;
   Index per_row = 0;
@@ -45,6 +45,14 @@ struct ColumnGroup {
 };
 
 struct ColumnsTotals {
+  /// False if the count is negative or the size overflows.
+  [[nodiscard]] SURI_FN constexpr bool can_hold(Index rows) const noexcept {
+    return rows >= 0 && rows <= (INT64_MAX - end.fixed) / suri::max<Index>(end.per_row, 1) - pitch_granule;
+  }
+  [[nodiscard]] SURI_FN constexpr Index bytes_for(Index rows) const noexcept {
+    return end.at(detail::round_up(rows, pitch_granule));
+  }
+
   Index scalar_bytes = 0;
   Index alignment = 1;
   /// The pitch is the capacity, rounded up to this.
@@ -97,8 +105,8 @@ struct UntypedColumns {
   const ColumnGroup* groups;
 };
 
-/// Throws if the count is negative or the size overflows.
-Index columns_bytes(const ColumnsTotals& totals, Index capacity);
+[[noreturn, gnu::cold]] void fail_row_count(const ColumnsTotals& totals, Index rows);
+[[noreturn, gnu::cold]] void fail_columns_memory(Index bytes, Index needed, Index rows, Index capacity);
 
 /// With the scalars.
 void copy_columns(const StreamHandle& stream, const UntypedColumns& from, const UntypedColumns& to,

@@ -155,18 +155,28 @@ class RowRef : public Schema<detail::AsRowReferences<IsConst>> {
   }
 
   // NOLINTBEGIN(cert-oop54-cpp, bugprone-unhandled-self-assignment)
-  SURI_FN SURI_INLINE const RowRef& operator=(const Schema<AsValues>& suri_values) const
+  SURI_FN SURI_INLINE const RowRef& operator=(const Schema<AsValues>& suri_values) const&
     requires(!IsConst)
   {
     detail::assign_members<detail::FieldsOf<Schema>::count>(*this, suri_values);
     return *this;
   }
-  SURI_FN SURI_INLINE const RowRef& operator=(const RowRef& suri_other) const
+  SURI_FN SURI_INLINE const RowRef& operator=(const RowRef& suri_other) const&
     requires(!IsConst)
   {
     return *this = suri_other.operator Schema<AsValues>();
   }
   // NOLINTEND(cert-oop54-cpp, bugprone-unhandled-self-assignment)
+  /// With it, `std::swap` would keep a reference in its temporary, and lose a row.
+  void operator=(RowRef&&) & = delete;
+
+  SURI_FN friend void swap(const RowRef& suri_a, const RowRef& suri_b)  // NOLINT(*-noexcept-swap)
+    requires(!IsConst)
+  {
+    const Schema<AsValues> suri_values = suri_a;
+    suri_a = suri_b;
+    suri_b = suri_values;
+  }
 };
 
 #pragma GCC diagnostic pop
