@@ -2,7 +2,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind 2.5 CONFIG REQUIRED)
+# With a version, nanobind would refuse each later major one.
+find_package(nanobind CONFIG REQUIRED)
 find_path(SURI_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 # The kernel has a file of its own, so that the GPU's compiler never sees nanobind.
