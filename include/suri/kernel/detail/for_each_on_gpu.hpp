@@ -101,7 +101,10 @@ int align_rows(Nest& nest) {
   Index& first = nest.first[nest.fastest_dimension()];
   Index& width = nest.extents[Nest::rank - 1];
   const auto added = static_cast<int>(first & (least_block_width - 1));
-  if (Nest::rank == 1 || added > width / 8) return 0;
+  // One more warp pays only in a long row.
+  const bool adds_warp =
+      suri::divide_up(width + added, least_block_width) > suri::divide_up(width, least_block_width);
+  if (Nest::rank == 1 || added > width / 8 || (adds_warp && width < 16 * Index{least_block_width})) return 0;
   first -= added;
   width += added;
   return added;
