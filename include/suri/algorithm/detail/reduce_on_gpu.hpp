@@ -136,15 +136,16 @@ struct IndexReader {
       }
     };
     if constexpr (Source::has_side_effects) {
+      const auto origin = job.source.in_bounds(start);
       for_each_round([&](int k, int number) {
-        auto index = start;
+        auto index = origin;
         index[rank - 1] += number;
         if constexpr (rank > 1) {
           index[rank - 2] += rows_before(number);
           index[rank - 1] -= rows_before(number) * width();
         }
-        if (!is_one_plane) index = indices.index_at(first + number);
-        values[k].value = static_cast<Run>(job.source.row(index).template at<OnDevice>(0));
+        if (!is_one_plane) index = job.source.in_bounds(indices.index_at(first + number));
+        values[k].value = static_cast<Run>(OnDevice::call_at(job.source.call, index));
       });
     } else {
       Slot<typename Source::template Packs<1>> loaded[static_cast<std::size_t>(rounds)];

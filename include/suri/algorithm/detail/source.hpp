@@ -251,10 +251,14 @@ struct IndexSource {
 
   [[nodiscard]] Extents<Rank> shape() const { return extents; }
   [[nodiscard]] SURI_FN SURI_INLINE Row row(const Extents<Rank>& index) const {
-    Row row{call, index};
+    return {call, in_bounds(index)};
+  }
+
+  /// The caller's index for one that counts from 0.
+  [[nodiscard]] SURI_FN SURI_INLINE Extents<Rank> in_bounds(Extents<Rank> index) const {
     SURI_UNROLL
-    for (int d = 0; d < Rank; ++d) row.first[d] += first[d];
-    return row;
+    for (int d = 0; d < Rank; ++d) index[d] += first[d];
+    return index;
   }
 
   Call call;
