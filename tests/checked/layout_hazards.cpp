@@ -17,7 +17,7 @@ DEVICE_TEST("views of random layouts on two streams are a hazard exactly if they
   Buffer<std::int16_t> sink{a, 1000};
   int interleaved = 0;
   int hazards = 0;
-  for (Index round = scaled(600, 60); round > 0; --round) {
+  for (Index round = scaled(600, 200); round > 0; --round) {
     CAPTURE(round);
     const auto view_at = [&](const suri::Box& layout, Index first, std::set<Index>& elements) {
       for (const Index offset : byte_offsets(layout)) elements.insert(first + offset);
