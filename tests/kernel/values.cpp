@@ -133,6 +133,10 @@ void check_message_passing(suri::Ordering writing, suri::Ordering reading) {
   const Stream stream;
   const Index pairs = scaled(16, 2) * Test::run;
   for (const auto way : {Test::Way::store_and_load, Test::Way::updates, Test::Way::fences}) {
+#if defined(__SANITIZE_THREAD__)
+    // It does not model fences, and would report the payload.
+    if (way == Test::Way::fences) continue;
+#endif
     CAPTURE(S, way, writing);
     Buffer<typename Test::Cell> cells = upload(stream, std::vector<typename Test::Cell>(pairs));
     Buffer<int> received{stream, pairs};
