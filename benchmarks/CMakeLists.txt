@@ -32,4 +32,5 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(kernel)
+add_subdirectory(irregular)
 add_subdirectory(checked)

@@ -39,6 +39,7 @@ target_sources(suri_cpu PRIVATE
   runtime/event_waits.cpp
   runtime/graph.cpp
   runtime/host_task.cpp
+  runtime/input_errors.cpp
   runtime/observation.cpp
   runtime/observers.cpp
   runtime/operation.cpp

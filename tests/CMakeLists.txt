@@ -31,7 +31,7 @@ function(suri_suite name)
   endif()
   suri_test_program(test_${name})
   suri_run_suite(${name} test_${name} ENVIRONMENT ${suite_ENVIRONMENT})
-  if(name MATCHES "^(core|memory|kernel|algorithm)$" AND NOT SURI_BACKEND STREQUAL "cpu")
+  if(name MATCHES "^(core|memory|kernel|algorithm|irregular)$" AND NOT SURI_BACKEND STREQUAL "cpu")
     # As users run. Tests that hold a stream are left out, since it then holds others too.
     suri_add_test(${name}.default_environment PROGRAM test_${name} ARGS "~[spins]~[large]" SKIP "${all_skipped}")
   endif()

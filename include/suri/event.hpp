@@ -35,12 +35,16 @@ class EventBase {
   }
 
   void wait(Wait how = Wait::spin) const {
-    if constexpr (!TApi::events_outlive_streams) return detail::wait_by_polling(handle_, how);
-    if (how == Wait::sleep) detail::wait_sleeping(handle_);
-    const detail::HostWaitsForEvent wait{handle_};
-    if (wait.native == nullptr) return;
-    SURI_CHECK(TApi::event_synchronize(NativeHandle(wait.native)));
-    wait.done();
+    if constexpr (TApi::events_outlive_streams) {
+      if (how == Wait::sleep) detail::wait_sleeping(handle_);
+      const detail::HostWaitsForEvent wait{handle_};
+      if (wait.native == nullptr) return;
+      SURI_CHECK(TApi::event_synchronize(NativeHandle(wait.native)));
+      wait.done();
+    } else {
+      detail::wait_by_polling(handle_, how);
+    }
+    detail::throw_input_error(handle_);
   }
 
   [[nodiscard]] Device<TApi> device() const {

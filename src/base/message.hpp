@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <suri/base/config.hpp>
 
 namespace suri::detail {
 
@@ -21,6 +22,13 @@ class Message {
     if (size_ >= text_.size()) return;
     const int written = std::vsnprintf(text_.data() + size_, text_.size() - size_, format, arguments);
     if (written > 0) size_ += static_cast<std::size_t>(written);
+  }
+
+  /// The line of an error that names its call.
+  Message& append_call(const char* name, const char* label, int label_size, Site site) noexcept {
+    append("\n  in %s", name);
+    if (label_size > 0) append(" \"%.*s\"", label_size, label);
+    return append(" at %s:%d", site.file, site.line);
   }
 
   [[nodiscard]] const char* c_str() const noexcept { return text_.data(); }

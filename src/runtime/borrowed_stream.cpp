@@ -77,10 +77,7 @@ BorrowedStream& BorrowedStreams::take_spare() {
   }
   if (needs_flag && spare_flags_.empty()) {
     lock.unlock();
-    auto* page = static_cast<std::uint64_t*>(runtime_.api.try_allocate(page_bytes, MemoryKind::pinned));
-    if (page == nullptr)
-      fail(ErrorKind::out_of_memory, "out of pinned memory: %zu bytes asked for", page_bytes);
-    std::fill_n(page, page_bytes / sizeof *page, 0);
+    std::uint64_t* page = runtime_.api.allocate_flags(page_bytes / sizeof(std::uint64_t));
     lock.lock();
     spare_flags_ = {page, page_bytes / sizeof *page};
   }

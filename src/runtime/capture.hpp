@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/host_task.hpp"
+#include "runtime/input_errors.hpp"
 #include "runtime/pools/allocation.hpp"
 
 namespace suri::detail {
@@ -47,6 +48,8 @@ class Capture {
   const std::thread::id thread = std::this_thread::get_id();
   std::uint64_t id = 0;
   GraphTasks tasks{is_foreign};
+  /// Null unless a kernel of suri's own graph checks its input.
+  InputErrors::Word input_word;
 
  private:
   std::mutex mutex_;

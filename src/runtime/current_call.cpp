@@ -7,9 +7,7 @@ namespace {
 void describe_call(const void* subject, Message& message, ErrorKind kind) noexcept {
   const auto& call = *static_cast<const CurrentCall*>(subject);
   const StreamHandle& stream = call.stream;
-  message.append("\n  in %s", call.name);
-  if (stream.label_size > 0) message.append(" \"%.*s\"", stream.label_size, stream.label);
-  message.append(" at %s:%d", call.site.file, call.site.line);
+  message.append_call(call.name, stream.label, stream.label_size, call.site);
   if (kind == ErrorKind::device_fault && stream.state != nullptr) stream.state->append_last_label(message);
 }
 

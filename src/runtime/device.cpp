@@ -50,6 +50,7 @@ const DeviceProperties& device_properties(Runtime& runtime, int device) {
 void synchronize_device(Runtime& runtime, int device) {
   const DeviceScope scope{runtime, device};
   const std::vector<Point> ends = runtime.device(device).borrowed.ends();
+  const std::uint64_t input_checks = runtime.input_errors.checks();
   {
     const auto pause = exclude_captures(runtime, device);
     runtime.api.device_synchronize();
@@ -57,7 +58,10 @@ void synchronize_device(Runtime& runtime, int device) {
   std::ranges::for_each(ends, note_passed);
   notify(runtime, [&](Observer& observer) { observer.on_device_done(observed(runtime, device)); });
   runtime.after_host_wait();
-  if (!Observers::Unreported::applies()) runtime.host_failures.rethrow_any(device);
+  if (Observers::Unreported::applies()) return;
+  runtime.host_failures.rethrow_any(device);
+  if (const std::exception_ptr error = runtime.input_errors.take_any(device, input_checks))
+    std::rethrow_exception(error);
 }
 
 std::intptr_t enter_device(Runtime& runtime, int device, int current) {

@@ -1,6 +1,7 @@
 // How the library calls a backend: `api.name(arguments...)` for each function of base/members.inc.
 #pragma once
 
+#include <algorithm>
 #include <suri/detail/member_table.hpp>
 
 namespace suri::detail {
@@ -87,6 +88,16 @@ class DynamicApi {
   }
 
   /// Null when memory has run out.
+  /// Pinned words that hold zeros, outside any pool, and for good.
+  [[nodiscard]] std::uint64_t* allocate_flags(std::size_t count) const {
+    auto* flags =
+        static_cast<std::uint64_t*>(try_allocate(count * sizeof(std::uint64_t), MemoryKind::pinned));
+    if (flags == nullptr)
+      fail(ErrorKind::out_of_memory, "out of pinned memory: %zu bytes asked for", count * sizeof *flags);
+    std::fill_n(flags, count, 0);
+    return flags;
+  }
+
   [[nodiscard]] void* try_allocate(std::size_t bytes, MemoryKind kind) const {
     void* pointer = nullptr;
     return allocate.succeeds_or_gives(traits.error_out_of_memory, &pointer, bytes, kind) ? pointer : nullptr;

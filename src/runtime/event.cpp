@@ -179,6 +179,8 @@ void Recording::done() {
     state->origin = origin_of_record(stream_);
   }
   state->capture_id.store(capture_ != nullptr ? capture_->id : 0, relaxed);
+  state->stream.store(stream_.native, relaxed);
+  state->input_checks.store(stream_.runtime->input_errors.checks(), relaxed);
   state->counter.store(point_.counter, release);
   state->tick.store(point_.tick, release);
   state->is_recorded.store(true, release);

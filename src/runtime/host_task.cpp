@@ -25,13 +25,18 @@ struct OneShot : StreamCallback {
     try {
       if (self->kind == HostTaskKind::completion) {
         self->task->run(failure != nullptr ? std::make_exception_ptr(make_error(*failure))
-                                           : failures.take(self->stream));
+                                           : self->take_failure());
       } else if (failure == nullptr) {
         self->task->run(nullptr);
       }
     } catch (...) {
       failures.add_current(self->stream);
     }
+  }
+
+  [[nodiscard]] std::exception_ptr take_failure() const {
+    if (std::exception_ptr thrown = stream.runtime->host_failures.take(stream)) return thrown;
+    return stream.runtime->input_errors.take(stream.device, stream.native, input_checks);
   }
 
   OneShot(const StreamHandle& on, std::unique_ptr<HostTask> function, HostTaskKind of_kind, Point after)
@@ -51,6 +56,7 @@ struct OneShot : StreamCallback {
   std::unique_ptr<HostTask> task;
   HostTaskKind kind;
   Point before;
+  std::uint64_t input_checks = stream.runtime->input_errors.checks();
   Observers observers;
 };
 

@@ -190,6 +190,8 @@ void Operation::synchronize() {
 void Operation::has_blocked() const {
   notify(*stream().runtime, [&](Observer& observer) { observer.on_stream_done(observed(stream())); });
   stream().runtime->shrink_pools();
+  InputErrors& errors = stream().runtime->input_errors;
+  errors.rethrow(stream().device, stream().native, errors.checks());
 }
 
 bool Operation::is_in_own_capture() const noexcept { return capture_ != nullptr && !capture_->is_foreign; }

@@ -78,6 +78,7 @@ class Runtime {
   std::atomic<int> large_pools{0};
   Pool pinned_memory;
   Pool managed_memory;
+  InputErrors input_errors{*this};
   CaptureRegistry captures;
   HostFailures host_failures;
 

@@ -9,13 +9,19 @@ void announce(const StreamHandle& stream, StreamChange change) noexcept {
       Observers::Topic::lifetime);
 }
 
+/// Passes what a wait would have thrown to the error handler, as no one is left to catch it.
+void report_failures(const StreamHandle& stream) noexcept {
+  stream.runtime->host_failures.report(stream);
+  stream.runtime->input_errors.report(stream);
+}
+
 StreamHandle first_owner(StreamState& state) noexcept {
   state.owners.store(1, std::memory_order_relaxed);
   state.has_shown_handle.store(state.is_adopted.load(std::memory_order_relaxed), std::memory_order_relaxed);
   const StreamHandle stream{
       .runtime = &state.runtime, .native = state.native, .state = &state, .device = state.device};
   // A host function of an earlier owner may have thrown since that one was dropped.
-  state.runtime.host_failures.report(stream);
+  report_failures(stream);
   announce(stream, state.is_adopted ? StreamChange::adopted : StreamChange::acquired);
   return stream;
 }
@@ -58,7 +64,7 @@ void drop_stream(const StreamHandle& stream) noexcept {
   StreamState* state = stream.state;
   if (state == nullptr || is_forked_child || state->owners.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
-  stream.runtime->host_failures.report(stream);
+  report_failures(stream);
   announce(stream, StreamChange::dropped);
   if (state->is_adopted) {
     stream.runtime->device(stream.device).streams.destroy_when_unused(*state);
@@ -116,6 +122,7 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
     : current_call_{stream, name, site}, scope_{require(stream), stream.device} {
   if (is_capturing(stream))
     fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
+  input_checks_ = stream.runtime->input_errors.checks();
   StreamState* state = owned_state(stream);
   end_ = state != nullptr ? state->end()
                           : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
@@ -135,6 +142,8 @@ void HostWaitsForStream::rethrow() const {
           current_call_.stream.runtime->host_failures.take(current_call_.stream)) {
     std::rethrow_exception(failure);
   }
+  const StreamHandle& stream = current_call_.stream;
+  stream.runtime->input_errors.rethrow(stream.device, stream.native, input_checks_);
 }
 
 }  // namespace suri::detail

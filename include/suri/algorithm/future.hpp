@@ -62,6 +62,7 @@ class [[nodiscard]] Future {
         wait.observed();
         __atomic_store_n(&has_arrived_, true, __ATOMIC_RELEASE);
         detail::forget_uses(detail::Access::handle(memory_.view()));
+        detail::throw_input_error(detail::Access::handle(done_));
         return result.value;
       }
     }

@@ -139,13 +139,14 @@ class HostWaitsForStream {
  public:
   HostWaitsForStream(const StreamHandle& stream, const char* name, Site site);
   void done() const;
-  /// Throws what a host function of the stream threw.
+  /// Throws what a host function of the stream threw, or the bad input that its kernels found.
   void rethrow() const;
 
  private:
   CurrentCall current_call_;
   DeviceScope scope_;
   Point end_;
+  std::uint64_t input_checks_;
 };
 
 class HostWaitsForEvent {
@@ -163,6 +164,9 @@ class HostWaitsForEvent {
   Point recorded_at_;
   unsigned version_ = 0;
 };
+
+/// After a wait for the event: throws the bad input that kernels found on the stream of its record.
+void throw_input_error(const EventHandle& event);
 
 class StreamWaitsForEvent {
  public:

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <suri/detail/handles.hpp>
+#include <suri/detail/input_fault.hpp>
 #include <suri/detail/type_layout.hpp>
 #include <suri/detail/view_header.hpp>
 
@@ -64,12 +65,16 @@ class Operation {
   /// Memory that lasts until the work is done.
   void* scratch(std::size_t bytes, Scratch kind, std::size_t alignment = 1);
 
+  /// Where the call's kernels note bad input.
+  [[nodiscard]] InputRecord input_record() const;
+
   /// Tells the observers, which may refuse the work by throwing.
   void begin();
 
   /// Waits for the stream. The operation must enqueue nothing afterwards.
   void synchronize();
   /// Call at the end of an operation that is documented to have waited for the stream when it returns.
+  /// Throws the bad input that earlier kernels found.
   void has_blocked() const;
 
   /// Whether suri began the capture that the stream is part of, if any.
