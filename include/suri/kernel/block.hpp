@@ -5,6 +5,7 @@
 
 #include <suri/kernel/assert.hpp>
 #include <suri/kernel/atomic.hpp>
+#include <suri/kernel/detail/block_sorts.hpp>
 #include <suri/kernel/detail/gpu_executor.hpp>
 #include <suri/kernel/detail/loop_executor.hpp>
 #include <suri/kernel/detail/phases.hpp>
@@ -83,7 +84,8 @@ class PerThread {
 };
 
 template <int Rank = 1, int Threads = default_threads>
-class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Extents<2>, Extents<3>> {
+class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Extents<2>, Extents<3>>,
+              public detail::BlockSorts<Block<Rank, Threads>> {
   template <class T>
   using Values = PerThread<T, Threads>;
 
@@ -305,6 +307,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
  private:
   template <class, class>
   friend class detail::Phases;
+  friend detail::BlockSorts<Block>;
 
   SURI_CALLS_ANY
   template <class Shape, class F, class... T>
