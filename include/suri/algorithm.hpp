@@ -21,3 +21,4 @@
 #include <suri/algorithm/sort.hpp>
 #include <suri/algorithm/transform.hpp>
 #include <suri/algorithm/unique.hpp>
+#include <suri/kernel/append_list.hpp>

@@ -185,6 +185,18 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
     return executor_.template shared<T>(use);
   }
 
+  /// Calls `use(First&, Second&, ...)`, as nested calls would.
+  SURI_CALLS_ANY
+  template <class First, class Second, class... Others, class F>
+  SURI_FN SURI_INLINE decltype(auto) shared(F&& use) const {
+    static_assert((sizeof(First) + ... + sizeof(Others)) + sizeof(Second) <= max_static_shared_bytes,
+                  "block.shared holds up to 48 KiB: take more with block.dynamic_shared");
+    return shared<First>([&](First& first) -> decltype(auto) {
+      return shared<Second, Others...>(
+          [&](Second& second, Others&... others) -> decltype(auto) { return use(first, second, others...); });
+    });
+  }
+
   /// `count` elements of the shared memory that the grid asked for, from a byte offset on. By
   /// default all that fit.
   template <class T>
