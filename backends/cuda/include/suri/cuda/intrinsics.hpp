@@ -86,6 +86,8 @@ struct ThreadBlock : ThreadBlockBase {
   static constexpr bool has_voting_barrier = true;
   SURI_DEVICE static bool barrier_any(bool vote) { return __syncthreads_or(vote) != 0; }
   SURI_DEVICE static int warp_size() { return 32; }
+  /// Orders the shared memory accesses of a whole warp.
+  SURI_DEVICE static void warp_barrier() { __syncwarp(); }
   SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int lanes) {
     return __shfl_sync(mask(lanes), word, lane);
   }

@@ -36,6 +36,12 @@ struct ThreadBlock : ThreadBlockBase {
   /// the kernel's static size, and would reserve too much.
   static constexpr bool has_voting_barrier = false;
   SURI_DEVICE static int warp_size() { return warpSize; }
+  /// Orders the shared memory accesses of a whole warp. Its lanes run in lockstep, so this binds only the
+  /// compiler.
+  SURI_DEVICE static void warp_barrier() {
+    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+  }
   SURI_DEVICE static unsigned shuffle(unsigned word, int lane, int /*lanes*/) { return __shfl(word, lane); }
   SURI_DEVICE static unsigned shuffle_up(unsigned word, int by, int /*lanes*/) {
     return __shfl_up(word, static_cast<unsigned>(by));
