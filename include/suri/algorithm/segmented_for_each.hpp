@@ -1,1 +1,87 @@
 #pragma once
+
+#include <suri/algorithm/detail/segment_source.hpp>
+#include <suri/algorithm/detail/segment_steps.hpp>
+
+namespace suri {
+namespace detail {
+
+template <class Offset, class Call>
+struct SegmentLoop {
+  [[gnu::flatten]] void operator()(Index tile, Index end_tile) const {
+    const Call local = call;
+    if (!tiles.are_valid()) return;
+    const auto run = [&](Index segment, Index begin, Index end) {
+      for (Index element = begin; element < end; ++element)
+        OnHost::call_at(local, Extents<2>{segment, element});
+    };
+    for (; tile < end_tile; ++tile)
+      tiles.visit(tile, run, [&](const Chunk& chunk) { run(chunk.segment, chunk.begin, chunk.end); });
+  }
+
+  SegmentTiles<Offset> tiles;
+  Call call;
+};
+
+inline constexpr int segment_loop_threads = 128;
+
+#if SURI_DEVICE_COMPILER
+
+template <class Offset, class Call>
+SURI_KERNEL(segment_loop_threads)
+segment_loop_kernel(const GridOrigin origin, const SegmentTiles<Offset> tiles, const Call call) {
+  detail::wait_for_grid_dependency(origin);
+  for (SegmentSteps<16, segment_loop_threads, SegmentLoop<Offset, Call>> steps{origin, tiles};
+       steps.next(tiles);) {
+    SURI_NO_UNROLL
+    for (int i = steps.warp.lane; i < steps.count; i += steps.warp.size)
+      OnDevice::call_at(call, Extents<2>{steps.segment_at(i), steps.first + i});
+  }
+}
+
+#endif
+
+template <class TApi, class Offset, class Call>
+void enqueue_segment_loop(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets,
+                          const SegmentSource<Call>& source) {
+  const Index segments = detail::segments_of(offsets);
+  const Index least_span = TApi::is_gpu ? enqueuer.operation().device().warp_size : 1;
+  const SegmentTiles tiles{enqueuer, offsets.data(), segments, source.size,
+                           detail::span_for(enqueuer, segments + source.size, least_span, 2048)};
+  tiles.enqueue(enqueuer);
+  if constexpr (TApi::is_gpu) {
+#if SURI_DEVICE_COMPILER
+    detail::enqueue_kernel(enqueuer, segment_loop_kernel<Offset, Call>,
+                           detail::grid_of_tiles<segment_loop_threads>(enqueuer, tiles.tiles()),
+                           Overlap::in_graphs, tiles, source.call);
+#endif
+  } else {
+    detail::enqueue_loop(enqueuer, tiles.tiles(), 1, SegmentLoop<Offset, Call>{tiles, source.call});
+  }
+}
+
+}  // namespace detail
+
+/// Calls `function(segment, element, args...)` for each element from `offsets[segment]` up to
+/// `offsets[segment + 1]`, in any order and at the same time. No offset may be past the end of `elements`.
+template <RuntimeApi TApi, detail::OffsetsInput Offsets, std::copy_constructible F, class... All>
+void segmented_for_each(const StreamBase<TApi>& stream, const Indices<1>& elements, Offsets&& offsets,
+                        const F& function, All&&... all) {
+  const auto view = detail::input_view(offsets);
+  const auto run = [&]<class... Args>([[maybe_unused]] const auto& options, Args&... args) {
+    if constexpr (detail::takes_segment_and_element<TApi, F, detail::ArgumentOf<Args>...>()) {
+      detail::check_operands(stream, "segmented_for_each", elements.site, [] {}, view);
+      detail::Packed packed{stream, view, elements.site};
+      const auto bounds = packed.flat();
+      detail::Submission submission{stream, "segmented_for_each", elements.site, options.run.schedule};
+      auto source = detail::segment_source(elements, function, args...);
+      if (detail::segments_of(bounds) == 0) return;
+      submission.submit(
+          detail::JobOf{[&](auto& enqueuer) { detail::enqueue_segment_loop(enqueuer, bounds, source); }},
+          source.call.launched_parts().list, bounds);
+    }
+  };
+  detail::with_options_first(run, all...);
+}
+
+}  // namespace suri

@@ -13,6 +13,18 @@ struct StartValue {
   const T& value;
 };
 
+/// A job that is one function of the Enqueuer, on every backend.
+template <class F>
+struct JobOf {
+  void enqueue_on_cpu(auto& enqueuer) const { enqueue(enqueuer); }
+  void enqueue_on_gpu(auto& enqueuer) const { enqueue(enqueuer); }
+
+  F enqueue;
+};
+
+template <class F>
+JobOf(F) -> JobOf<F>;
+
 /// One call that enqueues kernels. Make it first, so that the errors of the caller's own checks name the
 /// call. Then submit a job, unless there is nothing to do.
 ///

@@ -3,6 +3,7 @@
 // On that path segment s begins at s + offsets[s], so each segment and each element counts once.
 #pragma once
 
+#include <bit>
 #include <suri/algorithm/detail/input_check.hpp>
 #include <suri/algorithm/detail/operands.hpp>
 
@@ -11,10 +12,23 @@ namespace suri::detail {
 template <class T>
 concept OffsetsInput = Input<T> && Integer<ValueOf<T>>;
 
+template <class T>
+auto input_view(T& input) {
+  return detail::read_only(detail::view_of(input));
+}
+
 /// The number of segments. No offsets at all count as none.
 template <class Offsets>
 Index segments_of(const Offsets& offsets) {
   return suri::max<Index>(0, offsets.size() - 1);
+}
+
+/// A length of tiles that gives each of a device's threads or warps some. The bounds are powers of two.
+template <class TApi>
+Index span_for(const Enqueuer<TApi>& enqueuer, Index path_length, Index least, Index most) {
+  const Index tiles = Index{enqueuer.operation().device().compute_units} * (TApi::is_gpu ? 64 : 16);
+  return suri::clamp(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(path_length / tiles))),
+                     least, most);
 }
 
 /// The elements of a segment that one tile works on. A segment longer than a tile is cut into chunks of that
@@ -74,6 +88,12 @@ class SegmentTiles {
     const Index first = begin + (number << span_bits_);
     return {segment, first, suri::min(first + span(), end), number,
             suri::max<Index>(1, (end - begin + span() - 1) >> span_bits_)};
+  }
+
+  /// The first element that this tile or a later one works on.
+  [[nodiscard]] SURI_FN SURI_INLINE Index first_element(Index tile) const {
+    const Index segment = first_segment(tile);
+    return segment > 0 ? suri::min(chunk_of(segment - 1, tile).begin, offset(segment)) : offset(0);
   }
 
   /// Calls `whole(segment, begin, end)` or `cut(chunk)` for each part of a tile, in order.
@@ -149,7 +169,8 @@ class OffsetsCheck {
       const Index wanted = tile << tiles_.span_bits_;
       for (Index count = suri::min(end - segment, wanted - position_of(segment)); count > 0; count /= 2)
         segment += position_of(segment + (count - 1) / 2) < wanted ? (count + 1) / 2 : 0;
-      tiles_.table_[Tiles::verdict_words + tile] = segment;
+      // Beside bad offsets, two parts may write the same entry.
+      AtomicRef{tiles_.table_[Tiles::verdict_words + tile]}.store(segment, relaxed);
     }
   }
 
