@@ -24,6 +24,14 @@ struct IsKept {
   SURI_FN bool operator()(const Triple& value) const { return value.a < static_cast<unsigned>(below); }
 };
 
+struct IsKeptAt {
+  SURI_FN bool operator()(Index i) const { return is_kept(values[i - first]); }
+
+  View<const int> values;
+  Index first;
+  IsKept is_kept;
+};
+
 template <class T, class Op, class MakeValues>
 void check_scans(T init, Op op, MakeValues make_values) {
   const Stream stream;
@@ -42,6 +50,13 @@ void check_scans(T init, Op op, MakeValues make_values) {
     suri::exclusive_scan(stream, in.view(), in.view(), init, op);
     std::exclusive_scan(values.begin(), values.end(), expected.begin(), init, op);
     CHECK(first_difference(in.values(), expected) == -1);
+
+    std::vector<T> longer = values;
+    longer.push_back(op(init, init));
+    Padded<T> offsets{stream, longer, out_offset};
+    suri::exclusive_scan(stream, offsets.view().subview(0, size), offsets.view(), init, op);
+    expected.push_back(size == 0 ? init : op(expected.back(), values.back()));
+    CHECK(first_difference(offsets.values(), expected) == -1);
   }
 }
 
@@ -57,11 +72,14 @@ void check_copy_if() {
     const IsKept is_kept{std::array{0, 1, 50, 100}[seed % 4]};
     CAPTURE(sizeof(T), size, in_offset, out_offset, is_kept.below);
     const std::vector<T> values = random_values<T>(size, seed);
-    std::vector<T> expected(size, T(101));
+    std::vector<T> passing;
+    std::ranges::copy_if(values, std::back_inserter(passing), is_kept);
+    std::vector<T> expected(std::array{size, size / 3, Index{0}, size, size + 5}[seed % 5], T(101));
     Padded<T> in{stream, values, in_offset};
     Padded<T> out{stream, expected, out_offset};
     const Index count = suri::copy_if(stream, in.view(), out.view(), is_kept).get();
-    CHECK(count == std::ranges::copy_if(values, expected.begin(), is_kept).out - expected.begin());
+    CHECK(count == std::ssize(passing));
+    std::copy_n(passing.begin(), std::min(passing.size(), expected.size()), expected.begin());
     CHECK(first_difference(out.values(), expected) == -1);
   }
 }
@@ -115,6 +133,40 @@ DEVICE_TEST("copy_if agrees with the standard library's") {
   check_copy_if<Triple>();
 }
 
+DEVICE_TEST("copy_if lists indices") {
+  const Stream stream;
+  for (const auto [size, in_offset, out_offset, seed] : awkward_cases(1'500'000)) {
+    const IsKept is_kept{std::array{0, 100, 1, 50}[seed % 4]};
+    CAPTURE(size, in_offset, out_offset, is_kept.below);
+    const std::vector<int> values = random_values<int>(size, seed);
+    const Buffer<int> in = upload(stream, values);
+    const Index first = 8 - in_offset;
+    std::vector<int> expected(seed % 3 == 0 ? size / 3 : size, -99);
+    Padded<int> out{stream, expected, out_offset};
+    const auto found = suri::copy_if(stream, suri::indices(suri::Bounds<1>{{first}, {first + size}}),
+                                     out.view(), IsKeptAt{in, first, is_kept});
+    Index count = 0;
+    for (Index i = 0; i < size; ++i) {
+      if (is_kept(values[i]) && count++ < std::ssize(expected))
+        expected[count - 1] = static_cast<int>(first + i);
+    }
+    CHECK(found.get() == count);
+    CHECK(first_difference(out.values(), expected) == -1);
+  }
+}
+
+DEVICE_TEST("copy_if refuses an output whose type cannot hold the indices") {
+  const Stream stream;
+  const Buffer<int> zeros = upload(stream, std::vector(257, 0));
+  const IsKeptAt all{zeros, 0, {1}};
+  Buffer<std::uint8_t> out{stream, 256};
+  CHECK(suri::copy_if(stream, suri::indices(256), out, all).get() == 256);
+  CHECK(download(stream, out).back() == 255);
+  CHECK_ERROR(invalid_argument, "the index 256", suri::copy_if(stream, suri::indices(257), out, all));
+  CHECK_ERROR(invalid_argument, "the index -1",
+              suri::copy_if(stream, suri::indices(suri::Bounds<1>{{-1}, {1}}), out, all));
+}
+
 DEVICE_TEST("copy_if can leave its count on the device") {
   const Stream stream;
   Buffer<int> out{stream, 4};
@@ -132,8 +184,12 @@ DEVICE_TEST("scans and copy_if refuse unequal lengths and overlap") {
               suri::inclusive_scan(stream, values.subview(0, 4), values.subview(5, 5)));
   CHECK_ERROR(invalid_argument, "overlap in part",
               suri::exclusive_scan(stream, values.subview(0, 9), values.subview(1, 9), 0.F));
-  CHECK_ERROR(invalid_argument, "of 4 elements",
-              suri::copy_if(stream, numbers.subview(0, 5), numbers.subview(5, 4), IsKept{1}));
+  CHECK_ERROR(invalid_argument, "{3} and {5}",
+              suri::exclusive_scan(stream, values.subview(0, 3), values.subview(5, 5), 0.F));
+  CHECK_ERROR(invalid_argument, "overlap",
+              suri::exclusive_scan(stream, values.subview(4, 4), values.subview(0, 5), 0.F));
+  CHECK_ERROR(invalid_argument, "overlap",
+              suri::exclusive_scan(stream, values.subview(1, 4), values.subview(0, 5), 0.F));
   CHECK_ERROR(invalid_argument, "overlap", suri::copy_if(stream, numbers, numbers, IsKept{1}));
   CHECK(download(stream, values) == std::vector(10, 1.F));
 }

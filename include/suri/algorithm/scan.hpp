@@ -44,19 +44,37 @@ struct Scan {
       const T before = total_;
       total_ = Exclusive || has_total_ ? T(op_(before, static_cast<T>(input))) : static_cast<T>(input);
       has_total_ = true;
+      return result_of(Exclusive ? before : total_);
+    }
+
+    /// Of all the values so far.
+    [[nodiscard]] SURI_FN SURI_INLINE Out total() const { return result_of(total_); }
+
+   private:
+    SURI_CALLS_ANY
+    [[nodiscard]] SURI_FN SURI_INLINE Out result_of(const T& running) const {
       if constexpr (adds_tiles_last) {
-        return detail::result_as<Out>(detail::with_one_nan<Op>(op_(tiles_, Exclusive ? before : total_)));
+        return detail::result_as<Out>(detail::with_one_nan<Op>(op_(tiles_, running)));
       } else {
-        return detail::result_as<Out>(detail::with_one_nan<Op>(Exclusive ? before : total_));
+        return detail::result_as<Out>(detail::with_one_nan<Op>(running));
       }
     }
 
-   private:
     const Op& op_;
     bool has_total_;
     T total_;
     T tiles_;
   };
+
+  /// Writes the total, if the output has room for it and the scanner has come to the end.
+  SURI_FN SURI_INLINE void append_total(const Scanner& scanner, Index scanned) const {
+    if (Exclusive && has_total && scanned == size) out[size] = scanner.total();
+  }
+
+  /// The whole scan of no values.
+  SURI_FN SURI_INLINE void append_start() const {
+    append_total({op, true, init.value, false, init.value}, 0);
+  }
 
   template <class TApi>
   void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const;
@@ -68,6 +86,7 @@ struct Scan {
   Index size;
   Op op;
   Slot<T> init;
+  bool has_total;
 };
 
 template <class Job>
@@ -81,6 +100,7 @@ struct ScanLoop {
 
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Job local = job;
+    if (Job::is_exclusive && local.size == 0) return local.append_start();
     Slot<T> through[static_cast<std::size_t>(tile_size / run_size)];
     Index totalled = -1;
     const auto total_of = [&](Index first, Index count) {
@@ -98,8 +118,10 @@ struct ScanLoop {
       for (Index run = 0; run * run_size < count; ++run) {
         typename Job::Scanner scanner{local.op, before != nullptr, tiles, run > 0,
                                       run > 0 ? through[run - 1].value : tiles};
-        scan_run(scanner, local.in + first + run * run_size, local.out + first + run * run_size,
-                 suri::min(run_size, count - run * run_size));
+        const Index start = first + run * run_size;
+        const Index length = suri::min(run_size, count - run * run_size);
+        scan_run(scanner, local.in + start, local.out + start, length);
+        local.append_total(scanner, start + length);
       }
     };
     for (; begin < end; ++begin)
@@ -162,6 +184,7 @@ scan_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<type
   using T = typename Job::Value;
   using Tile = typename Job::Tile;
   wait_for_grid_dependency(origin);
+  if (Job::is_exclusive && job.size == 0) return gpu::thread_index() == 0 ? job.append_start() : void();
   const Index tile = lookback.take_tile();
   const auto count = static_cast<int>(suri::min<Index>(job.size - tile * Tile::size, Tile::size));
   const int own = suri::min(count - Tile::own_first(), Tile::items);
@@ -204,6 +227,7 @@ scan_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<type
       for (int i = 0; i < Length; ++i) results[i] = scanner.next(items[i]);
       detail::store_aligned(Tile::outputs() + at, results);
     });
+    job.append_total(scanner, tile * Tile::size + Tile::own_first() + own);
   }
   Tile::store(job.out + tile * Tile::size, count);
 }
@@ -211,7 +235,7 @@ scan_kernel(const GridOrigin origin, const Job job, const DecoupledLookback<type
 template <bool Exclusive, class In, class Out, class T, class Op>
 template <class TApi>
 void Scan<Exclusive, In, Out, T, Op>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
-  const DecoupledLookback<T> lookback{enqueuer, suri::divide_up(size, Tile::size)};
+  const DecoupledLookback<T> lookback{enqueuer, suri::max<Index>(1, suri::divide_up(size, Tile::size))};
   detail::enqueue_kernel(enqueuer, scan_kernel<Scan>, detail::linear_grid(lookback.tiles(), Tile::threads),
                          Overlap::in_graphs, *this, lookback);
 }
@@ -225,7 +249,14 @@ void run_scan(const StreamBase<TApi>& stream, Site site, Schedule schedule, cons
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>() &&
                 values_fit<typename In::value_type, typename Out::value_type>()) {
     const char* name = Exclusive ? "exclusive_scan" : "inclusive_scan";
+    const bool has_total = Exclusive && Out::rank == 1 && out.size() == in.size() + 1;
     const auto check = [&] {
+      if constexpr (Exclusive && Out::rank == 1) {
+        if (has_total) {
+          detail::require_apart(Access::handle(in), Access::handle(out.subview(0, in.size())), In::rank == 1);
+          return detail::require_apart(Access::handle(in), Access::handle(out.subview(in.size(), 1)), false);
+        }
+      }
       detail::require_same_shape(Access::handle(in), Access::handle(out));
       detail::require_apart(Access::handle(in), Access::handle(out), true);
     };
@@ -234,8 +265,8 @@ void run_scan(const StreamBase<TApi>& stream, Site site, Schedule schedule, cons
     Packed packed_out{stream, out, site, Contents::overwritten};
     const auto from = packed_in.flat();
     const auto to = packed_out.flat();
-    if (Submission submission{stream, name, site, schedule}; !in.empty()) {
-      submission.submit(Job{from.data(), to.data(), in.size(), op, init},
+    if (Submission submission{stream, name, site, schedule}; !out.empty()) {
+      submission.submit(Job{from.data(), to.data(), in.size(), op, init, has_total},
                         detail::bind(op, from, to).parts().list, StartValue<T>{init.value});
     }
     packed_out.write_back();
@@ -257,7 +288,8 @@ void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op
                           detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
 }
 
-/// `out[i] = init op in[0] op ... op in[i - 1]`
+/// `out[i] = init op in[0] op ... op in[i - 1]`. An `out` of rank 1 may have one more element, which gets the
+/// total.
 template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_constructible Init,
           std::copy_constructible Op = Plus, detail::AnyOptions O = detail::NoOptions>
 void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Init& init, const Op& op = {},
