@@ -1,6 +1,7 @@
 // All the algorithms.
 #pragma once
 
+#include <suri/algorithm/accumulate.hpp>
 #include <suri/algorithm/axis_reduce.hpp>
 #include <suri/algorithm/binary_search.hpp>
 #include <suri/algorithm/copy_if.hpp>

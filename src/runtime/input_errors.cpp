@@ -30,6 +30,15 @@ Error error_of(std::uint64_t record, const char* call) {
     case InputFault::key:
       message.append("keys[%ld] is out of range", position);
       break;
+    case InputFault::edge:
+      message.append("edges[%ld] is a NaN, or less than the edge before it", position);
+      break;
+    case InputFault::cell_in_loop:
+      message.append("iteration %ld gives an accumulator an index out of range", position);
+      break;
+    case InputFault::cell_in_block:
+      message.append("block %ld gives an accumulator an index out of range", position);
+      break;
   }
   return Error{ErrorKind::invalid_argument, message.append("%s", call).c_str()};
 }

@@ -6,7 +6,16 @@
 
 namespace suri::detail {
 
-enum class InputFault : std::uint8_t { negative_offset, falling_offset, offset_past_end, place, key };
+enum class InputFault : std::uint8_t {
+  negative_offset,
+  falling_offset,
+  offset_past_end,
+  place,
+  key,
+  edge,
+  cell_in_loop,
+  cell_in_block
+};
 
 /// One word that is 0, or holds a call's number, a position and an InputFault, from the top down. So the
 /// least of a call's records is that of its first position.

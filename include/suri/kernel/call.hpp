@@ -29,6 +29,22 @@ decltype(auto) to_argument(T& value) {
 template <class T>
 using ArgumentOf = std::decay_t<decltype(detail::to_argument(std::declval<std::remove_reference_t<T>&>()))>;
 
+/// What the kernel's function gets for an argument. Only `accumulate(grid)` arrives as something else.
+template <class T>
+struct Received {
+  using Type = T;
+};
+
+template <class T>
+using ReceivedAs = typename Received<T>::Type;
+
+template <class T>
+inline constexpr bool is_scatter_target = !Same<ReceivedAs<T>, T>;
+
+/// Submits a Call that has such an argument. It comes with <suri/algorithm/accumulate.hpp>.
+template <class Call>
+struct Accumulating;
+
 using gpu::is_device_lambda;
 using gpu::is_wrapped_lambda;
 

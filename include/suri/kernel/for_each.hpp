@@ -86,11 +86,15 @@ inline constexpr int loop_rank<Domain<Rank>> = Rank;
 template <class TApi, class Indices, class F, class... All>
 void run_for_each(const StreamBase<TApi>& stream, const Indices& domain, const F& function, All&... all) {
   const auto run = [&]<class... Args>([[maybe_unused]] const auto& options, Args&... args) {
-    if constexpr (takes_indices<F, loop_rank<Indices>, ArgumentOf<Args>...>() &&
+    if constexpr (takes_indices<F, loop_rank<Indices>, ReceivedAs<ArgumentOf<Args>>...>() &&
                   can_launch<TApi, F, ArgumentOf<Args>...>()) {
       Submission submission{stream, "for_each", domain.site, options.run.schedule};
       auto call = detail::bind(function, args...);
-      detail::submit_loop(submission, domain, options, call);
+      if constexpr ((... || is_scatter_target<ArgumentOf<Args>>)) {
+        Accumulating<decltype(call)>::submit_loop(submission, domain, options, call);
+      } else {
+        detail::submit_loop(submission, domain, options, call);
+      }
     }
   };
   detail::with_options_first(run, all...);

@@ -192,6 +192,14 @@ BlockLimits block_limits(const Operation& operation) {
   return limits_of(operation.device());
 }
 
+template <class Call>
+struct AccumulatingBlockCall;
+
+/// What the kernel of a launch is compiled for.
+template <class F, class... Args>
+using BlockCallOf = std::conditional_t<(... || is_scatter_target<Args>),
+                                       AccumulatingBlockCall<Call<F, Args...>>, Call<F, Args...>>;
+
 template <int Rank, int Threads>
 GridShape shape_of(const Grid<Rank, Threads>& grid) {
   GridShape shape{{1, 1, 1},
@@ -245,7 +253,7 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
             Args&&... args) {
   using namespace detail;
   constexpr bool takes_block =
-      std::is_invocable_v<const F&, Block<Rank, Threads>&, const ArgumentOf<Args>&...>;
+      std::is_invocable_v<const F&, Block<Rank, Threads>&, const ReceivedAs<ArgumentOf<Args>>&...>;
   static_assert(
       takes_block,
       "a block kernel takes the grid's Block<Rank, Threads>& and then the arguments, with buffers as "
@@ -258,10 +266,14 @@ void launch(const StreamBase<TApi>& stream, const Grid<Rank, Threads>& grid, con
     if (Threads == dynamic_threads || grid.shared_bytes() != 0) {
       detail::require_block_fits(
           grid.threads(), grid.shared_bytes(),
-          detail::block_limits<TApi, Rank, Threads, decltype(call)>(submission.operation()));
+          detail::block_limits<TApi, Rank, Threads, BlockCallOf<F, ArgumentOf<Args>...>>(
+              submission.operation()));
     }
-    if (blocks == 0) return;
-    submission.submit(BlockLaunch{grid, call}, call.launched_parts().list);
+    if constexpr ((... || is_scatter_target<ArgumentOf<Args>>)) {
+      Accumulating<decltype(call)>::submit_blocks(submission, grid, call);
+    } else if (blocks > 0) {
+      submission.submit(BlockLaunch{grid, call}, call.launched_parts().list);
+    }
   }
 }
 
@@ -272,7 +284,8 @@ Index max_shared_bytes(const StreamBase<TApi>& stream, const Grid<Rank, Threads>
   using namespace detail;
   static_assert(can_launch<TApi, F, ArgumentOf<Args>...>());
   const Operation operation{Access::handle(stream), "max_shared_bytes", grid.site()};
-  return detail::block_limits<TApi, Rank, Threads, Call<F, ArgumentOf<Args>...>>(operation).shared_bytes;
+  return detail::block_limits<TApi, Rank, Threads, BlockCallOf<F, ArgumentOf<Args>...>>(operation)
+      .shared_bytes;
 }
 
 }  // namespace suri

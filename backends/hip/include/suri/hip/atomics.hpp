@@ -106,6 +106,16 @@ struct Atomics {
   }
 };
 
+struct ActiveLanes {
+  SURI_DEVICE ActiveLanes() : mask{__ballot(1)} {}
+  [[nodiscard]] SURI_DEVICE std::uint64_t ballot(bool vote) const { return __ballot(vote) & mask; }
+  [[nodiscard]] SURI_DEVICE unsigned shuffle_up(unsigned word, int by) const {
+    return __shfl_up(word, static_cast<unsigned>(by));
+  }
+
+  std::uint64_t mask;
+};
+
 }  // namespace suri::gpu::inline SURI_BACKEND_NAMESPACE
 
 #undef SURI_DETAIL_FENCE

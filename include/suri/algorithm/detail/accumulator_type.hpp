@@ -1,0 +1,96 @@
+// The type through which a kernel adds into a grid.
+#pragma once
+
+#include <suri/algorithm/detail/bad_items.hpp>
+#include <suri/algorithm/detail/cell_adder.hpp>
+
+namespace suri {
+namespace detail {
+
+template <int Dimension>
+using AnyIndex = AnyInteger;
+
+template <class T, class Dimensions>
+class AccumulatorOf;
+
+template <class T, int... D>
+class AccumulatorOf<T, std::integer_sequence<int, D...>> {
+  using Sum = CellSumOf<T>;
+
+ public:
+  using value_type = T;
+  static constexpr int rank = sizeof...(D);
+
+  struct Handle {
+    SURI_FN SURI_INLINE void add_unchecked(const Extents<rank>& at, const Sum& value) const {
+      adder.add((... + (at[D] * strides[D])), value);
+    }
+
+    SURI_FN SURI_INLINE void add(const Extents<rank>& at, const Sum& value) const {
+      const bool is_inside =
+          (... && (static_cast<std::uint64_t>(at[D]) < static_cast<std::uint64_t>(extents[D])));
+      __builtin_expect(is_inside, 1) ? add_unchecked(at, value) : item.fail();
+    }
+
+    CellAdder<Sum> adder;
+    Extents<rank> extents;
+    Extents<rank> strides;
+    CurrentItem item;
+  };
+
+  /// A cell can be added to, but not read.
+  class Cell {
+   public:
+    SURI_FN SURI_INLINE Cell(const Handle& handle, const Extents<rank>& at) : handle_{handle}, at_{at} {}
+
+    SURI_FN SURI_INLINE void operator+=(const Addend<T>& value) const {
+      handle_.add(at_, detail::to_cell_sum<T>(value));
+    }
+    SURI_FN SURI_INLINE void operator-=(const Addend<T>& value) const {
+      handle_.add(at_, -detail::to_cell_sum<T>(value));
+    }
+    Cell(const Cell&) = default;
+    void operator=(const Cell&) = delete;
+
+   private:
+    Handle handle_;
+    Extents<rank> at_;
+  };
+
+  SURI_FN SURI_INLINE explicit AccumulatorOf(const Handle& handle) : handle_{handle} {}
+
+  SURI_FN SURI_INLINE void add(AnyIndex<D>... indices, const Addend<T>& value) const {
+    handle_.add({indices.value...}, detail::to_cell_sum<T>(value));
+  }
+
+  [[nodiscard]] SURI_FN SURI_INLINE Cell operator()(AnyIndex<D>... indices) const {
+    return {handle_, {indices.value...}};
+  }
+  [[nodiscard]] SURI_FN SURI_INLINE Cell operator[](AnyInteger index) const
+    requires(rank == 1)
+  {
+    return (*this)(index);
+  }
+
+  [[nodiscard]] SURI_FN Index size() const noexcept { return handle_.extents.product(); }
+  [[nodiscard]] SURI_FN Extents<rank> extents() const noexcept { return handle_.extents; }
+  [[nodiscard]] SURI_FN Index extent(int dimension) const noexcept { return handle_.extents[dimension]; }
+
+ private:
+  friend Access;
+  Handle handle_;
+};
+
+}  // namespace detail
+
+/// What a kernel gets for the argument `accumulate(grid)`. It adds with `add(y, x, value)` or
+/// `(y, x) += value`, and lasts for one call of the kernel's function.
+template <class T, int Rank = 1>
+class Accumulator : public detail::AccumulatorOf<T, detail::Dimensions<Rank>> {
+  using Base = detail::AccumulatorOf<T, detail::Dimensions<Rank>>;
+
+ public:
+  SURI_FN SURI_INLINE explicit Accumulator(const typename Base::Handle& handle) : Base{handle} {}
+};
+
+}  // namespace suri
