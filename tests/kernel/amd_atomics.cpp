@@ -17,6 +17,7 @@ __global__ void update_in_each_scope(T* cells, T value) {
   update<T, suri::Scope::system>(cells[2], value);
 }
 
+template __global__ void update_in_each_scope(short*, short);
 template __global__ void update_in_each_scope(int*, int);
 template __global__ void update_in_each_scope(unsigned long*, unsigned long);
 template __global__ void update_in_each_scope(float*, float);

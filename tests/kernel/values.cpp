@@ -4,6 +4,7 @@
 #include <atomic>
 #include <limits>
 #include <numeric>
+#include <suri/kernel/half.hpp>
 #include <suri/kernel/random.hpp>
 
 #include "on_device.hpp"
@@ -27,7 +28,7 @@ struct Contend {
          !at(6).compare_exchange_weak(seen, seen + 1, suri::release, suri::acquire);) {
     }
     if constexpr (std::is_integral_v<T>) {
-      at(7).fetch_or(T{1} << i % 30);
+      at(7).fetch_or(static_cast<T>(T{1} << i % 30));
       at(8) &= ~(T{1} << i % 4);
       at(9) ^= static_cast<T>(i == 9 ? 1 : 2);
     }
@@ -55,7 +56,7 @@ std::vector<T> contention_end() {
   const T least = std::is_signed_v<T> ? static_cast<T>(-500) : 0;
   std::vector<T> cells{2000, 4000, least, static_cast<T>(least + 999), 1, 999, 1000, 0, 255, 0};
   if constexpr (std::is_integral_v<T>)
-    std::ranges::copy(std::vector<T>{(1 << 30) - 1, 240, 3}, cells.begin() + 7);
+    std::ranges::copy(std::vector<T>{static_cast<T>((1 << 30) - 1), 240, 3}, cells.begin() + 7);
   return cells;
 }
 
@@ -156,6 +157,7 @@ DEVICE_TEST("a thread that acquires a flag sees what was written before its rele
 }
 
 DEVICE_TEST("atomics give the same results for every type and scope") {
+  check_contention<std::int16_t>();
   check_contention<int>();
   check_contention<std::uint64_t>();
   check_contention<std::int64_t>();
@@ -172,10 +174,51 @@ DEVICE_TEST("atomics work on pinned and managed memory") {
     stream.synchronize();
     CHECK(std::ranges::equal(cells, contention_end<T>()));
   };
+  check_on(HostBuffer<std::uint16_t>{10});
   check_on(HostBuffer<int>{10});
   check_on(HostBuffer<float>{10});
   check_on(suri::ManagedBuffer<std::uint64_t, 1, Api>{10});
   check_on(suri::ManagedBuffer<double, 1, Api>{10});
+}
+
+DEVICE_TEST("16-bit atomics leave their neighbours to plain stores") {
+  using suri::Half;
+  const Stream stream;
+  Buffer<Half> cells = upload(stream, std::vector<Half>(7, Half{0}));
+  Buffer<suri::Bfloat16> total = upload(stream, std::vector{suri::Bfloat16{0}});
+  const auto update = [] SURI_FN(Index i, View<Half> halves, View<suri::Bfloat16> sum) {
+    AtomicRef{halves[0]}.fetch_add(Half{0.5F}, suri::relaxed);
+    AtomicRef{halves[3]}.fetch_max(Half{i});
+    AtomicRef { halves[4] }
+    --;
+    if (i == 300) halves[1] = halves[2] = halves[5] = Half{7};
+    if (i == 400) AtomicRef{halves[6]}.store(Half{9}, suri::release);
+    if (i % 4 == 0) AtomicRef{sum[0]} += suri::Bfloat16{1};
+  };
+  suri::for_each(stream, 1000, update, cells, total);
+  const std::vector<Half> found = download(stream, cells);
+  CHECK(std::vector<float>(found.begin(), found.end()) == std::vector<float>{500, 7, 7, 999, -1000, 7, 9});
+  CHECK(float{download(stream, total)[0]} == 250);
+}
+
+template <class T>
+concept Storable = requires(T atomic) { atomic.store(0); };
+
+DEVICE_TEST("an atomic load through a const view sees the updates of its phase") {
+  static_assert(Storable<AtomicRef<short>> && !Storable<AtomicRef<const short>>);
+  const Stream stream;
+  Buffer<short> counter = upload(stream, std::vector<short>{0});
+  Buffer<int> gains{stream, 64};
+  const auto count = [] SURI_FN(suri::Block<> & block, View<short> cells, View<int> out) {
+    const View<const short> read_only = cells;
+    block.each(64, [&](int i) {
+      const int before = AtomicRef { cells[0] }
+      ++;
+      out[i] = AtomicRef{read_only[0]}.load(suri::acquire) - before;
+    });
+  };
+  suri::launch(stream, suri::Grid{1}, count, counter, gains);
+  CHECK(std::ranges::all_of(download(stream, gains), [](int gain) { return gain >= 1 && gain <= 64; }));
 }
 
 DEVICE_TEST("atomics move pointers, keep subnormals and leave NaNs alone") {

@@ -16,11 +16,15 @@ template <Scope S>
 using Atomics = cpu::Atomics<S>;
 #endif
 
+template <class T>
+using AtomicBits = std::conditional_t<sizeof(T) == 2, unsigned short,
+                                      std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>>;
+
 }  // namespace detail
 
 template <class T>
-concept AtomicValue = (std::is_arithmetic_v<T> || std::is_pointer_v<T>) && !std::is_const_v<T> &&
-                      (sizeof(T) == 4 || sizeof(T) == 8);
+concept AtomicValue = (std::is_arithmetic_v<T> || std::is_pointer_v<T> || detail::is_float16<T>) &&
+                      !std::is_const_v<T> && (sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8);
 
 /// Orders this thread's accesses, as std::atomic_thread_fence does, for the threads of a scope.
 template <Scope S = Scope::device>
@@ -32,13 +36,14 @@ SURI_FN SURI_INLINE void fence(MemoryOrder order = seq_cst) {
 /// default, seq_cst, costs a full fence.
 template <class T, Scope S = Scope::device>
 class AtomicRef {
-  static_assert(AtomicValue<T>, "an AtomicRef takes a number or pointer of 32 or 64 bits that is not const");
+  static_assert(AtomicValue<T>, "an AtomicRef takes a number or pointer of 16, 32 or 64 bits");
 
   using Atomics = detail::Atomics<S>;
   using Update = detail::Update;
   using Use = detail::AtomicUse;
-  using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  using Bits = detail::AtomicBits<T>;
   static constexpr bool is_integer = std::is_integral_v<T>;
+  static constexpr bool is_float = std::is_floating_point_v<T> || detail::is_float16<T>;
 
  public:
   using value_type = T;
@@ -92,9 +97,10 @@ class AtomicRef {
       if (gpu::can_add_atomically(value)) return Atomics::template update<Update::add>(object_, value, order);
 #endif
       return by_exchange<Update::add>(value, order);
+    } else if constexpr (is_float) {
+      return by_exchange<Update::add>(value, order);
     } else {
-      return suri::bit_cast<T>(
-          Atomics::template update<Update::add>(access(Use::update), step(value), order));
+      return on_bits<Update::add>(suri::bit_cast<T>(step(value)), order);
     }
   }
   SURI_FN T fetch_sub(difference_type value, MemoryOrder order = seq_cst) const noexcept {
@@ -126,7 +132,7 @@ class AtomicRef {
   }
 
   SURI_FN T operator+=(difference_type value) const noexcept {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (is_float) {
       return fetch_add(value) + value;
     } else {
       return suri::bit_cast<T>(static_cast<Bits>(suri::bit_cast<Bits>(fetch_add(value)) + step(value)));
@@ -136,22 +142,22 @@ class AtomicRef {
   SURI_FN T operator&=(T value) const noexcept
     requires is_integer
   {
-    return fetch_and(value) & value;
+    return static_cast<T>(fetch_and(value) & value);
   }
   SURI_FN T operator|=(T value) const noexcept
     requires is_integer
   {
-    return fetch_or(value) | value;
+    return static_cast<T>(fetch_or(value) | value);
   }
   SURI_FN T operator^=(T value) const noexcept
     requires is_integer
   {
-    return fetch_xor(value) ^ value;
+    return static_cast<T>(fetch_xor(value) ^ value);
   }
-  SURI_FN T operator++() const noexcept { return *this += 1; }
-  SURI_FN T operator--() const noexcept { return *this -= 1; }
-  SURI_FN T operator++(int) const noexcept { return fetch_add(1); }
-  SURI_FN T operator--(int) const noexcept { return fetch_sub(1); }
+  SURI_FN T operator++() const noexcept { return *this += difference_type(1); }
+  SURI_FN T operator--() const noexcept { return *this -= difference_type(1); }
+  SURI_FN T operator++(int) const noexcept { return fetch_add(difference_type(1)); }
+  SURI_FN T operator--(int) const noexcept { return fetch_sub(difference_type(1)); }
 
  private:
   /// The object's bits, for one operation, of which a checked build takes note.
@@ -170,7 +176,7 @@ class AtomicRef {
   }
 
   SURI_FN static difference_type negated(difference_type value) noexcept {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (is_float) {
       return -value;
     } else {
       return static_cast<difference_type>(Bits{0} - static_cast<Bits>(value));
@@ -179,8 +185,12 @@ class AtomicRef {
 
   template <Update U>
   SURI_FN T on_bits(T value, MemoryOrder order) const noexcept {
-    return suri::bit_cast<T>(
-        Atomics::template update<U>(access(Use::update), suri::bit_cast<Bits>(value), order));
+    if constexpr (SURI_DEVICE_PASS && sizeof(T) == 2) {
+      return by_exchange<U>(value, order);
+    } else {
+      return suri::bit_cast<T>(
+          Atomics::template update<U>(access(Use::update), suri::bit_cast<Bits>(value), order));
+    }
   }
 
   template <Update U>
@@ -194,7 +204,7 @@ class AtomicRef {
 
   template <Update U>
   SURI_FN T extreme(T value, MemoryOrder order) const noexcept {
-    if constexpr (is_integer) {
+    if constexpr (is_integer && sizeof(T) > 2) {
       using Native = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Bits>, Bits>;
       return static_cast<T>(Atomics::template update<U>(reinterpret_cast<Native*>(access(Use::update)),
                                                         static_cast<Native>(value), order));
@@ -204,6 +214,25 @@ class AtomicRef {
   }
 
   T* object_;
+};
+
+/// Loads what other threads change atomically.
+template <class T, Scope S>
+class AtomicRef<const T, S> {
+ public:
+  using value_type = T;
+  static constexpr bool is_always_lock_free = true;
+  static constexpr std::size_t required_alignment = sizeof(T);
+
+  SURI_FN explicit AtomicRef(const T& object) noexcept : atomic_{const_cast<T&>(object)} {}
+  explicit AtomicRef(const T&& temporary) = delete;
+
+  [[nodiscard]] SURI_FN constexpr bool is_lock_free() const noexcept { return true; }
+  [[nodiscard]] SURI_FN T load(MemoryOrder order = seq_cst) const noexcept { return atomic_.load(order); }
+  SURI_FN operator T() const noexcept { return load(); }  // NOLINT(*-explicit-*)
+
+ private:
+  AtomicRef<T, S> atomic_;
 };
 
 /// For memory that only one block uses, such as its shared memory.

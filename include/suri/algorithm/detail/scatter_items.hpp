@@ -7,9 +7,9 @@
 namespace suri::detail {
 
 /// The elements of two arrays, side by side.
-template <class Key, class Value>
+template <class Key, class Value, bool IsLight = true>
 struct PairItems {
-  static constexpr bool is_light = true;
+  static constexpr bool is_light = IsLight;
   static constexpr bool has_few_cells = false;
   static constexpr int per_thread = 1;
 

@@ -64,7 +64,9 @@ struct Atomics {
     if (!order.acquires()) return load_relaxed(at);
     if (order.value == seq_cst) fence(seq_cst);
     T value;
-    if constexpr (sizeof(T) == 4) {
+    if constexpr (sizeof(T) == 2) {
+      SURI_DETAIL_PTX("ld.acquire", ".b16 %0, [%1];", : "=h"(value) : "l"(at) : "memory");
+    } else if constexpr (sizeof(T) == 4) {
       SURI_DETAIL_PTX("ld.acquire", ".b32 %0, [%1];", : "=r"(value) : "l"(at) : "memory");
     } else {
       SURI_DETAIL_PTX("ld.acquire", ".b64 %0, [%1];", : "=l"(value) : "l"(at) : "memory");
@@ -77,6 +79,8 @@ struct Atomics {
     if (order.value == seq_cst) fence(seq_cst);
     if (order.for_store() != release) {
       store_relaxed(at, value);
+    } else if constexpr (sizeof(T) == 2) {
+      SURI_DETAIL_PTX("st.release", ".b16 [%0], %1;", : : "l"(at), "h"(value) : "memory");
     } else if constexpr (sizeof(T) == 4) {
       SURI_DETAIL_PTX("st.release", ".b32 [%0], %1;", : : "l"(at), "r"(value) : "memory");
     } else {
@@ -95,6 +99,21 @@ struct Atomics {
     } else {
       SURI_DETAIL_ATOM(".cas.b64 %0, [%1], %2, %3;", : "=l"(old) : "l"(at), "l"(expected),
                        "l"(value) : "memory");
+    }
+    return old;
+  }
+
+  /// CUDA has no intrinsic of this width for a scope.
+  SURI_DEVICE static unsigned short compare_exchange(unsigned short* at, unsigned short expected,
+                                                     unsigned short value, MemoryOrder order) {
+    if (order.value == seq_cst) fence(seq_cst);
+    unsigned short old;
+    if (order.value == relaxed) {
+      SURI_DETAIL_PTX("atom.relaxed", ".cas.b16 %0, [%1], %2, %3;", : "=h"(old) : "l"(at), "h"(expected),
+                      "h"(value) : "memory");
+    } else {
+      SURI_DETAIL_ATOM(".cas.b16 %0, [%1], %2, %3;", : "=h"(old) : "l"(at), "h"(expected),
+                       "h"(value) : "memory");
     }
     return old;
   }

@@ -1,7 +1,7 @@
 // Atomic operations in device code. Each vendor defines Atomics<Scope> with fence, load, store,
 // compare_exchange (which returns the value found) and update<Update>. They take `unsigned` or
-// `unsigned long long`, the signed types too for min and max, and floats too for add. An order may be a
-// run-time value.
+// `unsigned long long`, the signed types too for min and max, and floats too for add. All but update take
+// `unsigned short`. An order may be a run-time value.
 //
 // Each also defines ActiveLanes, the lanes of a warp that happen to run together where it is made, with which
 // they can combine their updates. It has their `mask`, `ballot` and `shuffle_up`.
