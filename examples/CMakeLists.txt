@@ -22,9 +22,11 @@ if(SURI_TEST_SCALE GREATER 1 OR SURI_CHECKED OR CMAKE_CXX_FLAGS MATCHES "-fsanit
   # Still enough cells for the unrolled kernel.
   suri_example(heat 1030 5)
   suri_example(lattice_boltzmann 6)
+  suri_example(molecular_dynamics 6 10)
 else()
   suri_example(heat 4096 20)
   suri_example(lattice_boltzmann)
+  suri_example(molecular_dynamics 12 200)
 endif()
 if(SURI_TEST_SCALE GREATER 1)
   suri_example(event_processing 100)
