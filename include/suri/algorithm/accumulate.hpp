@@ -158,7 +158,7 @@ struct Accumulating<CallOf<F, std::integer_sequence<int, Position...>, Args...>>
   static void submit(Submission<TApi>& submission, Index size, Bound& call, const Enqueue& enqueue,
                      const Operands&... operands) {
     Targets::require_targets_apart(call);
-    if (size > 0) submission.submit(PortableJob{enqueue}, operands..., call.launched_parts().list);
+    if (size > 0) submission.submit(JobOf{enqueue}, operands..., call.launched_parts().list);
   }
 };
 

@@ -39,8 +39,7 @@ void run_scatter_add(const StreamBase<TApi>& stream, Site site, Schedule schedul
                                                                               InputFault::place};
       scatter.enqueue({flat_places.data(), flat_values.data(), places.size()});
     };
-    Submission{stream, "scatter_add", site, schedule}.submit(PortableJob{enqueue}, flat_places, flat_values,
-                                                             out);
+    Submission{stream, "scatter_add", site, schedule}.submit(JobOf{enqueue}, flat_places, flat_values, out);
   }
 }
 

@@ -22,14 +22,18 @@ class AccumulatorOf<T, std::integer_sequence<int, D...>> {
   static constexpr int rank = sizeof...(D);
 
   struct Handle {
-    SURI_FN SURI_INLINE void add_unchecked(const Extents<rank>& at, const Sum& value) const {
-      adder.add((... + (at[D] * strides[D])), value);
+    SURI_FN SURI_INLINE void add_if(bool is_inside, const Extents<rank>& at, const Sum& value) const {
+      // Unsigned, since an index outside may overflow.
+      const auto offset =
+          (... + (static_cast<std::uint64_t>(at[D]) * static_cast<std::uint64_t>(strides[D])));
+      adder.add_if(is_inside, static_cast<Index>(offset), value);
     }
 
     SURI_FN SURI_INLINE void add(const Extents<rank>& at, const Sum& value) const {
       const bool is_inside =
           (... && (static_cast<std::uint64_t>(at[D]) < static_cast<std::uint64_t>(extents[D])));
-      __builtin_expect(is_inside, 1) ? add_unchecked(at, value) : item.fail();
+      add_if(is_inside, at, value);
+      if (__builtin_expect(!is_inside, 0)) item.fail();
     }
 
     CellAdder<Sum> adder;

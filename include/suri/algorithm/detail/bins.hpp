@@ -137,12 +137,13 @@ struct EdgeBins {
   template <class T>
   [[nodiscard]] SURI_FN SURI_INLINE Index bin_of(const T& sample) const {
     const Edge* edge = edges.data();
-    Index left = edges.size() - 1;
-    if (!detail::is_at_most(edge[0], sample) || detail::is_at_most(edge[left], sample)) return no_bin;
+    auto left = static_cast<std::uint32_t>(edges.size() - 1);
+    const bool is_inside = detail::is_at_most(edge[0], sample) && !detail::is_at_most(edge[left], sample);
+    std::uint32_t bin = 0;
     SURI_NO_UNROLL
-    for (Index half = left >> 1; half > 0; left -= half, half = left >> 1)
-      edge = detail::is_at_most(edge[half], sample) ? edge + half : edge;
-    return edge - edges.data();
+    for (std::uint32_t step = left / 2; step > 0; left -= step, step = left / 2)
+      bin = detail::is_at_most(edge[bin + step], sample) ? bin + step : bin;
+    return is_inside ? Index{bin} : no_bin;
   }
 
   View<const Edge> edges;

@@ -3,6 +3,7 @@
 
 #include <suri/algorithm/detail/cell_sum.hpp>
 #include <suri/gpu/intrinsics.hpp>
+#include <suri/kernel/detail/warp.hpp>
 
 namespace suri::detail {
 
@@ -30,30 +31,28 @@ SURI_FN SURI_INLINE unsigned cache_slot(Index offset, int slots) {
 
 #if SURI_DEVICE_COMPILER
 
-/// Sums the values of adjacent lanes that have one address into the last of them, and returns whether this
-/// lane is such a last. Any lanes may call it.
+/// Where many adjacent lanes add to one address, sums their values into the last of them. Returns whether
+/// this lane still has to add. The whole warp calls it.
 template <class Sum>
-SURI_DEVICE bool sum_runs_of_lanes(const Sum* address, Sum& value) {
-  const gpu::ActiveLanes lanes;
-  const int lane =
-      static_cast<int>(gpu::thread_index() % static_cast<unsigned>(gpu::ThreadBlock::warp_size()));
-  const auto matches_lane_before = [&](int shift) {
-    const auto word = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address) >> shift);
-    return lanes.ballot(lanes.shuffle_up(word, 1) == word);
+SURI_DEVICE bool sum_runs_of_lanes(std::uintptr_t address, Sum& value, bool adds) {
+  constexpr int fewest_worth_summing = 6;
+  const Warp<gpu::ThreadBlock> warp{max_block_threads};
+  const auto matching_lane_before = [&](int shift) {
+    const auto word = static_cast<unsigned>(address >> shift);
+    return warp.ballot(warp.shuffle_up(word, 1) == word);
   };
-  auto followers = matches_lane_before(0) & lanes.mask << 1;
-  if (followers == 0) return true;
-  followers &= matches_lane_before(32);
-  // `reaching` has the lanes whose run began at least `by` lanes before.
-  int by = 1;
-  for (auto reaching = followers; reaching != 0; reaching &= reaching << by, by *= 2) {
-    unsigned words[sizeof(Sum) / 4];
-    __builtin_memcpy(words, &value, sizeof value);
-    SURI_UNROLL
-    for (unsigned& word : words) word = lanes.shuffle_up(word, by);
-    if ((reaching >> lane & 1) != 0) value += suri::bit_cast<Sum>(words);
+  std::uint64_t followers = matching_lane_before(0);
+  if (suri::popcount(followers) < fewest_worth_summing) return adds;
+  const std::uint64_t adders = warp.ballot(adds);
+  followers &= matching_lane_before(32) & adders & adders << 1;
+  // Lane 0 follows none, so some lane begins the run.
+  const int lanes_before = suri::countl_zero(~followers << (63 - warp.lane));
+  SURI_UNROLL
+  for (int by = 1; by < warp.size; by *= 2) {
+    const Sum earlier = warp.shuffle_up(value, by);
+    if (by <= lanes_before) value += earlier;
   }
-  return (followers >> lane & 2) == 0;
+  return adds && (followers >> warp.lane & 2) == 0;
 }
 
 template <class Sum>
@@ -66,7 +65,10 @@ SURI_DEVICE void add_in_shared(Sum& cell, const Sum& value) {
     const unsigned high = static_cast<unsigned>(value.parts[0] >> 32) + (carries ? 1U : 0U);
     if (high != 0) BlockAtomicRef<unsigned>{halves[1]}.fetch_add(high, relaxed);
   } else {
-    cell.template add_atomically<Scope::block>(value);
+    // Shared memory keeps subnormals, so AtomicRef's care for them is not needed.
+    SURI_UNROLL
+    for (std::size_t k = 0; k < sizeof(Sum) / sizeof(typename Sum::Part); ++k)
+      gpu::Atomics<Scope::block>::update<Update::add>(cell.parts + k, value.parts[k], relaxed);
   }
 }
 
@@ -74,12 +76,13 @@ SURI_DEVICE void add_in_shared(Sum& cell, const Sum& value) {
 
 template <class Sum>
 struct CellAdder {
-  /// The offset is in the copy if there is one, and otherwise in the grid.
-  SURI_FN SURI_INLINE void add(Index offset, Sum value) const {
+  /// The offset is in the copy if there is one, and otherwise in the grid. `adds` stands for a branch around
+  /// the call, which would split a warp, and hold back the value's load until the offset's has arrived.
+  SURI_FN SURI_INLINE void add_if(bool adds, Index offset, Sum value) const {
 #if SURI_DEVICE_PASS
-    add_on_gpu(offset, value);
+    add_on_gpu(adds, offset, value);
 #else
-    add_on_cpu(offset, value);
+    if (adds) add_on_cpu(offset, value);
 #endif
   }
 
@@ -97,16 +100,28 @@ struct CellAdder {
   }
 
 #if SURI_DEVICE_COMPILER
-  SURI_DEVICE void add_on_gpu(Index offset, Sum value) const {
+  SURI_DEVICE void add_on_gpu(bool adds, Index offset, Sum value) const {
     // Shared memory adds integers in one instruction. Floats retry when they collide.
     constexpr bool collides_cheaply = std::is_integral_v<typename Sum::Part>;
-    if (collides_cheaply && add_privately(offset, value)) return;
-    if (!detail::sum_runs_of_lanes(grid + offset, value)) return;
-    if (collides_cheaply || !add_privately(offset, value)) add_to_grid(offset, value);
+    if (collides_cheaply && privatization == Privatization::copy) {
+      if (adds) add_privately(offset, value);
+      return;
+    }
+    const bool is_converged = gpu::is_warp_converged();
+    if (collides_cheaply) adds = adds && !add_privately(offset, value);
+    if (is_converged) {
+      const auto address =
+          reinterpret_cast<std::uintptr_t>(grid) + static_cast<std::uintptr_t>(offset) * sizeof(Sum);
+      if (!collides_cheaply || gpu::ThreadBlock::ballot(adds, gpu::ThreadBlock::warp_size()) != 0)
+        adds = detail::sum_runs_of_lanes(address, value, adds);
+    }
+    if (adds && (collides_cheaply || !add_privately(offset, value))) add_to_grid(offset, value);
+    // Lanes that left a retry loop apart would otherwise stay apart.
+    if (is_converged) gpu::ThreadBlock::warp_barrier();
   }
 
   /// A cache's slot stays with the first cell that asks for it, which a frequent cell is likely to be.
-  [[nodiscard]] SURI_DEVICE bool add_privately(Index offset, const Sum& value) const {
+  SURI_DEVICE bool add_privately(Index offset, const Sum& value) const {
     const auto key = static_cast<GpuCacheKey>(offset);
     if (privatization == Privatization::copy) return detail::add_in_shared(sums[key * replicas], value), true;
     if (privatization == Privatization::none) return false;

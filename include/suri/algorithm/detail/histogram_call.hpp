@@ -1,93 +1,9 @@
 // What the forms of histogram and weighted_histogram share.
 #pragma once
 
-#include <suri/algorithm/detail/bins.hpp>
-#include <suri/algorithm/detail/scatter_items.hpp>
+#include <suri/algorithm/detail/histogram_steps.hpp>
 
 namespace suri::detail {
-
-template <class Bins>
-struct AddToBin {
-  template <class Sample, class Weight, class T>
-  SURI_FN SURI_INLINE void operator()(const Sample& sample, const Weight& weight,
-                                      const suri::Accumulator<T>& sums) const {
-    const Index bin = bins.bin_of(sample);
-    if (bin >= 0)
-      Access::handle(sums).add_unchecked(bin, detail::to_cell_sum<T>(detail::to_addend<T>(weight)));
-  }
-
-  template <class Sample, class T>
-  SURI_FN SURI_INLINE void operator()(const Sample& sample, const suri::Accumulator<T>& counts) const {
-    (*this)(sample, 1, counts);
-  }
-
-  Bins bins;
-};
-
-template <class Bins, class Out>
-struct ClearBin {
-  SURI_FN void operator()(Index bin) const {
-    __builtin_memset(static_cast<void*>(detail::element_at(out, Extents<1>{bin})), 0,
-                     sizeof(typename Out::value_type));
-    bins.check(bin, bad_items);
-  }
-
-  Bins bins;
-  Out out;
-  BadItems bad_items;
-};
-
-inline constexpr int byte_values = 256;
-
-struct ByteBins {
-  [[nodiscard]] SURI_FN static Index bin_of(Integer auto sample) { return static_cast<std::uint8_t>(sample); }
-};
-
-/// Moves the count of one value of a byte to its bin.
-template <class Sample, class Bins, class Sum>
-struct AddByteCount {
-  SURI_FN void operator()(Index value) const {
-    const std::uint64_t count = tally[value];
-    if (count == 0) return;
-    tally[value] = 0;
-    const Index bin = bins.bin_of(static_cast<Sample>(value));
-    if (bin >= 0) adder.add_to_grid(bin * stride, {{static_cast<typename Sum::Part>(count)}});
-  }
-
-  std::uint64_t* tally;
-  Bins bins;
-  CellAdder<Sum> adder;
-  Index stride;
-};
-
-template <class TApi, class Items, class Bins, class Out>
-void enqueue_histogram(Enqueuer<TApi>& enqueuer, const Items& items, const Bins& bins, const Out& out) {
-  using Target = decltype(ScatterTarget{out});
-  const Call<AddToBin<Bins>, Target> call{{Target{out}}, {bins}};
-  const Scatter<TApi, Items, Call<AddToBin<Bins>, Target>> scatter{
-      enqueuer, call, suri::max<Index>(items.size, 1), InputFault::edge};
-  detail::enqueue_each(enqueuer, out.size(), ClearBin<Bins, Out>{bins, out, scatter.bad_items()});
-  scatter.enqueue(items);
-}
-
-/// Bytes are counted by value first, so that a bin is found 256 times and not for each sample.
-template <class TApi, class Sample, class Bins, class Out>
-void enqueue_byte_histogram(Enqueuer<TApi>& enqueuer, View<const Sample> samples, const Bins& bins,
-                            const Out& out) {
-  using Items = SampleItems<Sample, true, true>;
-  using Tally = ScatterTarget<std::uint64_t, 1, RowMajor>;
-  auto* tally = detail::scratch_for<std::uint64_t>(enqueuer, byte_values, Scratch::zeroed);
-  ScatterTarget target{out};
-  target.prepare(enqueuer);
-  const Call<AddToBin<ByteBins>, Tally> call{{Tally{{tally, byte_values}}}, {}};
-  const Scatter<TApi, Items, Call<AddToBin<ByteBins>, Tally>> scatter{
-      enqueuer, call, suri::max<Index>(samples.size(), 1), InputFault::edge};
-  detail::enqueue_each(enqueuer, out.size(), ClearBin<Bins, Out>{bins, out, scatter.bad_items()});
-  scatter.enqueue({samples.data(), samples.size()});
-  using AddCount = AddByteCount<Sample, Bins, typename decltype(target)::Sum>;
-  detail::enqueue_each(enqueuer, byte_values, AddCount{tally, bins, target.adder, target.strides[0]});
-  target.finish(enqueuer);
-}
 
 struct NoWeights {};
 
@@ -133,7 +49,7 @@ class HistogramCall {
     static_assert(is_weighted || Integer<T>, "a histogram's counts are integers");
     bool can_add_to = Integer<T>;
     if constexpr (is_weighted) can_add_to = detail::can_add<typename Weights::value_type, T>();
-    return Out::rank == 1 && can_add_to && detail::can_launch<TApi, ByteBins>();
+    return Out::rank == 1 && can_add_to && detail::can_launch<TApi, ByteValues>();
   }
 
   template <class Edge = Sample>
@@ -162,6 +78,8 @@ class HistogramCall {
         if (edges.size() != out_.size() + 1)
           detail::fail(ErrorKind::invalid_argument, "%ld bins need %ld edges, not %ld", out_.size(),
                        out_.size() + 1, edges.size());
+        if (out_.size() > UINT32_MAX)
+          detail::fail(ErrorKind::invalid_argument, "edges can bound 2^32 - 1 bins, not %ld", out_.size());
         detail::require_apart(Access::handle(edges), Access::handle(out_), false);
       };
       check(check_edges, edges);
@@ -221,7 +139,7 @@ class HistogramCall {
 
   template <class Enqueue, class... Operands>
   void submit(const Enqueue& enqueue, const Operands&... operands) const {
-    Submission{stream_, name, site_, schedule_}.submit(PortableJob{enqueue}, operands..., out_);
+    Submission{stream_, name, site_, schedule_}.submit(JobOf{enqueue}, operands..., out_);
   }
 
   const StreamBase<TApi>& stream_;

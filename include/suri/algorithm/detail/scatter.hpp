@@ -7,6 +7,8 @@
 //   count()        their number, as a kernel sees it
 //   on_host(begin, end, visit), on_device(thread, threads, visit)
 //                  call `visit(position, the function's leading arguments...)` for their share
+//   ending         if there is one, a GPU's threads call its `run_in_last_block()` when their sums are in the
+//   grids
 #pragma once
 
 #include <suri/algorithm/detail/scatter_on_cpu.hpp>

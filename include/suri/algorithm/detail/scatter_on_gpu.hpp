@@ -57,6 +57,7 @@ scatter_kernel(const GridOrigin origin, const Items items, const Call call, cons
   if (first_bad != no_bad_item) bad_items.report(first_bad);
   gpu::ThreadBlock::barrier();
   Targets::for_each_target(call, [](const auto& target) { detail::flush_shared_sums(target); });
+  if constexpr (requires { items.ending; }) items.ending.run_in_last_block();
 }
 
 template <class Items, class Call>
@@ -70,10 +71,15 @@ class GpuScatter {
     const Operation& operation = enqueuer.operation();
     const Index units = operation.device().compute_units;
     const Index wanted_threads = suri::divide_up(size, Items::per_thread);
-    const Index block = wanted_threads >= units * max_block_threads / 2 ? max_block_threads : small_block;
-    const Index per_block = size / suri::min(suri::divide_up(wanted_threads, block), 2 * units);
+    // Large blocks have fewer private sums to flush, but small ones spread a heavy function more evenly.
+    const Index least_for_large = units * (Items::is_light ? max_block_threads / 2 : 2 * max_block_threads);
+    const Index block = wanted_threads >= least_for_large ? max_block_threads : small_block;
+    const Index filling_blocks = units * (2 * max_block_threads / block);
+    const Index per_block = size / suri::min(suri::divide_up(wanted_threads, block), filling_blocks);
 
-    Index room = limits_of<TApi>(operation, scatter_kernel<true, Items, Call>).shared_bytes;
+    const Kernel for_copies = kernel_;
+    BlockLimits limits = limits_of<TApi>(operation, for_copies);
+    const Index room = limits.shared_bytes;
     // Two blocks share a multiprocessor if each leaves a little of its half to the system.
     const Index half_room = room / 2 - 1024;
     Index targets_left = Targets::target_count;
@@ -85,8 +91,9 @@ class GpuScatter {
         if (target.adder.privatization != Privatization::copy) kernel_ = scatter_kernel<false, Items, Call>;
       }
     });
-    const Index threads = suri::min<Index>(block, limits_of<TApi>(operation, kernel_).threads);
-    const Index most_blocks = units * (bytes > half_room ? 1 : threads == small_block ? 4 : 2);
+    if (kernel_ != for_copies) limits = limits_of<TApi>(operation, kernel_);
+    const Index threads = suri::min<Index>(block, limits.threads);
+    const Index most_blocks = bytes > half_room ? units : filling_blocks;
     shape_ = detail::linear_grid(suri::min(suri::divide_up(wanted_threads, threads), most_blocks),
                                  static_cast<unsigned>(threads));
     shape_.shared_bytes = static_cast<std::size_t>(bytes);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <suri/algorithm/detail/accumulator_type.hpp>
+#include <suri/algorithm/detail/job_steps.hpp>
 #include <suri/algorithm/detail/operands.hpp>
-#include <suri/algorithm/detail/portable_job.hpp>
 
 namespace suri::detail {
 
@@ -110,7 +110,9 @@ struct ScatterTarget {
     return own;
   }
 
-  [[nodiscard]] bool is_dense() const { return detail::are_dense_alike({&Access::handle(view)}); }
+  [[nodiscard]] bool is_dense() const {
+    return view.is_contiguous() || detail::are_dense_alike({&Access::handle(view)});
+  }
 
   [[nodiscard]] CellOrder<Rank> order_of_view() const {
     if (is_dense()) return CellOrder<Rank>::flat(view.size());

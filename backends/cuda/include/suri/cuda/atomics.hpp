@@ -195,15 +195,7 @@ struct Atomics {
   }
 };
 
-struct ActiveLanes {
-  SURI_DEVICE ActiveLanes() : mask{__activemask()} {}
-  [[nodiscard]] SURI_DEVICE unsigned ballot(bool vote) const { return __ballot_sync(mask, vote); }
-  [[nodiscard]] SURI_DEVICE unsigned shuffle_up(unsigned word, int by) const {
-    return __shfl_up_sync(mask, word, static_cast<unsigned>(by));
-  }
-
-  unsigned mask;
-};
+SURI_DEVICE bool is_warp_converged() { return __activemask() == ~0U; }
 
 }  // namespace suri::gpu::inline SURI_BACKEND_NAMESPACE
 

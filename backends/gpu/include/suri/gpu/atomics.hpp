@@ -3,8 +3,8 @@
 // `unsigned long long`, the signed types too for min and max, and floats too for add. All but update take
 // `unsigned short`. An order may be a run-time value.
 //
-// Each also defines ActiveLanes, the lanes of a warp that happen to run together where it is made, with which
-// they can combine their updates. It has their `mask`, `ballot` and `shuffle_up`.
+// Each also defines is_warp_converged(), true where all lanes of a warp happen to run together and so can
+// combine their updates.
 #pragma once
 
 #include <suri/base/memory_order.hpp>

@@ -106,15 +106,7 @@ struct Atomics {
   }
 };
 
-struct ActiveLanes {
-  SURI_DEVICE ActiveLanes() : mask{__ballot(1)} {}
-  [[nodiscard]] SURI_DEVICE std::uint64_t ballot(bool vote) const { return __ballot(vote) & mask; }
-  [[nodiscard]] SURI_DEVICE unsigned shuffle_up(unsigned word, int by) const {
-    return __shfl_up(word, static_cast<unsigned>(by));
-  }
-
-  std::uint64_t mask;
-};
+SURI_DEVICE bool is_warp_converged() { return __ballot(1) == ~0ULL >> (64 - warpSize); }
 
 }  // namespace suri::gpu::inline SURI_BACKEND_NAMESPACE
 

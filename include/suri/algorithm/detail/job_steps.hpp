@@ -1,27 +1,9 @@
-// For a job whose steps are the same on every backend.
+// Steps of a job that is written once for every backend.
 #pragma once
 
 #include <suri/kernel/for_each.hpp>
 
 namespace suri::detail {
-
-/// Calls `enqueue(enqueuer)`.
-template <class F>
-struct PortableJob {
-  template <class TApi>
-  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
-    enqueue(enqueuer);
-  }
-  template <class TApi>
-  void enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
-    enqueue(enqueuer);
-  }
-
-  F enqueue;
-};
-
-template <class F>
-PortableJob(F) -> PortableJob<F>;
 
 /// Runs another job as a step of this one.
 template <class TApi, class Job>
