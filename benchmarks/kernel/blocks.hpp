@@ -45,6 +45,60 @@ void run_beside_twin(Trial& trial, suri::StreamRef<> stream, suri::Extents<Rank>
   require_same(stream, expected, result, tolerance);
 }
 
+/// Scans each 1024 values, several times over so that the scan counts for more than the memory.
+struct ScanTiles {
+  static constexpr int size = 1024;
+  static constexpr int repeats = 8;
+
+  SURI_FN void operator()(suri::Block<>& block, suri::View<const float> in, suri::View<float> out) const {
+    const Index first = block.index() * size;
+    block.shared<float[size]>([&](float* tile) {
+      block.each(size, [&](int i) { tile[i] = in[first + i]; });
+      for (int repeat = 0; repeat < repeats; ++repeat) block.inclusive_scan(suri::View<float>{tile, size});
+      block.each(size, [&](int i) { out[first + i] = tile[i]; });
+    });
+  }
+};
+
+inline constexpr int rows_per_block = 64;
+
+/// Sums the squares in each row that the offsets give.
+template <int Lanes>
+struct SumRows {
+  SURI_FN void operator()(suri::Block<>& block, suri::View<const int> offsets, suri::View<const float> in,
+                          suri::View<float> out) const {
+    const Index first = block.index() * rows_per_block;
+    block.reduce_rows<Lanes>(
+        rows_per_block, [&](int row) { return offsets[first + row + 1] - offsets[first + row]; }, 0.F,
+        suri::plus,
+        [&](int row, int i) {
+          const float value = in[Index{offsets[first + row]} + i];
+          return value * value;
+        },
+        [&](int row, float total) { out[first + row] = total; });
+  }
+};
+
+template <class Twins, int Lanes>
+void compare_rows(Index values, int longest) {
+  compare("block/rows/0-" + std::to_string(longest), rate_at_least(0.95), [=](Trial& trial) {
+    const suri::Stream stream;
+    const int blocks = static_cast<int>(2 * values / longest / rows_per_block);
+    std::vector<int> starts{0};
+    suri::Philox random{1};
+    for (int row = 0; row < blocks * rows_per_block; ++row)
+      starts.push_back(starts.back() + static_cast<int>(random() % static_cast<unsigned>(longest + 1)));
+    suri::Buffer<int> offsets{stream, starts.size()};
+    suri::copy(stream, starts, offsets);
+    const auto in = random_buffer<float, 1>(stream, starts.back(), Unit{});
+    run_beside_twin<float, 1>(
+        trial, stream, offsets.size() - 1,
+        [&](float* out) { Twins{stream}.template sum_rows<Lanes>(offsets.data(), in.data(), out, blocks); },
+        [&](auto out) { suri::launch(stream, suri::Grid{blocks}, SumRows<Lanes>{}, offsets, in, out); }, 1e-4,
+        4 * in.size());
+  });
+}
+
 struct BlockSizes {
   int bodies;
   Index values;
@@ -84,6 +138,16 @@ void compare_blocks(Target target, BlockSizes sizes) {
         [&](unsigned* out) { Twins{stream}.histogram(values.data(), values.size(), out); },
         [&](auto out) { histogram(stream, values, out); }, 0, 4 * values.size());
   });
+  compare("block/scan", time_at_most(1.05), [=](Trial& trial) {
+    const suri::Stream stream;
+    const auto in = random_buffer<float, 1>(stream, sizes.values / 16, Unit{});
+    const auto tiles = static_cast<int>(in.size() / ScanTiles::size);
+    run_beside_twin<float>(
+        trial, stream, in.extents(), [&](float* out) { Twins{stream}.scan_tiles(in.data(), out, tiles); },
+        [&](auto out) { suri::launch(stream, suri::Grid{tiles}, ScanTiles{}, in, out); }, 1e-3);
+  });
+  compare_rows<Twins, 4>(sizes.values / 8, 32);
+  compare_rows<Twins, 32>(sizes.values / 8, 1000);
   compare("block/monte-carlo", target, [=](Trial& trial) {
     const suri::Stream stream;
     run_beside_twin<double, 1>(

@@ -1,5 +1,6 @@
 // Hand-written OpenMP twins of the block-kernel examples.
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "kernel/blocks.hpp"
@@ -51,6 +52,29 @@ struct OpenMpTwins {
   static void histogram(const float* values, Index size, unsigned* counts) {
 #pragma omp parallel for reduction(+ : counts[ : Histogram::bins])
     for (Index i = 0; i < size; ++i) ++counts[Histogram::bin_of(values[i])];
+  }
+
+  static void scan_tiles(const float* in, float* out, int count) {
+    constexpr int size = bench::ScanTiles::size;
+#pragma omp parallel for
+    for (Index first = 0; first < Index{count} * size; first += size) {
+      float tile[size];
+      std::copy_n(in + first, size, tile);
+      for (int repeat = 0; repeat < bench::ScanTiles::repeats; ++repeat)
+        std::partial_sum(tile, tile + size, tile);
+      std::copy_n(tile, size, out + first);
+    }
+  }
+
+  template <int Lanes>
+  static void sum_rows(const int* offsets, const float* in, float* out, int blocks) {
+#pragma omp parallel for
+    for (int row = 0; row < blocks * bench::rows_per_block; ++row) {
+      float total = 0;
+#pragma omp simd reduction(+ : total)
+      for (int i = offsets[row]; i < offsets[row + 1]; ++i) total += in[i] * in[i];
+      out[row] = total;
+    }
   }
 
   static void monte_carlo(int blocks, double* sum) {

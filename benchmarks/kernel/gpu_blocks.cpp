@@ -95,6 +95,61 @@ __global__ void __launch_bounds__(256)
   for (int k = 0; k < edge; k += 4) labels[first + (top + k) * edge + x] = planes[now][top + k + 1][x + 1];
 }
 
+#if defined(__HIP__)
+#define SHUFFLE(kind, ...) __shfl_##kind(__VA_ARGS__)
+#else
+#define SHUFFLE(kind, ...) __shfl_##kind##_sync(~0U, __VA_ARGS__)
+#endif
+
+__global__ void __launch_bounds__(256) scan_kernel(const float* __restrict__ in, float* __restrict__ out) {
+  __shared__ float4 runs[256];
+  __shared__ float totals[8];
+  float* tile = reinterpret_cast<float*>(runs);
+  const Index first = Index{blockIdx.x} * 1024 + threadIdx.x;
+  const unsigned lane = threadIdx.x % 32;
+  const unsigned warp = threadIdx.x / 32;
+#pragma unroll
+  for (int k = 0; k < 1024; k += 256) tile[k + threadIdx.x] = in[first + k];
+  __syncthreads();
+  for (int repeat = 0; repeat < bench::ScanTiles::repeats; ++repeat) {
+    float4 run = runs[threadIdx.x];
+    run.y += run.x, run.z += run.y, run.w += run.z;
+    float through = run.w;
+#pragma unroll
+    for (unsigned distance = 1; distance < 32; distance *= 2) {
+      const float other = SHUFFLE(up, through, distance, 32);
+      if (lane >= distance) through += other;
+    }
+    if (lane == 31) totals[warp] = through;
+    float before = SHUFFLE(up, through, 1, 32);
+    if (lane == 0) before = 0;
+    __syncthreads();
+#pragma unroll
+    for (unsigned other = 0; other < 7; ++other) {
+      if (other < warp) before += totals[other];
+    }
+    runs[threadIdx.x] = make_float4(before + run.x, before + run.y, before + run.z, before + run.w);
+    __syncthreads();
+  }
+#pragma unroll
+  for (int k = 0; k < 1024; k += 256) out[first + k] = tile[k + threadIdx.x];
+}
+
+template <int Lanes>
+__global__ void __launch_bounds__(256)
+    rows_kernel(const int* __restrict__ offsets, const float* __restrict__ in, float* __restrict__ out) {
+  const int lane = threadIdx.x % Lanes;
+  for (int own = threadIdx.x / Lanes; own < bench::rows_per_block; own += 256 / Lanes) {
+    const int row = blockIdx.x * bench::rows_per_block + own;
+    float total = 0;
+    for (int i = offsets[row] + lane; i < offsets[row + 1]; i += Lanes) total += in[i] * in[i];
+#pragma unroll
+    for (int distance = Lanes / 2; distance > 0; distance /= 2)
+      total += SHUFFLE(down, total, distance, Lanes);
+    if (lane == 0) out[row] = total;
+  }
+}
+
 struct NativeTwins {
   static unsigned blocks(Index count, Index size) {
     return static_cast<unsigned>(suri::divide_up(count, size));
@@ -110,6 +165,13 @@ struct NativeTwins {
   void histogram(const float* values, Index size, unsigned* counts) const {
     histogram_kernel<<<blocks(size, Histogram::values_per_block), 256, 0, stream.get()>>>(values, size,
                                                                                           counts);
+  }
+  void scan_tiles(const float* in, float* out, int count) const {
+    scan_kernel<<<count, 256, 0, stream.get()>>>(in, out);
+  }
+  template <int Lanes>
+  void sum_rows(const int* offsets, const float* in, float* out, int count) const {
+    rows_kernel<Lanes><<<count, 256, 0, stream.get()>>>(offsets, in, out);
   }
   void monte_carlo(int count, double* sum) const { monte_carlo_kernel<<<count, 256, 0, stream.get()>>>(sum); }
   void components(const std::uint8_t* images, Label* labels, int count) const {

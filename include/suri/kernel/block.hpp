@@ -9,7 +9,9 @@
 #include <suri/kernel/detail/gpu_executor.hpp>
 #include <suri/kernel/detail/loop_executor.hpp>
 #include <suri/kernel/detail/phases.hpp>
+#include <suri/kernel/detail/row_reduction.hpp>
 #include <suri/kernel/detail/thread_slots.hpp>
+#include <suri/kernel/detail/view_scan.hpp>
 #include <suri/memory/view.hpp>
 
 #if defined(SURI_CHECKED)
@@ -230,24 +232,39 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
     return op(init, executor_.exclusive_scan(values.slots_.at, init, op));
   }
 
-  /// Scans elements in shared or global memory in place, however many they are.
+  /// These two scan elements in shared or global memory in place, however many they are.
   SURI_CALLS_ANY
   template <class T, class Op = Plus>
-  SURI_FN void inclusive_scan(View<T> elements, Op op = {}, Site site = Site::here()) const {
-    if (elements.empty()) return;
+  SURI_FN SURI_INLINE void inclusive_scan(View<T> elements, Op op = {}, Site site = Site::here()) const {
+    scan_view<false>(elements, detail::zeroed_slot<detail::Accumulated<Op, T>>(), op, site);
+  }
+
+  /// Returns the total, with `init`.
+  SURI_CALLS_ANY
+  template <class T, class Op = Plus>
+  SURI_FN SURI_INLINE T exclusive_scan(View<T> elements, std::type_identity_t<T> init, Op op = {},
+                                       Site site = Site::here()) const {
+    detail::Slot<detail::Accumulated<Op, T>> start;
+    start.value = init;
+    return static_cast<T>(scan_view<true>(elements, start, op, site).value);
+  }
+
+  /// A phase that reduces `function(row, i)` for each `i` below `length(row)`, starting from `init`.
+  /// `results` is a view, or is called with each row and its total. A row takes `Lanes` threads of a GPU, or
+  /// as many vector lanes.
+  SURI_CALLS_ANY
+  template <int Lanes = detail::min_warp_size, detail::Integer Count, class Length, class Init, class Op,
+            class F, class Results>
+  SURI_FN SURI_INLINE void reduce_rows(Count rows, const Length& length, const Init& init, Op op,
+                                       const F& function, const Results& results,
+                                       Site site = Site::here()) const {
+    static_assert(Lanes >= 1 && Lanes <= detail::min_warp_size && (Lanes & (Lanes - 1)) == 0,
+                  "a row takes 1, 2, 4, 8, 16 or 32 lanes");
+    using Row = detail::PhaseIndex<Count>;
+    detail::announce_phase(site, function);
     executor_.leading_barrier();
-    using Total = detail::Accumulated<Op, T>;
-    Total carried = elements[0];
-    Values<Total> values = per_thread(carried, site);
-    for (Index first = 1; first < elements.size(); first += threads()) {
-      const int valid = static_cast<int>(suri::min<Index>(threads(), elements.size() - first));
-      run_unsynced(valid, site, [&](int i, Total& value) { value = elements[first + i]; }, values);
-      const Total total = executor_.inclusive_scan(values.slots_.at, valid, op);
-      run_unsynced(
-          valid, site, [&](int i, Total& value) { elements[first + i] = static_cast<T>(op(carried, value)); },
-          values);
-      carried = op(carried, total);
-    }
+    executor_.reduce_rows(detail::RowReduction<Lanes, Row, Length, Init, Op, F, Results>{
+        static_cast<Row>(rows), length, init, op, function, results});
     sync();
   }
 
@@ -320,6 +337,16 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   template <class, class>
   friend class detail::Phases;
   friend detail::BlockSorts<Block>;
+
+  SURI_CALLS_ANY
+  template <bool IsExclusive, class T, class Total, class Op>
+  SURI_FN SURI_INLINE Total scan_view(const View<T>& elements, const Total& start, const Op& op,
+                                      Site site) const {
+    detail::announce_phase(site, op);
+    executor_.leading_barrier();
+    return executor_.scan_view(
+        detail::ViewScan<IsExclusive, T, Op, detail::most_threads<Threads>>{elements, start, op});
+  }
 
   SURI_CALLS_ANY
   template <class Shape, class F, class... T>

@@ -45,6 +45,12 @@ struct FiberThreadBlock {
     run_phase([](const void* held) { (*static_cast<const F*>(held))(); }, &phase);
   }
 
+  template <class F, class... T>
+  static void as_phase(const F& phase, T&... changed) {
+    (lend(__builtin_addressof(changed), sizeof changed), ...);
+    run_phase(phase);
+  }
+
  private:
   static std::byte* shared_stack() noexcept;
   static void begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept;
@@ -66,6 +72,18 @@ class CheckedExecutor : public ThreadExecutor<FiberThreadBlock, MaxThreads> {
       FiberThreadBlock::step(&tag_of<F>, shape.product());
     }
     FiberThreadBlock::run_phase([&] { Base::template each<UsesSlot>(shape, visit); });
+  }
+
+  template <class Scan>
+  auto scan_view(const Scan& scan) const {
+    FiberThreadBlock::step(&tag_of<Scan>, scan.size());
+    return Base::scan_view(scan);
+  }
+
+  template <class Reduction>
+  void reduce_rows(const Reduction& reduction) const {
+    FiberThreadBlock::step(&tag_of<Reduction>, reduction.rows);
+    Base::reduce_rows(reduction);
   }
 
   template <class F>

@@ -18,6 +18,12 @@ struct GpuThreadBlock : gpu::ThreadBlock {
   SURI_DEVICE static void leading_barrier() { barrier(); }
   SURI_DEVICE static void end_scope() { barrier(); }
 
+  /// Runs the part of a collective that touches the kernel's memory, and changes no locals but `changed`.
+  template <class F, class... T>
+  SURI_DEVICE static void as_phase(const F& phase, T&... /*changed*/) {
+    phase();
+  }
+
   /// `Tag` tells the scopes apart.
   template <class Tag, class T, SharedUse Use>
   SURI_DEVICE static T& place(const SharedFrame<T, Use>& frame, unsigned reserved) {

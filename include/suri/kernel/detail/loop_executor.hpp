@@ -73,6 +73,17 @@ class LoopExecutor {
     return total;
   }
 
+  template <class Scan>
+  SURI_INLINE auto scan_view(Scan scan) const {
+    require_scratch<typename Scan::Scratch>();
+    return scan.serially(threads_);
+  }
+
+  template <class Reduction>
+  SURI_INLINE void reduce_rows(const Reduction& reduction) const {
+    for (decltype(reduction.rows) row = 0; row < reduction.rows; ++row) reduction.reduce_alone(row);
+  }
+
   template <class T, class Op>
   void warp_inclusive_scan(Slot<T>* values, const Op& op) const {
     for (int first = 0; first < threads_; first += warp_size_)

@@ -22,6 +22,33 @@ SURI_FN SURI_INLINE T fold_unrolled(const Op& op, const F& at, int first = 0) {
   }
 }
 
+/// The same without the values from number `end` on. There must be one before it.
+SURI_CALLS_ANY
+template <int Count, class T, class Op, class F>
+SURI_FN SURI_INLINE T fold_unrolled_until(int end, const Op& op, const F& at, int first = 0) {
+  if constexpr (Count == 1) {
+    return static_cast<T>(at(first));
+  } else {
+    const T left = detail::fold_unrolled_until<Count / 2, T>(end, op, at, first);
+    if (first + Count / 2 >= end) return left;
+    return static_cast<T>(
+        op(left, detail::fold_unrolled_until<Count / 2, T>(end, op, at, first + Count / 2)));
+  }
+}
+
+/// Whether the host's compiler could fuse an addition with the product that made its operand, which would
+/// change bits. Values that pass through `keep_unfused` are safe from that.
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+constexpr bool host_may_fuse = true;
+#else
+constexpr bool host_may_fuse = false;
+#endif
+
+template <class Values>
+SURI_INLINE void keep_unfused(Values& values) {
+  asm("" : "+m"(values));
+}
+
 /// Replaces each value by the total up to it: Sklansky's scan.
 template <class T, class Op>
 SURI_INLINE void scan_pairwise(Slot<T>* values, int count, const Op& op) {
@@ -107,9 +134,7 @@ class GroupedTotal {
   T* values() { return &values_.value[0]; }
 
   SURI_INLINE void fold_group(int count) {
-    // Keeps the compiler from fusing an addition with the product that made its operand, which would change
-    // bits.
-    asm("" : "+m"(values_));
+    detail::keep_unfused(values_);
     T* from = values();
     T* to = from + group_size;
     for (; count > 1; count = (count + 1) / 2) {

@@ -123,6 +123,20 @@ class ThreadExecutor {
   }
 
   SURI_CALLS_ANY
+  template <class Scan>
+  SURI_FN SURI_INLINE auto scan_view(Scan scan) const {
+    const SharedFrame<typename Scan::Scratch, SharedUse::scratch> frame{stack_top_};
+    return scan.template on_threads<ThreadBlock>(this_thread(), threads_,
+                                                 ThreadBlock::template place<void>(frame, stack_bytes_));
+  }
+
+  SURI_CALLS_ANY
+  template <class Reduction>
+  SURI_FN SURI_INLINE void reduce_rows(const Reduction& reduction) const {
+    reduction.template on_threads<ThreadBlock>(this_thread(), threads_);
+  }
+
+  SURI_CALLS_ANY
   template <class T, class Op>
   SURI_FN SURI_INLINE void warp_inclusive_scan(Slot<T>* values, const Op& op) const {
     values->value = Warp<ThreadBlock>{threads_}.inclusive_scan(values->value, op);

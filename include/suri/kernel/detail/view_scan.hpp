@@ -1,0 +1,142 @@
+// A block's scan of a view, in the same order on every backend. The view is cut into tiles, and a tile into
+// a short run for each thread. A run is scanned serially, from the totals of the earlier tiles and, in the
+// order of pairwise.hpp, of the earlier runs.
+#pragma once
+
+#include <suri/kernel/detail/warp.hpp>
+#include <suri/memory/view.hpp>
+
+namespace suri::detail {
+
+template <bool IsExclusive, class Element, class Op, int MaxThreads>
+class ViewScan {
+ public:
+  using Total = Accumulated<Op, Element>;
+  /// Up to 8 warps combine their totals with one barrier.
+  static constexpr int most_runs = suri::min(MaxThreads, 256);
+  static constexpr int run_size = sizeof(Total) <= 8 ? 4 : 1;
+  using Scratch = WarpTotals<Total, most_runs>;
+
+  /// An inclusive scan ignores `init`.
+  SURI_FN ViewScan(const View<Element>& elements, const Slot<Total>& init, const Op& op)
+      : elements_{elements}, op_{op}, carried_{init} {}
+
+  [[nodiscard]] Index size() const { return elements_.size(); }
+
+  /// For a block whose threads each call it. It ends with a barrier.
+  SURI_CALLS_ANY
+  template <class ThreadBlock>
+  SURI_FN SURI_INLINE Slot<Total> on_threads(int own, int threads, Scratch& scratch) {
+    for_each_tile(threads, [&](int runs) __attribute__((always_inline)) {
+      Run run{zeroed_slot<Total>()};
+      ThreadBlock::as_phase(
+          [&] {
+            if (own < runs) load(own, run);
+          },
+          run);
+      const Scanned<Total> scanned =
+          detail::scan_threads(Warp<ThreadBlock>{threads}, scratch, run.total.value, op_, runs);
+      ThreadBlock::as_phase([&] {
+        if (own < runs) store(own, run, scanned.before);
+      });
+      ThreadBlock::barrier();
+      return scanned.total;
+    });
+    return carried_;
+  }
+
+  SURI_INLINE Slot<Total> serially(int threads) {
+    if constexpr (OrderFree<Op, Total>) {
+      Total total = IsExclusive ? carried_.value : Total{};
+      for (Index i = 0; i < elements_.size(); ++i) {
+        const Total before = total;
+        total = IsExclusive || i > 0 ? op_(before, elements_[i]) : elements_[i];
+        elements_[i] = IsExclusive ? before : total;
+      }
+      carried_.value = total;
+    } else {
+      for_each_tile(threads, [&](int runs) {
+        Slot<Total> through[static_cast<std::size_t>(most_runs)];
+        Run run{zeroed_slot<Total>()};
+        for (int own = 0; own < runs; ++own) load(own, run), through[own] = run.total;
+        detail::scan_pairwise(through, runs, op_);
+        for (int own = 0; own < runs; ++own)
+          load(own, run), store(own, run, through[suri::max(own - 1, 0)].value);
+        return through[runs - 1].value;
+      });
+    }
+    return carried_;
+  }
+
+ private:
+  struct Run {
+    SURI_FN explicit Run(const Slot<Total>& filler) : total{filler} {
+      for (Slot<Total>& slot : through) slot = filler;
+    }
+
+    Slot<Total> total;
+    Slot<Total> through[static_cast<std::size_t>(run_size)];
+  };
+
+  /// `scan_tile(runs)` returns the tile's total.
+  SURI_CALLS_ANY
+  template <class F>
+  SURI_FN SURI_INLINE void for_each_tile(int threads, const F& scan_tile) {
+    const int tile_size = suri::min(threads, most_runs) * run_size;
+    for (first_ = 0; first_ < elements_.size(); first_ += tile_size) {
+      size_ = elements_.size() - first_ < tile_size ? static_cast<int>(elements_.size() - first_) : tile_size;
+      const Total total = scan_tile((size_ + run_size - 1) / run_size);
+      carried_.value = has_carry() ? static_cast<Total>(op_(carried_.value, total)) : total;
+    }
+  }
+
+  [[nodiscard]] SURI_FN SURI_INLINE bool has_carry() const { return IsExclusive || first_ > 0; }
+
+  /// Calls `visit(k, element)` for a run. A whole one has no tests, so its accesses can be one vector's.
+  SURI_CALLS_ANY
+  template <class F>
+  SURI_FN SURI_INLINE void visit_run(int number, const F& visit) const {
+    const int start = number * run_size;
+    if (size_ % run_size == 0 || start + run_size <= size_) {
+      SURI_UNROLL
+      for (int k = 0; k < run_size; ++k) visit(k, elements_[first_ + start + k]);
+    } else {
+      SURI_UNROLL
+      for (int k = 0; k < run_size - 1; ++k) {
+        if (start + k < size_) visit(k, elements_[first_ + start + k]);
+      }
+    }
+  }
+
+  SURI_CALLS_ANY
+  SURI_FN SURI_INLINE void load(int number, Run& run) const {
+    visit_run(number, [&](int k, const Element& element) {
+      const auto value = static_cast<Total>(element);
+      run.total.value = k == 0 ? value : static_cast<Total>(op_(run.total.value, value));
+      run.through[k] = run.total;
+    });
+  }
+
+  /// `before` is the total of the tile's earlier runs, if there are any.
+  SURI_CALLS_ANY
+  SURI_FN SURI_INLINE void store(int number, const Run& run, const Total& before) const {
+    Total base = has_carry() ? carried_.value : before;
+    if (has_carry() && number > 0) base = static_cast<Total>(op_(base, before));
+    const bool has_base = has_carry() || number > 0;
+    visit_run(number, [&](int k, Element& element) {
+      const int last = IsExclusive ? k - 1 : k;
+      element = static_cast<Element>(last < 0   ? base
+                                     : has_base ? static_cast<Total>(op_(base, run.through[last].value))
+                                                : run.through[last].value);
+    });
+  }
+
+  const View<Element>& elements_;
+  const Op& op_;
+  /// The total of all before the tile, and where the tile lies.
+  Slot<Total> carried_;
+  Index first_ = 0;
+  int size_ = 0;
+};
+
+}  // namespace suri::detail
