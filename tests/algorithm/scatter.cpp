@@ -273,7 +273,7 @@ DEVICE_TEST("even bins are exact for integers") {
     const Buffer<T> memory = upload(stream, samples);
     CHECK(counts_of(stream, memory.view(), bins, low, high) == expected);
   };
-  for (const Index bins : {1, 7, 1000}) {
+  for (const Index bins : {1, 7, 3000}) {
     for (const Index width : {Index{5}, Index{49}, Index{UINT32_MAX}, Index{UINT32_MAX} + 2, INT64_MAX})
       check_range(Index{}, -3, width - 3, bins);
     check_range(Index{}, INT64_MIN, INT64_MAX, bins);
@@ -305,6 +305,17 @@ DEVICE_TEST("histograms leave out NaNs, and take functions, weights and uneven e
   graph.launch(stream);
   graph.launch(stream);
   CHECK(download(stream, sums) == std::vector<double>{28, 32});
+}
+
+Index histogram(StreamRef /*stream*/, View<const float> samples, View<unsigned> /*counts*/) {
+  return samples.size();
+}
+
+DEVICE_TEST("a program keeps its own function named histogram") {
+  const Stream stream;
+  Buffer<float> samples{stream, 3};
+  Buffer<unsigned> counts{stream, 2};
+  CHECK(histogram(stream, samples, counts) == 3);
 }
 
 DEVICE_TEST("a histogram refuses bad bins") {

@@ -94,14 +94,14 @@ struct AccumulatingBlockCall {
 
   template <int Rank, int Threads>
   SURI_INLINE void on_host(Block<Rank, Threads>& block) const {
-    ScatterCall<Call>::template on_host<false>(call, {number_of(block), bad_items, nullptr}, block);
+    ScatterCall<Call>::template on_host<false>(call, {number_of(block), &bad_items, nullptr}, block);
   }
 
 #if SURI_DEVICE_COMPILER
   template <int Rank, int Threads>
   SURI_DEVICE void on_device(Block<Rank, Threads>& block) const {
     Index first_bad = no_bad_item;
-    ScatterCall<Call>::template on_device<false>(call, {number_of(block), bad_items, &first_bad}, block);
+    ScatterCall<Call>::template on_device<false>(call, {number_of(block), nullptr, &first_bad}, block);
     if (first_bad != no_bad_item) bad_items.report(first_bad);
   }
 #endif

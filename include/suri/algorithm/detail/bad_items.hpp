@@ -24,14 +24,12 @@ class BadItems {
     check_.fail(position, fault_);
     reporting.compare_exchange_strong(rank, 0, relaxed);
 #else
-    report_on_cpu(check_, position, fault_);
+    report_on_cpu(position);
 #endif
   }
 
  private:
-  [[gnu::cold, gnu::noinline]] static void report_on_cpu(InputCheck check, Index position, InputFault fault) {
-    check.fail(position, fault);
-  }
+  [[gnu::cold, gnu::noinline]] void report_on_cpu(Index position) const { check_.fail(position, fault_); }
 
   InputCheck check_;
   [[maybe_unused]] Index* reporting_;
@@ -45,12 +43,13 @@ struct CurrentItem {
 #if SURI_DEVICE_PASS
     *first_bad = suri::min(*first_bad, position);
 #else
-    bad_items.report(position);
+    bad_items->report(position);
 #endif
   }
 
   Index position;
-  BadItems bad_items;
+  /// The CPU needs the first of these, and a GPU the second.
+  const BadItems* bad_items;
   Index* first_bad;
 };
 

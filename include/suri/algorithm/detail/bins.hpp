@@ -7,7 +7,10 @@
 
 namespace suri::detail {
 
-inline constexpr Index no_bin = -1;
+/// A GPU finds a 32-bit number in far fewer instructions.
+using Bin = int;
+inline constexpr Index most_bins = INT32_MAX;
+inline constexpr Bin no_bin = -1;
 
 template <class T>
 concept RealNumber = (Integer<T> && sizeof(T) <= 8) || Same<T, float> || Same<T, double> || is_float16<T>;
@@ -39,23 +42,23 @@ class EvenIntegerBins : public ComputedBins {
     whole_ = static_cast<std::uint64_t>(bins) / width;
     // Rounded up to twice the width's bits, the fraction's error stays under 1 / width.
     const UnsignedWide rest = UnsignedWide{static_cast<std::uint64_t>(bins) % width} << 64;
-    is_narrow_ = width <= UINT32_MAX && bins <= UINT32_MAX;
+    is_narrow_ = width <= UINT32_MAX;
     fraction_[0] = static_cast<std::uint64_t>((rest + (is_narrow_ ? width - 1 : 0)) / width);
     fraction_[1] = static_cast<std::uint64_t>(((rest % width << 64) + width - 1) / width);
   }
 
-  [[nodiscard]] SURI_FN SURI_INLINE Index bin_of(T sample) const {
+  [[nodiscard]] SURI_FN SURI_INLINE Bin bin_of(T sample) const {
     if (sample < first_ || sample > last_) return no_bin;
     const std::uint64_t distance = static_cast<std::uint64_t>(sample) - low_;  // NOLINT(*-signed-char-misuse)
     if (is_narrow_) {
       const std::uint64_t near = distance & UINT32_MAX;
       const std::uint64_t part =
           (near * (fraction_[0] >> 32) + (near * (fraction_[0] & UINT32_MAX) >> 32)) >> 32;
-      return static_cast<std::uint32_t>(near * whole_ + part);
+      return static_cast<Bin>(near * whole_ + part);
     }
     const UnsignedWide part =
         UnsignedWide{distance} * fraction_[0] + (UnsignedWide{distance} * fraction_[1] >> 64);
-    return static_cast<Index>(distance * whole_ + static_cast<std::uint64_t>(part >> 64));
+    return static_cast<Bin>(distance * whole_ + static_cast<std::uint64_t>(part >> 64));
   }
 
  private:
@@ -77,7 +80,7 @@ class EvenRealBins : public ComputedBins {
       : low_{low},
         high_{high},
         scale_{low < high ? static_cast<double>(bins) / (high - low) * (1 + 0x1p-50) : 0},
-        last_{bins - 1} {
+        last_{static_cast<std::uint32_t>(bins - 1)} {
     constexpr double most = std::numeric_limits<double>::max();
     const bool is_valid = low < high && high - low <= most && scale_ <= most;
     if (!is_valid)
@@ -86,17 +89,18 @@ class EvenRealBins : public ComputedBins {
   }
 
   template <class T>
-  [[nodiscard]] SURI_FN SURI_INLINE Index bin_of(const T& sample) const {
+  [[nodiscard]] SURI_FN SURI_INLINE Bin bin_of(const T& sample) const {
     const auto value = static_cast<double>(sample);
     const bool is_inside = value >= low_ && value < high_;
-    return is_inside ? suri::min(static_cast<Index>((value - low_) * scale_), last_) : no_bin;
+    return is_inside ? static_cast<Bin>(suri::min(static_cast<std::uint32_t>((value - low_) * scale_), last_))
+                     : no_bin;
   }
 
  private:
   double low_;
   double high_;
   double scale_;
-  Index last_;
+  std::uint32_t last_;
 };
 
 template <class T, class Low, class High>
@@ -135,7 +139,7 @@ struct EdgeBins {
 
   /// The search has no branch that depends on the sample, and stays within any edges.
   template <class T>
-  [[nodiscard]] SURI_FN SURI_INLINE Index bin_of(const T& sample) const {
+  [[nodiscard]] SURI_FN SURI_INLINE Bin bin_of(const T& sample) const {
     const Edge* edge = edges.data();
     auto left = static_cast<std::uint32_t>(edges.size() - 1);
     const bool is_inside = detail::is_at_most(edge[0], sample) && !detail::is_at_most(edge[left], sample);
@@ -143,7 +147,7 @@ struct EdgeBins {
     SURI_NO_UNROLL
     for (std::uint32_t step = left / 2; step > 0; left -= step, step = left / 2)
       bin = detail::is_at_most(edge[bin + step], sample) ? bin + step : bin;
-    return is_inside ? Index{bin} : no_bin;
+    return is_inside ? static_cast<Bin>(bin) : no_bin;
   }
 
   View<const Edge> edges;
@@ -157,9 +161,9 @@ struct FunctionBins : ComputedBins {
 
   SURI_CALLS_ANY
   template <class T>
-  [[nodiscard]] SURI_FN SURI_INLINE Index bin_of(const T& sample) const {
+  [[nodiscard]] SURI_FN SURI_INLINE Bin bin_of(const T& sample) const {
     const auto bin = static_cast<Index>(Side::call(function, sample));  // NOLINT(*-signed-char-misuse)
-    return bin >= 0 && bin < count ? bin : no_bin;
+    return bin >= 0 && bin < count ? static_cast<Bin>(bin) : no_bin;
   }
 
   F function;

@@ -23,6 +23,9 @@ using GpuCacheKey = int;
 template <class Key>
 inline constexpr Key no_cache_key = static_cast<Key>(std::make_unsigned_t<Key>{1} << (8 * sizeof(Key) - 1));
 
+/// A GPU's copy has a cell in front that nothing reads, which saves a branch.
+inline constexpr Index discarded_cell = -1;
+
 /// Neighbouring cells get neighbouring slots, and rows that lie a power of two apart do not collide.
 SURI_FN SURI_INLINE unsigned cache_slot(Index offset, int slots) {
   const auto low = static_cast<unsigned>(offset);
@@ -82,7 +85,7 @@ struct CellAdder {
 #if SURI_DEVICE_PASS
     add_on_gpu(adds, offset, value);
 #else
-    if (adds) add_on_cpu(offset, value);
+    if (__builtin_expect(adds, 1)) add_on_cpu(offset, value);
 #endif
   }
 
@@ -104,7 +107,7 @@ struct CellAdder {
     // Shared memory adds integers in one instruction. Floats retry when they collide.
     constexpr bool collides_cheaply = std::is_integral_v<typename Sum::Part>;
     if (collides_cheaply && privatization == Privatization::copy) {
-      if (adds) add_privately(offset, value);
+      add_privately(adds ? offset : discarded_cell, value);
       return;
     }
     const bool is_converged = gpu::is_warp_converged();

@@ -78,8 +78,6 @@ class HistogramCall {
         if (edges.size() != out_.size() + 1)
           detail::fail(ErrorKind::invalid_argument, "%ld bins need %ld edges, not %ld", out_.size(),
                        out_.size() + 1, edges.size());
-        if (out_.size() > UINT32_MAX)
-          detail::fail(ErrorKind::invalid_argument, "edges can bound 2^32 - 1 bins, not %ld", out_.size());
         detail::require_apart(Access::handle(edges), Access::handle(out_), false);
       };
       check(check_edges, edges);
@@ -92,6 +90,9 @@ class HistogramCall {
   void check(const Check& check_others, const Others&... others) const {
     const auto check_all = [&] {
       detail::require_apart(Access::handle(samples_), Access::handle(out_), false);
+      if (out_.size() > most_bins)
+        detail::fail(ErrorKind::invalid_argument, "a histogram has up to %ld bins, not %ld", most_bins,
+                     out_.size());
       check_others();
     };
     detail::check_operands(stream_, name, site_, check_all, samples_, out_, others...);

@@ -12,7 +12,7 @@ struct AddToBin {
   template <class Sample, class Weight, class T>
   SURI_FN SURI_INLINE void operator()(const Sample& sample, const Weight& weight,
                                       const suri::Accumulator<T>& sums) const {
-    const Index bin = bins.bin_of(sample);
+    const Bin bin = bins.bin_of(sample);
     Access::handle(sums).add_if(bin >= 0, bin, detail::to_cell_sum<T>(detail::to_addend<T>(weight)));
   }
 
@@ -57,7 +57,7 @@ struct MoveByteCount {
     const std::uint32_t count = tally[value];
     if (count == 0) return;
     tally[value] = 0;
-    const Index bin = bins.bin_of(static_cast<Sample>(value));
+    const Bin bin = bins.bin_of(static_cast<Sample>(value));
     if (bin >= 0) out[bin * stride].template add_atomically<Scope::device>({{count}});
   }
 
@@ -130,7 +130,7 @@ void enqueue_histogram(Enqueuer<TApi>& enqueuer, const Items& items, const Bins&
 
 struct ByteValues {
   static constexpr Index count = 256;
-  [[nodiscard]] SURI_FN static Index bin_of(Integer auto sample) { return static_cast<std::uint8_t>(sample); }
+  [[nodiscard]] SURI_FN static Bin bin_of(Integer auto sample) { return static_cast<std::uint8_t>(sample); }
 };
 
 /// Bytes are counted by value first, so that a bin is found 256 times and not for each sample.

@@ -101,7 +101,7 @@ struct ScatterLoop {
     const Call call = own;
     const Items local = items;
     local.on_host(begin, end, [&](Index position, auto... leading) {
-      Targets::template on_host<AreCopies>(call, {position, bad_items, nullptr}, leading...);
+      Targets::template on_host<AreCopies>(call, {position, &bad_items, nullptr}, leading...);
     });
   }
 

@@ -51,8 +51,7 @@ scatter_kernel(const GridOrigin origin, const Items items, const Call call, cons
   Index first_bad = no_bad_item;
   items.on_device(gpu::block_index() * gpu::thread_count() + gpu::thread_index(),
                   gpu::block_count() * gpu::thread_count(), [&](Index position, auto... leading) {
-                    Targets::template on_device<AreCopies>(call, {position, bad_items, &first_bad},
-                                                           leading...);
+                    Targets::template on_device<AreCopies>(call, {position, nullptr, &first_bad}, leading...);
                   });
   if (first_bad != no_bad_item) bad_items.report(first_bad);
   gpu::ThreadBlock::barrier();
@@ -64,6 +63,8 @@ template <class Items, class Call>
 class GpuScatter {
   using Targets = ScatterCall<Call>;
   static constexpr int small_block = 256;
+  /// Before each copy, for the replicas of the discarded cell.
+  static constexpr Index padding = 32 * sizeof(std::uint64_t);
 
  public:
   template <class TApi>
@@ -85,8 +86,9 @@ class GpuScatter {
     Index targets_left = Targets::target_count;
     Index bytes = 0;
     Targets::for_each_target(call, [&](auto& target) {
-      plan(target, per_block, (room - bytes) / targets_left-- - 16, half_room / 2 / Targets::target_count);
-      bytes = target.place_after(bytes, sizeof(GpuCacheKey));
+      plan(target, per_block, (room - bytes) / targets_left-- - 2 * padding,
+           half_room / 2 / Targets::target_count);
+      bytes = target.place_after(bytes + padding, sizeof(GpuCacheKey));
       if constexpr (!Items::has_few_cells) {
         if (target.adder.privatization != Privatization::copy) kernel_ = scatter_kernel<false, Items, Call>;
       }
