@@ -141,13 +141,15 @@ struct EdgeBins {
   template <class T>
   [[nodiscard]] SURI_FN SURI_INLINE Bin bin_of(const T& sample) const {
     const Edge* edge = edges.data();
-    auto left = static_cast<std::uint32_t>(edges.size() - 1);
-    const bool is_inside = detail::is_at_most(edge[0], sample) && !detail::is_at_most(edge[left], sample);
+    const auto bins = static_cast<std::uint32_t>(edges.size() - 1);
     std::uint32_t bin = 0;
     SURI_NO_UNROLL
-    for (std::uint32_t step = left / 2; step > 0; left -= step, step = left / 2)
+    for (std::uint32_t left = bins, step = left / 2; step > 0; left -= step, step = left / 2)
       bin = detail::is_at_most(edge[bin + step], sample) ? bin + step : bin;
-    return is_inside ? static_cast<Bin>(bin) : no_bin;
+    // The search has compared the sample with the bin's edges, unless they are the outermost.
+    if (bin == 0 && !detail::is_at_most(edge[bin], sample)) return no_bin;
+    if (bin + 1 == bins && detail::is_at_most(edge[bin + 1], sample)) return no_bin;
+    return static_cast<Bin>(bin);
   }
 
   View<const Edge> edges;

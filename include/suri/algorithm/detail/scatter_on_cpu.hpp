@@ -194,10 +194,9 @@ class CpuScatter {
   /// Where an item is little more than its add, one thread with plain adds may beat several.
   static Index count_parts(const Call& call, Index size, Index threads) {
     if (!Items::is_light) return suri::min(size, threads);
-    Index parts = suri::clamp<Index>(size / 4096, 1, threads);
+    Index parts = suri::clamp<Index>(size / 16384, 1, threads);
     Targets::for_each_target(call, [&](const auto& target) {
-      if (is_worth_copying(target, size, parts) ? size < target.view.size() : parts < 6 || size < 65536)
-        parts = 1;
+      if (is_worth_copying(target, size, parts) ? size < target.view.size() : parts < 6) parts = 1;
     });
     return parts;
   }

@@ -72,11 +72,12 @@ class GpuScatter {
     const Operation& operation = enqueuer.operation();
     const Index units = operation.device().compute_units;
     const Index wanted_threads = suri::divide_up(size, Items::per_thread);
-    // Large blocks have fewer private sums to flush, but small ones spread a heavy function more evenly.
-    const Index least_for_large = units * (Items::is_light ? max_block_threads / 2 : 2 * max_block_threads);
-    const Index block = wanted_threads >= least_for_large ? max_block_threads : small_block;
-    const Index filling_blocks = units * (2 * max_block_threads / block);
-    const Index per_block = size / suri::min(suri::divide_up(wanted_threads, block), filling_blocks);
+    // Fewer blocks have fewer private sums to flush. They grow evenly, so that no multiprocessor gets twice
+    // the work.
+    const Index each = suri::divide_up(suri::divide_up(wanted_threads, units), 64) * 64;
+    const Index block = suri::clamp<Index>(each > max_block_threads ? suri::divide_up(each, 128) * 64 : each,
+                                           small_block, max_block_threads);
+    const Index per_block = size / suri::min(suri::divide_up(wanted_threads, block), 2 * units);
 
     const Kernel for_copies = kernel_;
     BlockLimits limits = limits_of<TApi>(operation, for_copies);
@@ -95,7 +96,7 @@ class GpuScatter {
     });
     if (kernel_ != for_copies) limits = limits_of<TApi>(operation, kernel_);
     const Index threads = suri::min<Index>(block, limits.threads);
-    const Index most_blocks = bytes > half_room ? units : filling_blocks;
+    const Index most_blocks = bytes > half_room ? units : 2 * units;
     shape_ = detail::linear_grid(suri::min(suri::divide_up(wanted_threads, threads), most_blocks),
                                  static_cast<unsigned>(threads));
     shape_.shared_bytes = static_cast<std::size_t>(bytes);
