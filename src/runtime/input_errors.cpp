@@ -1,7 +1,6 @@
 #include "runtime/input_errors.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <suri/detail/operation.hpp>
 
 #include "runtime/runtime.hpp"
@@ -68,12 +67,12 @@ InputErrors::Word InputErrors::new_word() {
 
 std::uint64_t InputErrors::number_of(const CurrentCall& call) {
   const auto find = [&](int label_size, std::size_t most_calls) -> std::uint64_t {
-    std::string text = Message{}.append_call(call.name, call.stream.label, label_size, call.site).c_str();
-    if (const auto known = numbers_.find(text); known != numbers_.end()) return known->second;
+    const decltype(numbers_)::key_type key{call.site.line, call.name, call.site.file,
+                                           std::string_view{call.stream.label, static_cast<std::size_t>(label_size)}};
+    if (const auto known = numbers_.find(key); known != numbers_.end()) return known->second;
     if (calls_.size() >= most_calls) return 0;
-    calls_.reserve(std::bit_ceil(calls_.size() + 1));
-    calls_.push_back(numbers_.emplace(std::move(text), calls_.size()).first->first.c_str());
-    return calls_.size() - 1;
+    calls_.emplace_back(Message{}.append_call(call.name, call.stream.label, label_size, call.site).c_str());
+    return numbers_[key] = calls_.size() - 1;
   };
   // A program may make new labels for ever, but has only so many lines.
   const std::uint64_t labelled = call.stream.label_size > 0 ? find(call.stream.label_size, 1 << 12) : 0;
@@ -123,7 +122,7 @@ std::exception_ptr InputErrors::take_record(const Watched& watched) {
     return true;
   };
   if (!has_record(watched.own) && std::ranges::none_of(watched.of_graphs, has_record)) return nullptr;
-  return std::make_exception_ptr(error_of(record, calls_[record >> InputRecord::call_shift]));
+  return std::make_exception_ptr(error_of(record, calls_[record >> InputRecord::call_shift].c_str()));
 }
 
 std::exception_ptr InputErrors::extract(Watched& watched, std::uint64_t seen) {

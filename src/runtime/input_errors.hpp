@@ -8,6 +8,7 @@
 #include <string>
 #include <suri/detail/handles.hpp>
 #include <suri/detail/input_fault.hpp>
+#include <tuple>
 #include <vector>
 
 namespace suri::detail {
@@ -60,9 +61,10 @@ class InputErrors {
   std::atomic<std::uint64_t> checks_{0};
   std::mutex mutex_;
   std::map<std::pair<int, void*>, Watched> streams_;
-  std::map<std::string, std::uint64_t> numbers_;
-  /// What `numbers_` has, by number. Number 1 stands for any call past the limit.
-  std::vector<const char*> calls_{"", "\n  in an earlier call"};
+  /// By a call's line, the addresses of its name and file, and its label.
+  std::map<std::tuple<int, const void*, const void*, std::string>, std::uint64_t> numbers_;
+  /// What errors say of each. Number 1 stands for any call past the limit.
+  std::vector<std::string> calls_{"", "\n  in an earlier call"};
   std::mutex spare_mutex_;
   std::vector<std::uint64_t*> spare_words_;
 };

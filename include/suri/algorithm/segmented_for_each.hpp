@@ -31,8 +31,9 @@ template <class Offset, class Call>
 SURI_KERNEL(segment_loop_threads)
 segment_loop_kernel(const GridOrigin origin, const SegmentTiles<Offset> tiles, const Call call) {
   detail::wait_for_grid_dependency(origin);
-  for (SegmentSteps<16, segment_loop_threads, SegmentLoop<Offset, Call>> steps{origin, tiles};
-       steps.next(tiles);) {
+  for (SegmentSteps<16, segment_loop_threads, Offset, SegmentLoop<Offset, Call>> steps{origin, tiles};
+       steps.next();) {
+    steps.share_ends();
     SURI_NO_UNROLL
     for (int i = steps.warp.lane; i < steps.count; i += steps.warp.size)
       OnDevice::call_at(call, Extents<2>{steps.segment_at(i), steps.first + i});
@@ -44,16 +45,14 @@ segment_loop_kernel(const GridOrigin origin, const SegmentTiles<Offset> tiles, c
 template <class TApi, class Offset, class Call>
 void enqueue_segment_loop(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets,
                           const SegmentSource<Call>& source) {
-  const Index segments = detail::segments_of(offsets);
   const Index least_span = TApi::is_gpu ? enqueuer.operation().device().warp_size : 1;
-  const SegmentTiles tiles{enqueuer, offsets.data(), segments, source.size,
-                           detail::span_for(enqueuer, segments + source.size, least_span, 2048)};
+  const auto tiles = detail::balanced_tiles(enqueuer, offsets, source.size, least_span, 2048);
   tiles.enqueue(enqueuer);
   if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
     detail::enqueue_kernel(enqueuer, segment_loop_kernel<Offset, Call>,
                            detail::grid_of_tiles<segment_loop_threads>(enqueuer, tiles.tiles()),
-                           Overlap::in_graphs, tiles, source.call);
+                           Overlap::within_call, tiles, source.call);
 #endif
   } else {
     detail::enqueue_loop(enqueuer, tiles.tiles(), 1, SegmentLoop<Offset, Call>{tiles, source.call});

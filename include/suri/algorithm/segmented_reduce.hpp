@@ -25,10 +25,11 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
     const auto to = packed_out.flat();
     const auto enqueue = [&](Enqueuer<TApi>& enqueuer) {
       const int least_runs = TApi::is_gpu ? enqueuer.operation().device().warp_size : 1;
-      const Index span = detail::span_for(enqueuer, segments + source.size, least_runs * segment_run<T>,
-                                          (TApi::is_gpu ? 2 * tile_runs : tile_runs) * segment_run<T>);
-      const SegmentTiles tiles{enqueuer, bounds.data(), segments, source.size, span};
-      const ChunkTotals<T> tree{enqueuer, tiles.tiles()};
+      // A function makes tiles slower, and the last ones then leave more of the GPU idle.
+      constexpr int most_runs = (TApi::is_gpu && BuiltIn<decltype(source.call.function)> ? 2 : 1) * tile_runs;
+      const auto tiles = detail::balanced_tiles(enqueuer, bounds, source.size, least_runs * segment_run<T>,
+                                                most_runs * segment_run<T>);
+      const ChunkTotals<T> tree{enqueuer, tiles.tiles(), false};
       tiles.enqueue(enqueuer);
       SegmentTotals<Source, typename Offsets::value_type, Result, T, Op>{source,    tiles, tree,
                                                                          to.data(), op,    start}

@@ -28,6 +28,7 @@ struct Prefix {
 template <class In, class Offset, class Out, class T, class Op>
 struct SegmentedScan {
   using Value = T;
+  using OffsetType = Offset;
   using Result = Out;
   using Totals = SegmentTotals<ElementSource<Identity, View<const In>>, Offset, Out, T, Op>;
 
@@ -82,9 +83,9 @@ struct SegmentedScanLoop {
     const auto count = static_cast<int>(end - begin);
     Slot<T> through[tile_runs];
     if (count > length) {
-      const int runs =
-          detail::total_each_run<T>(count, op, [&](Index i) -> const auto& { return in[i]; }, through);
-      detail::scan_pairwise(through, runs, op);
+      const Index runs = detail::total_each_run<T>(
+          count, op, [&](Index i) { return in[i]; }, [&](Index i) { detail::prefetch_ahead<4096>(in + i); }, through);
+      detail::scan_pairwise(through, static_cast<int>(runs), op);
     }
     for (int first = 0; first < count; first += length) {
       local.scan_run(
@@ -109,26 +110,25 @@ segmented_scan_kernel(const GridOrigin origin, const Job job) {
   const auto& tiles = job.totals.tiles;
   Prefix<T> start = job.start();
   Slot<T> earlier_steps = start.total;
-  for (RunsOf<Job> steps{origin, tiles}; steps.next(tiles);) {
+  for (RunsOf<Job> steps{origin, tiles}; steps.next();) {
     const GpuWarp& warp = steps.warp;
-    steps.load(job.totals.source);
-    if (steps.step == 0)
-      start = steps.is_long ? job.before(tiles.chunk_of(steps.segment, steps.tile), steps.tile) : job.start();
+    const Slot<T> through = steps.total_through(job.totals.source, job.totals.op);
+    if (steps.step <= 0) start = steps.cut_side == 0 ? job.before(tiles.cut_at(steps.tile(), 0), steps.tile()) : job.start();
     // The first lane gets the last one's total, and keeps it for the next step.
-    const Slot<T> left = warp.shuffle(steps.total_through(job.totals.op), (warp.lane - 1) & (warp.size - 1));
+    const Slot<T> left = warp.shuffle(through, (warp.lane - 1) & (warp.size - 1));
     if (steps.run.length > 0) {
-      const bool is_first = steps.step == 0 && steps.run.number == 0;
+      const bool is_first = steps.step <= 0 && steps.run.number == 0;
       job.scan_run(
           is_first ? start
                    : start.then(warp.lane == 0 ? Slot<T>{earlier_steps} : Slot<T>{left}, job.totals.op),
-          steps.run.length, [&](int i) -> const T& { return steps.at(steps.run.first + i); },
-          [&](int i, const T& result) { steps.at(steps.run.first + i) = result; });
+          steps.run.length, [&](int i) -> const T& { return steps.of_run(i); },
+          [&](int i, const T& result) { steps.of_run(i) = result; });
     }
     earlier_steps = left;
     gpu::ThreadBlock::warp_barrier();
     SURI_UNROLL_BY(4)
-    for (int i = warp.lane; i < steps.count; i += warp.size)
-      job.out[steps.first + i] = detail::result_as<typename Job::Result>(steps.at(i));
+    for (int round = 0, i = warp.lane; i < steps.count; ++round, i += warp.size)
+      job.out[steps.first + i] = detail::result_as<typename Job::Result>(steps.of_round(round));
   }
 }
 
@@ -171,8 +171,9 @@ void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule,
     const auto to = packed_out.flat();
     const Index segments = detail::segments_of(bounds);
     const auto enqueue = [&](Enqueuer<TApi>& enqueuer) {
-      const SegmentTiles tiles{enqueuer, bounds.data(), segments, from.size(), tile_runs * segment_run<T>};
-      const ChunkTotals<T> tree{enqueuer, tiles.tiles()};
+      constexpr Index span = tile_runs * segment_run<T>;
+      const auto tiles = detail::balanced_tiles(enqueuer, bounds, from.size(), span, span);
+      const ChunkTotals<T> tree{enqueuer, tiles.tiles(), true};
       const typename Job::Totals totals{{Identity{}, from}, tiles, tree, nullptr, op, {start.total, false}};
       detail::enqueue_segmented_scan(enqueuer, Job{totals, to.data(), start.exists});
     };

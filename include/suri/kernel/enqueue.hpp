@@ -124,6 +124,8 @@ enum class Overlap {
   never,
   /// If `origin.overlaps`, the kernel must call `wait_for_grid_dependency` before it touches memory.
   in_graphs,
+  /// The same on a stream too, for a kernel that follows a short one of the same call.
+  within_call,
 };
 
 #if SURI_DEVICE_COMPILER
@@ -148,8 +150,12 @@ void enqueue_grid(Enqueuer<TApi>& enqueuer, const void* kernel, const GridShape&
   const auto stream = enqueuer.stream();
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
   // The wait costs each block a little time, so only a small grid gains from the early start.
-  const bool overlaps = overlap == Overlap::in_graphs && enqueuer.operation().is_in_own_capture() &&
-                        shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
+  const Operation& operation = enqueuer.operation();
+  const bool overlaps =
+      overlap == Overlap::within_call
+          ? operation.capture() == nullptr || operation.is_in_own_capture()
+          : overlap == Overlap::in_graphs && operation.is_in_own_capture() &&
+                shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
   static_cast<GridOrigin*>(arguments[0])->overlaps = overlaps;
   const auto part = [&](int axis) {
     const Index left = shape.blocks[axis] - first[axis];

@@ -1,42 +1,60 @@
 #pragma once
 
 #include <suri/algorithm/detail/segment_tiles.hpp>
-#include <suri/kernel/detail/slot.hpp>
+#include <suri/algorithm/detail/tagged_slot.hpp>
 
 namespace suri::detail {
 
 /// A tree over the chunks of each cut segment, in the order of pairwise.hpp. The last of a node's children to
-/// arrive combines them, so no thread waits.
+/// arrive combines them, so no thread waits for another's work. They pass through tagged slots, since a fence
+/// would empty the L1 cache of a GPU.
 template <class T>
 class ChunkTotals {
   static constexpr int radix_bits = sizeof(T) <= 16 ? 3 : 1;
   static constexpr int radix = 1 << radix_bits;
 
  public:
+  /// `before` needs it to keep its nodes.
   template <class TApi>
-  ChunkTotals(Enqueuer<TApi>& enqueuer, Index tiles) : tiles_{tiles} {
+  ChunkTotals(Enqueuer<TApi>& enqueuer, Index tiles, bool keeps_nodes) : tiles_{tiles} {
     Index places = 0;
     for (Index level = tiles; level > 0; level >>= radix_bits) places += level + 1;
-    nodes_ = detail::scratch_for<Slot<T>>(enqueuer, 2 * places);
-    arrivals_ = detail::scratch_for<int>(enqueuer, places, Scratch::zeroed);
+    if (keeps_nodes) nodes_ = detail::scratch_for<Slot<T>>(enqueuer, 2 * places);
+    places_ = detail::scratch_for<Place>(enqueuer, places, Scratch::zeroed);
   }
 
   /// For one thread of the chunk's tile. Returns true for one chunk of each segment, whose total is then in
   /// `total`.
   SURI_CALLS_ANY
   template <class Op>
-  SURI_FN bool post(const Chunk& chunk, Index tile, Slot<T>& total, const Op& op) const {
+  SURI_FN SURI_INLINE bool post(const Chunk& chunk, Index tile, Slot<T>& total, const Op& op) const {
     Level level{0, tiles_, tile - chunk.number, chunk.number};
     for (Index count = chunk.count; count > 1; count = (count + radix - 1) >> radix_bits, level.ascend()) {
-      node(level, level.own) = total;
+      if (nodes_ != nullptr) node(level, level.own) = total;
       const Index first = level.own & -radix;
       const auto children = static_cast<int>(suri::min<Index>(radix, count - first));
       if (children == 1) continue;
-      // The second child's place belongs to no other segment.
-      const AtomicRef arrived{arrivals_[level.base + level.first + first + 1]};
-      if (arrived.fetch_add(1, acq_rel) + 1 < children) return false;
+      Place* group = places_ + (level.base + level.first + first);
+      const auto slot = [&](int child) -> Total& { return group[child].slots[child == 0 && first == 0 ? 1 : 0]; };
+      slot(static_cast<int>(level.own - first)).post(1, total.value);
+      // The second child's counter belongs to no other segment.
+      const AtomicRef arrived{group[1].arrivals};
+      if (arrived.fetch_add(1, relaxed) + 1 < children) return false;
       arrived.store(0, relaxed);
-      total = combine(level, first, children - 1, node(level, first + children - 1), op);
+      Slot<T> values[static_cast<std::size_t>(radix)];
+      for (bool has_all = false; !has_all;) {
+        has_all = true;
+        SURI_UNROLL
+        for (int i = 0; i < radix; ++i) {
+          typename Total::Reading reading{1, total};
+          if (i < children) reading = slot(i).read();
+          values[i] = reading.content;
+          has_all = has_all && reading.tag != 0;
+        }
+      }
+      SURI_NO_UNROLL
+      for (int i = 0; i < children; ++i) slot(i).clear();
+      total = combine(values, children, op);
     }
     return true;
   }
@@ -47,12 +65,25 @@ class ChunkTotals {
   [[nodiscard]] SURI_FN Slot<T> before(const Chunk& chunk, Index tile, const Op& op) const {
     Level level{0, tiles_, tile - chunk.number, chunk.number - 1};
     Slot<T> total = node(level, level.own);
-    for (; level.own > 0; level.ascend())
-      total = combine(level, level.own & -radix, static_cast<int>(level.own & (radix - 1)), total, op);
+    for (; level.own > 0; level.ascend()) {
+      const auto earlier = static_cast<int>(level.own & (radix - 1));
+      Slot<T> values[static_cast<std::size_t>(radix)];
+      SURI_UNROLL
+      for (int i = 0; i < radix; ++i)
+        values[i] = i < earlier ? Slot<T>{node(level, level.own - earlier + i)} : Slot<T>{total};
+      total = combine(values, earlier + 1, op);
+    }
     return total;
   }
 
  private:
+  using Total = TaggedSlot<T, Scope::device>;
+
+  struct Place {
+    Total slots[2];
+    int arrivals;
+  };
+
   struct Level {
     SURI_FN void ascend() {
       base += size + 1;
@@ -73,27 +104,22 @@ class ChunkTotals {
     return nodes_[2 * (level.base + level.first + number) + (number == 0 ? 1 : 0)];
   }
 
-  /// The total of `count` nodes and then `last`.
   SURI_CALLS_ANY
   template <class Op>
-  [[nodiscard]] SURI_FN Slot<T> combine(const Level& level, Index first, int count, const Slot<T>& last,
-                                        const Op& op) const {
-    Slot<T> values[static_cast<std::size_t>(radix)];
-    SURI_UNROLL
-    for (int i = 0; i < radix; ++i) values[i] = i < count ? Slot<T>{node(level, first + i)} : Slot<T>{last};
+  [[nodiscard]] SURI_FN SURI_INLINE static Slot<T> combine(Slot<T>* values, int count, const Op& op) {
     SURI_UNROLL
     for (int half = 1; half < radix; half *= 2) {
       SURI_UNROLL
       for (int i = 0; i < radix; i += 2 * half) {
-        if (i + half <= count) values[i].value = static_cast<T>(op(values[i].value, values[i + half].value));
+        if (i + half < count) values[i].value = static_cast<T>(op(values[i].value, values[i + half].value));
       }
     }
     return values[0];
   }
 
   Index tiles_;
-  Slot<T>* nodes_;
-  int* arrivals_;
+  Slot<T>* nodes_ = nullptr;
+  Place* places_;
 };
 
 }  // namespace suri::detail

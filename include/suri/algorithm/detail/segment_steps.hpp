@@ -10,62 +10,79 @@ namespace suri::detail {
 
 /// Segments are cut into runs of up to `RunLength` elements. In each step a lane takes one run: of as many
 /// whole segments as fit, or of a long one. The elements of a step are adjacent, so its loads coalesce.
-template <int RunLength, int Threads, class Tag>
+template <int RunLength, int Threads, class Offset, class Tag>
 class SegmentSteps {
  public:
-  /// With `only_cut`, it leaves out the segments that lie in one tile.
-  template <class Offset>
+  /// A tile has up to 2^14 elements. With `only_cut`, the segments that lie in one tile are left out.
   SURI_DEVICE SegmentSteps(const GridOrigin& origin, const SegmentTiles<Offset>& tiles, bool only_cut = false)
-      : tile{detail::block_index(origin, 0) * warp.count + warp.index} {
-    if (tile >= tiles.tiles()) return;
-    const Index own_first = tiles.first_segment(tile);
-    const Index own_end = tiles.first_segment(tile + 1);
+      : tiles_{tiles}, origin_{origin} {
+    if (tile() >= tiles.tiles()) return;
+    segment = tiles.first_segment(tile());
+    const auto own = static_cast<int>(tiles.first_segment(tile() + 1) - segment);
     if (warp.ballot(!tiles.are_valid(warp.lane, warp.size)) != 0) return;
-    next_segment_ = own_first;
-    end_segment_ = own_end;
-    if (only_cut && own_end > own_first)
-      next_segment_ = tiles.chunk_of(own_end - 1, tile).count > 1 ? own_end - 1 : own_end;
-    if (own_first > 0) start_chunk(tiles.chunk_of(own_first - 1, tile));
+    ahead_ = own;
+    if (only_cut) ahead_ = tiles.cut_at(tile(), 1).count > 0 ? 1 : 0;
+    taken_ = own - ahead_;
+    load_offsets();
+    if (segment == 0) return;
+    const Chunk chunk = tiles.chunk_of(--segment, tile());
+    ++taken_;
+    cut_side = 0;
+    start_chunk(chunk.begin, static_cast<int>(suri::max<Index>(0, chunk.end - chunk.begin)));
   }
 
+  [[nodiscard]] SURI_DEVICE bool has_work() const { return left_ > 0 || ahead_ > 0; }
+
   /// Returns false when the tile is done.
-  template <class Offset>
-  SURI_DEVICE bool next(const SegmentTiles<Offset>& tiles) {
+  SURI_DEVICE bool next() {
     if (left_ == 0) {
-      if (next_segment_ == end_segment_) return false;
-      if (take_segments(tiles)) return true;
-      start_chunk(tiles.chunk_of(next_segment_++, tile));
+      if (ahead_ == 0) return false;
+      take_segments();
     }
-    first += count;
-    ++step;
-    count = suri::min(left_, RunLength * warp.size);
-    left_ -= count;
-    set_run(0, warp.lane, 0, count);
+    load_offsets();
+    if (left_ > 0) {
+      first += count;
+      ++step;
+      count = suri::min(left_, RunLength * warp.size);
+      left_ -= count;
+      set_run(0, warp.lane, 0, count);
+    }
     return true;
+  }
+
+  /// Call it in each step before `segment_at`.
+  SURI_DEVICE void share_ends() const {
+    gpu::ThreadBlock::warp_barrier();
+    words()[warp.lane] = end_;
+    gpu::ThreadBlock::warp_barrier();
   }
 
   /// The segment of the step's element `i`.
   [[nodiscard]] SURI_DEVICE Index segment_at(int i) const {
     int before = 0;
-    for (int half = search_half_; half > 0; half /= 2) before += ends()[before + half - 1] <= i ? half : 0;
+    if (is_long()) return segment;
+    SURI_UNROLL
+    for (int half = warp.size / 2; half > 0; half /= 2) before += words()[before + half - 1] <= i ? half : 0;
     return segment + before;
   }
 
-  /// Whether the step is the last of its segments or chunk.
-  [[nodiscard]] SURI_DEVICE bool is_last() const { return left_ == 0; }
+  [[nodiscard]] SURI_DEVICE Index tile() const { return detail::block_index(origin_, 0) * warp.count + warp.index; }
+  /// Whether the step is one of a single long segment or chunk.
+  [[nodiscard]] SURI_DEVICE bool is_long() const { return step >= 0; }
+  /// Whether the lane's run is the last of its segment or chunk.
+  [[nodiscard]] SURI_DEVICE bool has_last_run() const { return left_ == 0 && run.number == run.count - 1; }
 
   const GpuWarp warp{Threads};
-  const Index tile;
   /// The step's first segment, and its elements.
   Index segment = 0;
   Index first = 0;
   int count = 0;
-  /// How many steps of its chunk came before.
-  int step = 0;
-  /// Whether the segment may have other chunks.
-  bool is_long = false;
+  /// How many steps of its chunk came before, or -1.
+  int step = -1;
+  /// As for `SegmentTiles::cut_at`, or -1 if the step's segments are not cut.
+  int cut_side = -1;
 
-  /// The lane's run. An empty segment has one empty run, and an idle lane's `number` is at least `count`.
+  /// The lane's run. An empty segment has one empty run. An idle lane's is all zeros.
   struct Run {
     int segment;
     int number;
@@ -75,18 +92,21 @@ class SegmentSteps {
   } run{};
 
  private:
-  SURI_DEVICE int* ends() const {
+  [[nodiscard]] SURI_DEVICE int* words() const {
     return gpu::ThreadBlock::shared<int[Threads], SegmentSteps>() + warp.index * warp.size;
   }
 
-  SURI_DEVICE void start_chunk(const Chunk& chunk) {
-    left_ = static_cast<int>(suri::max<Index>(0, chunk.end - chunk.begin));
-    segment = chunk.segment;
-    first = chunk.begin;
+  /// A step ahead, so that they arrive with that step's elements.
+  SURI_DEVICE void load_offsets() {
+    const Offset* next = tiles_.offsets() + (segment + taken_);
+    next_first_ = next[0];
+    next_end_ = next[suri::min(warp.lane + 1, ahead_)];
+  }
+
+  SURI_DEVICE void start_chunk(Index begin, int length) {
+    first = begin;
+    left_ = length;
     count = 0;
-    step = -1;
-    is_long = true;
-    search_half_ = 0;
   }
 
   SURI_DEVICE static int runs_in(int length) {
@@ -97,57 +117,69 @@ class SegmentSteps {
     const int skipped = number * RunLength;
     const int length = suri::min(segment_length, skipped + RunLength) - skipped;
     run = {of_segment, number, runs_in(segment_length), segment_first + skipped, length};
+    if (number >= run.count) run = {};
   }
 
-  /// Returns false if the next segment alone is too long.
-  template <class Offset>
-  SURI_DEVICE bool take_segments(const SegmentTiles<Offset>& tiles) {
-    const int most = RunLength * warp.size;
-    const auto ahead = static_cast<int>(end_segment_ - next_segment_);
-    first = tiles.offset(next_segment_);
-    const Index own_end = tiles.offset(next_segment_ + suri::min(warp.lane + 1, ahead));
-    const auto end = static_cast<int>(suri::min<Index>(own_end - first, 2 * most));
-    const int end_before = warp.shuffle_up(end, 1);
+  /// Takes the segments of one step, or starts a chunk if the first alone is too long.
+  SURI_DEVICE void take_segments() {
+    using Wide = std::make_unsigned_t<decltype(Offset{} + 0)>;
+    const auto span = static_cast<int>(tiles_.span());
+    segment += taken_;
+    first = static_cast<Index>(next_first_);
+    step = -1;
+    end_ = static_cast<int>(suri::min<Wide>(static_cast<Wide>(next_end_ - next_first_), 1 << 20));
+    const int end_before = warp.shuffle_up(end_, 1);
     const int begin = warp.lane > 0 ? end_before : 0;
-    // A segment that is longer than the tile is cut, even if it would fit a step.
-    const bool is_whole = end - begin <= tiles.span();
-    const bool are_single = warp.ballot(end - begin > RunLength) == 0;
+    const int length = end_ - begin;
+    const bool are_single = warp.ballot(length > RunLength) == 0;
     int runs_through = warp.lane + 1;
-    if (!are_single) runs_through = warp.inclusive_scan(runs_in(end - begin), Plus{});
-    const int taken = suri::popcount(warp.ballot(runs_through <= warp.size && warp.lane < ahead && is_whole));
-    if (taken == 0) return false;
-
-    count = warp.shuffle(end, taken - 1);
-    search_half_ = taken > 1 ? 1 << (31 - suri::countl_zero(static_cast<unsigned>(taken - 1))) : 0;
-    int owner = warp.lane;
-    if (are_single) {
-      set_run(owner, 0, begin, end - begin);
-    } else {
-      owner = 0;
-      for (int half = search_half_; half > 0; half /= 2)
-        owner += warp.shuffle(runs_through, owner + half - 1) <= warp.lane ? half : 0;
-      const int bounds = warp.shuffle(end << 16 | begin, owner);
-      const int length = (bounds >> 16) - (bounds & 0xffff);
-      set_run(owner, warp.lane + runs_in(length) - warp.shuffle(runs_through, owner), bounds & 0xffff,
-              length);
+    if (!are_single) {
+      runs_through = runs_in(length);
+      SURI_UNROLL
+      for (int by = 1; by < warp.size; by *= 2) {
+        const int before = warp.shuffle_up(runs_through, by);
+        if (warp.lane >= by) runs_through += before;
+      }
     }
-    if (owner >= taken) run = {0, 0, 0, 0, 0};
-    gpu::ThreadBlock::warp_barrier();
-    ends()[warp.lane] = end;
-    gpu::ThreadBlock::warp_barrier();
-    segment = next_segment_;
-    next_segment_ += taken;
-    step = 0;
-    is_long = false;
-    return true;
+    // A segment that is longer than the tile is cut, even if it would fit a step.
+    const bool fits = runs_through <= warp.size && warp.lane < ahead_ && length <= span;
+    const int fitting = suri::popcount(warp.ballot(fits));
+    taken_ = suri::max(fitting, 1);
+    ahead_ -= taken_;
+    count = warp.shuffle(end_, taken_ - 1);
+    cut_side = count > span ? 1 : -1;
+    if (fitting == 0) return start_chunk(first, suri::min(count, span));
+    if (are_single) {
+      run = fits ? Run{warp.lane, 0, 1, begin, length} : Run{};
+    } else {
+      spread_runs(fits, runs_through - runs_in(length), begin, length);
+    }
   }
 
-  Index next_segment_ = 0;
-  Index end_segment_ = 0;
+  /// Each segment's lane writes to the lane of its first run, which those of the other runs then ask.
+  SURI_DEVICE void spread_runs(bool fits, int first_run, int begin, int length) {
+    gpu::ThreadBlock::warp_barrier();
+    words()[warp.lane] = -1;
+    gpu::ThreadBlock::warp_barrier();
+    if (fits) words()[first_run] = warp.lane << 24 | begin << 12 | length;
+    gpu::ThreadBlock::warp_barrier();
+    const int own = words()[warp.lane];
+    const int head = 63 - suri::countl_zero(warp.ballot(own >= 0) & ((std::uint64_t{2} << warp.lane) - 1));
+    const int word = warp.shuffle(own, head);
+    set_run(word >> 24, warp.lane - head, word >> 12 & 0xfff, word & 0xfff);
+  }
+
+  const SegmentTiles<Offset>& tiles_;
+  const GridOrigin& origin_;
+  /// The segments of this step, and the tile's after them.
+  int taken_ = 0;
+  int ahead_ = 0;
   /// The elements of the chunk after this step.
   int left_ = 0;
-  /// Where a binary search among the step's segments starts.
-  int search_half_ = 0;
+  /// Where the lane's segment ends among the step's elements.
+  int end_ = 0;
+  Offset next_first_{};
+  Offset next_end_{};
 };
 
 /// A grid with a warp for each tile.

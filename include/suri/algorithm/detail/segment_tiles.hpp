@@ -1,6 +1,6 @@
 // Checks the offsets of segments, and cuts their merge path into tiles of equal work.
 //
-// On that path segment s begins at s + offsets[s], so each segment and each element counts once.
+// On that path segment s begins at weight * s + offsets[s], so a segment costs as much as `weight` elements.
 #pragma once
 
 #include <bit>
@@ -23,14 +23,6 @@ Index segments_of(const Offsets& offsets) {
   return suri::max<Index>(0, offsets.size() - 1);
 }
 
-/// A length of tiles that gives each of a device's threads or warps some. The bounds are powers of two.
-template <class TApi>
-Index span_for(const Enqueuer<TApi>& enqueuer, Index path_length, Index least, Index most) {
-  const Index tiles = Index{enqueuer.operation().device().compute_units} * (TApi::is_gpu ? 64 : 16);
-  return suri::clamp(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(path_length / tiles))),
-                     least, most);
-}
-
 /// The elements of a segment that one tile works on. A segment longer than a tile is cut into chunks of that
 /// length, counted from its own start, and these fall to consecutive tiles.
 struct Chunk {
@@ -47,12 +39,13 @@ class SegmentTiles {
  public:
   /// Takes scratch memory. There must be a segment. `span`, the length of a tile, is a power of two.
   template <class TApi>
-  SegmentTiles(Enqueuer<TApi>& enqueuer, const Offset* offsets, Index segments, Index elements, Index span)
+  SegmentTiles(Enqueuer<TApi>& enqueuer, const Offset* offsets, Index segments, Index elements, Index span, int weight = 1)
       : offsets_{offsets},
         segments_{segments},
         elements_{elements},
+        weight_{weight},
         span_bits_{suri::countr_zero(static_cast<std::uint64_t>(span))},
-        tiles_{suri::divide_up(segments + elements, span)},
+        tiles_{suri::divide_up(weight * segments + elements, span)},
         table_{detail::scratch_for<Index>(enqueuer, verdict_words + tiles_ + 1)} {}
 
   /// Enqueues the check and the cut. Kernels that come after it may use the other members.
@@ -69,6 +62,7 @@ class SegmentTiles {
 
   [[nodiscard]] SURI_FN Index tiles() const { return tiles_; }
   [[nodiscard]] SURI_FN Index segments() const { return segments_; }
+  [[nodiscard]] SURI_FN const Offset* offsets() const { return offsets_; }
   [[nodiscard]] SURI_FN Index span() const { return Index{1} << span_bits_; }
   [[nodiscard]] SURI_FN SURI_INLINE Index offset(Index segment) const {
     return static_cast<Index>(offsets_[segment]);
@@ -84,31 +78,30 @@ class SegmentTiles {
   [[nodiscard]] SURI_FN SURI_INLINE Chunk chunk_of(Index segment, Index tile) const {
     const Index begin = offset(segment);
     const Index end = offset(segment + 1);
-    const Index number = tile - ((segment + begin) >> span_bits_);
+    const Index number = tile - ((weight_ * segment + begin) >> span_bits_);
     const Index first = begin + (number << span_bits_);
     return {segment, first, suri::min(first + span(), end), number,
             suri::max<Index>(1, (end - begin + span() - 1) >> span_bits_)};
   }
 
-  /// The first element that this tile or a later one works on.
-  [[nodiscard]] SURI_FN SURI_INLINE Index first_element(Index tile) const {
-    const Index segment = first_segment(tile);
-    return segment > 0 ? suri::min(chunk_of(segment - 1, tile).begin, offset(segment)) : offset(0);
+  /// The chunk of a cut segment at the start of a tile, for side 0, or at its end. If there is none, its count
+  /// is 0.
+  [[nodiscard]] SURI_FN SURI_INLINE Chunk cut_at(Index tile, int side) const {
+    const Index segment = first_segment(tile + side) - 1;
+    if (segment < (side == 0 ? 0 : first_segment(tile))) return {};
+    const Chunk chunk = chunk_of(segment, tile);
+    return chunk.count > 1 && chunk.number < chunk.count ? chunk : Chunk{};
   }
 
   /// Calls `whole(segment, begin, end)` or `cut(chunk)` for each part of a tile, in order.
   template <class Whole, class Cut>
   SURI_INLINE void visit(Index tile, const Whole& whole, const Cut& cut) const {
-    const Index first = first_segment(tile);
-    Index end = first_segment(tile + 1);
-    Chunk chunks[2];
-    chunks[0] = first > 0 ? chunk_of(first - 1, tile) : Chunk{};
-    chunks[1] = end > first ? chunk_of(end - 1, tile) : Chunk{};
-    if (chunks[1].count > 1) --end;
     for (int side = 0; side < 2; ++side) {
-      if (chunks[side].count > 1 && chunks[side].number < chunks[side].count) cut(chunks[side]);
-      for (Index segment = first; segment < end && side == 0; ++segment)
+      const Chunk chunk = cut_at(tile, side);
+      const Index end = side == 0 ? 0 : first_segment(tile + 1) - (chunk.count > 0 ? 1 : 0);
+      for (Index segment = first_segment(tile); segment < end; ++segment)
         whole(segment, offset(segment), offset(segment + 1));
+      if (chunk.count > 0) cut(chunk);
     }
   }
 
@@ -123,11 +116,25 @@ class SegmentTiles {
   const Offset* offsets_;
   Index segments_;
   Index elements_;
+  int weight_;
   int span_bits_;
   Index tiles_;
   /// The verdicts, and then each tile's first segment.
   Index* table_;
 };
+
+/// Tiles that give each of a device's threads or warps some. The bounds of their length are powers of two.
+template <class TApi, class Offset>
+SegmentTiles<Offset> balanced_tiles(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets, Index elements,
+                                    Index least_span, Index most_span) {
+  // A segment costs about as much as this many elements.
+  constexpr int weight = 4;
+  const Index segments = detail::segments_of(offsets);
+  const Index wanted = Index{enqueuer.operation().device().compute_units} * (TApi::is_gpu ? 128 : 16);
+  const auto span = std::bit_floor(static_cast<std::uint64_t>((weight * segments + elements) / wanted));
+  return {enqueuer, offsets.data(), segments, elements, suri::clamp(static_cast<Index>(span), least_span, most_span),
+          weight};
+}
 
 /// A part of it checks a range of segments, and finds the first segments of the tiles that begin there. The
 /// members that take a thread and a count of threads do that thread's share.
@@ -178,7 +185,7 @@ class OffsetsCheck {
   [[nodiscard]] SURI_FN Index end_of(Index part) const {
     return suri::min((part + 1) * part_size_, tiles_.segments_);
   }
-  [[nodiscard]] SURI_FN Index position_of(Index segment) const { return segment + tiles_.offset(segment); }
+  [[nodiscard]] SURI_FN Index position_of(Index segment) const { return tiles_.weight_ * segment + tiles_.offset(segment); }
   [[nodiscard]] SURI_FN bool is_outside(Index i) const {
     return tiles_.offset(i) < 0 || tiles_.offset(i) > tiles_.elements_;
   }
@@ -200,19 +207,21 @@ class OffsetsCheck {
 
 #if SURI_DEVICE_COMPILER
 
-inline constexpr int offsets_check_threads = 512;
+inline constexpr int offsets_check_threads = 1024;
 
 template <class Offset>
 SURI_KERNEL(offsets_check_threads)
 offsets_check_kernel(const GridOrigin origin, const OffsetsCheck<Offset> check) {
   detail::wait_for_grid_dependency(origin);
+  gpu::launch_dependents();
   bool& is_bad = gpu::ThreadBlock::shared<bool, OffsetsCheck<Offset>>();
   const int thread = gpu::ThreadBlock::thread();
+  const auto threads = static_cast<int>(gpu::thread_count());
   if (thread == 0) is_bad = false;
   gpu::ThreadBlock::barrier();
-  if (check.has_fault(gpu::block_index(), thread, offsets_check_threads)) is_bad = true;
+  if (check.has_fault(gpu::block_index(), thread, threads)) is_bad = true;
   gpu::ThreadBlock::barrier();
-  check.finish(gpu::block_index(), is_bad, thread, offsets_check_threads);
+  check.finish(gpu::block_index(), is_bad, thread, threads);
 }
 
 #endif
@@ -222,9 +231,10 @@ template <class TApi>
 void SegmentTiles<Offset>::enqueue(Enqueuer<TApi>& enqueuer) const {
   if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
-    const OffsetsCheck<Offset> check{enqueuer, *this, offsets_check_threads};
+    const OffsetsCheck<Offset> check{enqueuer, *this, 16};
+    const Index threads = suri::max(segments_, tiles_) > 256 * check.parts() ? offsets_check_threads : 256;
     detail::enqueue_kernel(enqueuer, offsets_check_kernel<Offset>,
-                           detail::linear_grid(check.parts(), offsets_check_threads), Overlap::in_graphs,
+                           detail::linear_grid(check.parts(), static_cast<unsigned>(threads)), Overlap::in_graphs,
                            check);
 #endif
   } else {

@@ -11,6 +11,7 @@ namespace suri::detail {
 template <class Source, class Offset, class Out, class T, class Op>
 struct SegmentTotals {
   using Value = T;
+  using OffsetType = Offset;
 
   template <class TApi>
   void enqueue(Enqueuer<TApi>& enqueuer) const;
@@ -36,68 +37,34 @@ struct SegmentTotals {
 template <class Job>
 struct SegmentTotalsLoop {
   using T = typename Job::Value;
-  using Source = decltype(Job::source);
-  static constexpr int most_span = tile_runs * segment_run<T>;
 
   [[gnu::flatten]] void operator()(Index tile, Index end_tile) const {
     const Job local = job;
     if (!local.tiles.are_valid()) return;
-    for (; tile < end_tile; ++tile) {
-      if constexpr (Same<decltype(local.source.call.function), Identity> && !Source::has_side_effects) {
-        const auto* in = local.source.first().data();
-        run_tile(local, tile, [&](Index /*segment*/, Index begin, Index end) {
-          for (Index i = begin; i < end; i += 4 * Source::values_per_line)
-            detail::prefetch_ahead<4096>(in + i);
-          return detail::total_of_runs<T>(end - begin, local.op,
-                                          [&](Index i) -> const auto& { return in[begin + i]; });
-        });
-      } else {
-        run_with_function(local, tile);
-      }
-    }
-  }
-
-  /// A function's values pass through memory, so that no product is fused with the sum. Those of elements are
-  /// found in one loop for the whole tile, whose loads no mispredicted end of a segment holds up.
-  static void run_with_function(const Job& local, Index tile) {
-    Slot<T> values[static_cast<std::size_t>(2 * most_span)];
-    const auto find_values = [&](Index count, const auto& at) {
-      SURI_INDEPENDENT_LOOP
-      for (Index i = 0; i < count; ++i) values[i].value = static_cast<T>(at(i));
-      asm("" : "+m"(values));
-    };
-    Index first = 0;
-    if constexpr (!Source::has_side_effects) {
-      first = local.tiles.first_element(tile);
-      const auto row = local.source.row(Extents<1>{first});
-      find_values(local.tiles.first_element(tile + 1) - first,
-                  [&](Index i) { return row.template at<OnHost>(i); });
-    }
-    run_tile(local, tile, [&]([[maybe_unused]] Index segment, Index begin, Index end) {
-      if constexpr (Source::has_side_effects) {
-        first = begin;
-        find_values(end - begin, [&](Index i) {
-          return OnHost::call_at(local.source.call, Extents<2>{segment, begin + i});
-        });
-      }
-      const Slot<T>* own = values + (begin - first);
-      return detail::total_of_runs<T>(end - begin, local.op,
-                                      [&](Index i) -> const T& { return own[i].value; });
-    });
-  }
-
-  template <class TotalOf>
-  static void run_tile(const Job& local, Index tile, const TotalOf& total_of) {
     const auto whole = [&](Index segment, Index begin, Index end) {
-      if (local.out != nullptr)
-        local.write(segment, begin == end ? local.start.init.value : total_of(segment, begin, end),
-                    begin == end);
+      if (local.out == nullptr) return;
+      if (begin == end) return local.write(segment, local.start.init.value, true);
+      local.write(segment, total_of(local, segment, begin, end), false);
     };
-    local.tiles.visit(tile, whole, [&](const Chunk& chunk) {
-      Slot<T> total;
-      total.value = total_of(chunk.segment, chunk.begin, chunk.end);
-      local.post(chunk, tile, total);
-    });
+    for (; tile < end_tile; ++tile) {
+      local.tiles.visit(tile, whole, [&](const Chunk& chunk) {
+        Slot<T> total;
+        total.value = total_of(local, chunk.segment, chunk.begin, chunk.end);
+        local.post(chunk, tile, total);
+      });
+    }
+  }
+
+  static T total_of(const Job& local, [[maybe_unused]] Index segment, Index begin, Index end) {
+    if constexpr (decltype(Job::source)::has_side_effects) {
+      const auto at = [&](Index i) { return OnHost::call_at(local.source.call, Extents<2>{segment, begin + i}); };
+      return detail::total_of_runs<T>(end - begin, local.op, at, [](Index /*i*/) {});
+    } else {
+      const auto row = local.source.row(Extents<1>{begin});
+      return detail::total_of_runs<T>(
+          end - begin, local.op, [&](Index i) { return row.template at<OnHost>(i); },
+          [&](Index i) { row.template prefetch<4096, Cache::l2>(i); });
+    }
   }
 
   Job job;
@@ -106,22 +73,44 @@ struct SegmentTotalsLoop {
 #if SURI_DEVICE_COMPILER
 
 template <class Job>
-using RunsOf = SegmentRuns<typename Job::Value, Job>;
+using RunsOf = SegmentRuns<typename Job::Value, typename Job::OffsetType, Job>;
+
+/// Small elements need many warps to keep memory busy. A function of indices may be heavy, and gets no bound.
+template <class Job>
+constexpr int resident_segment_blocks() {
+  using Source = decltype(Job::source);
+  if constexpr (Source::has_side_effects) {
+    return 0;
+  } else {
+    constexpr std::size_t bytes = suri::max(Source::bytes_read, 2 * sizeof(typename Job::Value));
+    return bytes <= 8 ? 10 : bytes <= 16 ? 8 : 0;
+  }
+}
 
 template <class Job>
-SURI_RESIDENT_KERNEL(RunsOf<Job>::threads, 0)
+SURI_RESIDENT_KERNEL(RunsOf<Job>::threads, resident_segment_blocks<Job>())
 segment_totals_kernel(const GridOrigin origin, const Job job) {
   detail::wait_for_grid_dependency(origin);
-  for (RunsOf<Job> steps{origin, job.tiles, job.out == nullptr}; steps.next(job.tiles);) {
-    steps.load(job.source);
-    const auto total = steps.total_through(job.op);
-    if (!steps.is_last() || steps.run.number != steps.run.count - 1) continue;
-    if (steps.is_long) {
-      job.post(job.tiles.chunk_of(steps.segment, steps.tile), steps.tile, total);
+  struct CutTotals {
+    Slot<typename Job::Value> of_side[2];
+  };
+  RunsOf<Job> steps{origin, job.tiles, job.out == nullptr};
+  // Posting them within the loop would take its registers.
+  auto& cut_totals = gpu::ThreadBlock::shared<CutTotals[RunsOf<Job>::threads / min_warp_size], Job>()[steps.warp.index];
+  if (!steps.has_work()) return;
+  while (steps.next()) {
+    const auto total = steps.total_through(job.source, job.op);
+    if (!steps.has_last_run()) continue;
+    if (steps.cut_side >= 0) {
+      cut_totals.of_side[steps.cut_side] = total;
     } else {
       job.write(steps.segment + steps.run.segment, total.value, steps.run.length == 0);
     }
   }
+  gpu::ThreadBlock::warp_barrier();
+  if (steps.warp.lane >= 2) return;
+  const Chunk chunk = job.tiles.cut_at(steps.tile(), steps.warp.lane);
+  if (chunk.count > 0) job.post(chunk, steps.tile(), cut_totals.of_side[steps.warp.lane]);
 }
 
 #endif
@@ -133,7 +122,7 @@ void SegmentTotals<Source, Offset, Out, T, Op>::enqueue(Enqueuer<TApi>& enqueuer
 #if SURI_DEVICE_COMPILER
     detail::enqueue_kernel(enqueuer, segment_totals_kernel<SegmentTotals>,
                            detail::grid_of_tiles<RunsOf<SegmentTotals>::threads>(enqueuer, tiles.tiles()),
-                           Overlap::in_graphs, *this);
+                           Overlap::within_call, *this);
 #endif
   } else {
     detail::enqueue_loop(enqueuer, tiles.tiles(), 1, SegmentTotalsLoop<SegmentTotals>{*this});

@@ -32,6 +32,19 @@ inline constexpr int resident_blocks =
 /// The value for __launch_bounds__ that sets no bound.
 inline constexpr int no_launch_bound = 0;
 
+/// Loads from global memory, and lets the L1 cache drop the line before any other.
+template <class Bits>
+SURI_DEVICE Bits load_evict_first(const Bits* from) {
+  Bits bits;
+  const std::size_t address = __cvta_generic_to_global(from);
+  if constexpr (sizeof(Bits) == 4) {
+    asm volatile("ld.global.L1::evict_first.b32 %0, [%1];" : "=r"(bits) : "l"(address));
+  } else {
+    asm volatile("ld.global.L1::evict_first.b64 %0, [%1];" : "=l"(bits) : "l"(address));
+  }
+  return bits;
+}
+
 /// Programmatic dependent launch: lets the next kernel start before this one ends.
 SURI_DEVICE void launch_dependents() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900

@@ -13,6 +13,14 @@ namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
 /// The value for __launch_bounds__ that sets no bound.
 inline constexpr int no_launch_bound = 1024;
 
+/// A plain load. AMD's hint would affect the L2 cache too.
+template <class Bits>
+SURI_DEVICE Bits load_evict_first(const Bits* from) {
+  Bits bits;
+  __builtin_memcpy(&bits, from, sizeof bits);
+  return bits;
+}
+
 // AMD has no programmatic dependent launch.
 SURI_DEVICE void launch_dependents() {}
 SURI_DEVICE void wait_for_grid_dependency() {}
