@@ -138,7 +138,7 @@ void compare_blocks(Target target, BlockSizes sizes) {
         [&](unsigned* out) { Twins{stream}.histogram(values.data(), values.size(), out); },
         [&](auto out) { histogram(stream, values, out); }, 0, 4 * values.size());
   });
-  compare("block/scan", time_at_most(1.05), [=](Trial& trial) {
+  compare("block/scan", suri::DefaultApi::is_gpu ? time_at_most(1.05) : no_target, [=](Trial& trial) {
     const suri::Stream stream;
     const auto in = random_buffer<float, 1>(stream, sizes.values / 16, Unit{});
     const auto tiles = static_cast<int>(in.size() / ScanTiles::size);

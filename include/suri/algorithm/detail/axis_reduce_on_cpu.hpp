@@ -21,6 +21,8 @@ struct AxisLoop {
                                                 !Same<decltype(Job::function), Identity>)
                                  ? 1
                                  : 8;
+  /// Up to this many runs need no GroupedTotal, which is slow to start and to finish.
+  static constexpr int few_runs = 16;
   static constexpr Index most_width = suri::max<Index>(8192 / sizeof(T), 1);
   /// Room for the pending subtrees of a tile's outputs.
   static constexpr Index room = 8 * most_width;
@@ -29,7 +31,7 @@ struct AxisLoop {
   AxisLoop(const Job& reduction, Index most_tasks) : job{reduction} {
     const auto& [outputs, slice] = job.plan;
     const bool is_thin = outputs.row_length() < 8;
-    const bool has_long_rows = slice.row_length() >= 64;
+    const bool has_long_rows = slice.row_length() >= (slice.rank == 1 && run > 1 ? 16 : 64);
     is_across =
         slice.size == 0 || (is_thin ? slice.size < 16 : !(has_long_rows && job.plan.runs_along_slices()));
     // A few elements are not worth a second thread.
@@ -40,7 +42,7 @@ struct AxisLoop {
       width = suri::min(room / depth, job.plan.runs_along_slices() ? most_width / 16 : most_width);
       width = suri::min(width, suri::max<Index>(task_size / suri::max<Index>(slice.size, 1), most_width / 4));
     } else {
-      width = job.plan.runs_along_slices() ? 1 : outputs.row_length();
+      width = job.plan.runs_along_slices() ? suri::min(2048 / slice.size, most_width) : outputs.row_length();
     }
     width = suri::clamp<Index>(width, 1, outputs.row_length());
     tiles_in_row = suri::divide_up(outputs.row_length(), width);
@@ -49,7 +51,7 @@ struct AxisLoop {
     chunk_size = detail::bit_ceil(suri::max<Index>(suri::min(task_size / width, slice.size), 64));
     if (2 * tiles > most_tasks) chunk_size = suri::max(chunk_size, slice.size);
     // Thin slices share their cache lines, which must last until the tile's last slice has read them.
-    if (!is_across && width > 1) chunk_size = suri::min(chunk_size, max_run);
+    if (!is_across && !job.plan.runs_along_slices()) chunk_size = suri::min(chunk_size, max_run);
     chunks = suri::max<Index>(suri::divide_up(slice.size, chunk_size), 1);
     grain = suri::max<Index>(8192 / (width * suri::clamp<Index>(slice.size, 1, chunk_size)), 1);
   }
@@ -73,6 +75,12 @@ struct AxisLoop {
                      }
                      if (is_across) {
                        total_across(local, from, first, count, columns, totals.value);
+                     } else if (run > 1 && slice.rank == 1 && count <= few_runs * run) {
+                       with_known_step(slice.step(), [&](auto step) {
+                         for (Index c = 0; c < columns; ++c)
+                           totals.value[c] = total_of_few(local, from + c * outputs.step() + first * step,
+                                                          step, static_cast<int>(count));
+                       });
                      } else {
                        for (Index c = 0; c < columns; ++c)
                          totals.value[c] = total_along(local, from + c * outputs.step(), first, count);
@@ -90,6 +98,22 @@ struct AxisLoop {
                  });
   }
 
+  SURI_INLINE static T total_of_run(const Job& local, const In* from, Index step, int count) {
+    return detail::fold_unrolled_until<run, T>(count, local.op,
+                                               [&](int k) { return local.function(from[k * step]); });
+  }
+
+  SURI_INLINE static T total_of_few(const Job& local, const In* from, Index step, int count) {
+    Slot<T[few_runs]> totals;
+    const int last = (count - 1) / run;
+    for (int k = 0; k < last; ++k) totals.value[k] = total_of_run(local, from + step * k * run, step, run);
+    const T rest = total_of_run(local, from + step * last * run, step, count - last * run);
+    if (last <= 0) return rest;
+    totals.value[last] = rest;
+    return detail::fold_unrolled_until<few_runs, T>(last + 1, local.op,
+                                                    [&](int k) { return totals.value[k]; });
+  }
+
   static T total_along(const Job& local, const In* from, Index first, Index count) {
     const auto& slice = local.plan.slice;
     GroupedTotal<T, decltype(Job::op)> total{local.op};
@@ -100,15 +124,12 @@ struct AxisLoop {
       const auto prefetch = [&](Index i) { detail::prefetch_ahead<4096>(row + i * step); };
       if (run > 1 && slice.rank == 1) {
         row = from + first * step;
-        const auto total_of_run = [&](Index i) {
-          return detail::fold_unrolled<run, T>(local.op, [&](int k) { return at(i * run + k); });
-        };
-        total.template add<suri::max(line / run, 1)>(count / run, total_of_run,
-                                                     [&](Index i) { prefetch(i * run); });
+        total.template add<suri::max(line / run, 1)>(
+            count / run, [&](Index i) { return total_of_run(local, row + i * run * step, step, run); },
+            [&](Index i) { prefetch(i * run); });
         const auto rest = static_cast<int>(count % run);
         if (rest == 0) return;
-        const T last =
-            detail::fold_unrolled_until<run, T>(rest, local.op, [&](int k) { return at(count - rest + k); });
+        const T last = total_of_run(local, row + (count - rest) * step, step, rest);
         total.template add<1>(1, [&](Index /*i*/) { return last; }, [](Index /*i*/) {});
       } else {
         for (Index done = 0; done < count;) {

@@ -121,11 +121,18 @@ struct RowReduction {
       ThreadBlock::as_phase(
           [&] {
             if (!has_row) return;
+            // The loads of a batch are in flight together.
+            constexpr int batch = Lanes == min_warp_size ? 8 : 4;
             const Place count = count_of(row);
-            if (count <= lane) return;
-            const Place last_step =
-                static_cast<Place>(static_cast<std::make_unsigned_t<Place>>(count - lane - 1) / Lanes);
-            for (Place step = 0; step <= last_step; ++step) own = op(own, value_at(row, step * Lanes + lane));
+            SURI_NO_UNROLL
+            for (Place left = count - lane; left > 0; left -= batch * Lanes) {
+              Total values[batch];
+              SURI_UNROLL
+              for (int k = 0; k < batch; ++k)
+                values[k] = left > k * Lanes ? value_at(row, count - left + k * Lanes) : neutral();
+              SURI_UNROLL
+              for (const Total& value : values) own = op(own, value);
+            }
           },
           own);
       SURI_UNROLL

@@ -28,16 +28,17 @@ class ViewScan {
   template <class ThreadBlock>
   SURI_FN SURI_INLINE Slot<Total> on_threads(int own, int threads, Scratch& scratch) {
     for_each_tile(threads, [&](int runs) __attribute__((always_inline)) {
-      Run run{zeroed_slot<Total>()};
+      const bool has_run = runs == threads || own < runs;
+      auto run = zeroed_slot<Run>();
       ThreadBlock::as_phase(
           [&] {
-            if (own < runs) load(own, run);
+            if (has_run) load(own, size_of_run(own), run.value);
           },
           run);
       const Scanned<Total> scanned =
-          detail::scan_threads(Warp<ThreadBlock>{threads}, scratch, run.total.value, op_, runs);
+          detail::scan_threads(Warp<ThreadBlock>{threads}, scratch, run.value.total.value, op_, runs);
       ThreadBlock::as_phase([&] {
-        if (own < runs) store(own, run, scanned.before);
+        if (has_run) store(own, size_of_run(own), run.value, own > 0, scanned.before);
       });
       ThreadBlock::barrier();
       return scanned.total;
@@ -55,14 +56,27 @@ class ViewScan {
       }
       carried_.value = total;
     } else {
-      for_each_tile(threads, [&](int runs) {
+      for_each_tile(threads, [&](int runs) __attribute__((always_inline)) {
         Slot<Total> through[static_cast<std::size_t>(most_runs)];
-        Run run{zeroed_slot<Total>()};
-        for (int own = 0; own < runs; ++own) load(own, run), through[own] = run.total;
+        const auto total_run = [&](int own, int size) __attribute__((always_inline)) {
+          auto run = zeroed_slot<Run>();
+          load(own, size, run.value);
+          through[own].value = run.value.total.value;
+        };
+        const auto scan_run = [&](int own, int size, bool has_before) __attribute__((always_inline)) {
+          auto run = zeroed_slot<Run>();
+          load(own, size, run.value);
+          store(own, size, run.value, has_before, through[has_before ? own - 1 : 0].value);
+        };
+        // The loops have only whole runs, so that they can be vectorised.
+        const int last = runs - 1;
+        for (int own = 0; own < last; ++own) total_run(own, run_size);
+        total_run(last, size_of_run(last));
         detail::scan_pairwise(through, runs, op_);
-        for (int own = 0; own < runs; ++own)
-          load(own, run), store(own, run, through[suri::max(own - 1, 0)].value);
-        return through[runs - 1].value;
+        scan_run(0, size_of_run(0), false);
+        for (int own = 1; own < last; ++own) scan_run(own, run_size, true);
+        if (last > 0) scan_run(last, size_of_run(last), true);
+        return through[last].value;
       });
     }
     return carried_;
@@ -70,10 +84,6 @@ class ViewScan {
 
  private:
   struct Run {
-    SURI_FN explicit Run(const Slot<Total>& filler) : total{filler} {
-      for (Slot<Total>& slot : through) slot = filler;
-    }
-
     Slot<Total> total;
     Slot<Total> through[static_cast<std::size_t>(run_size)];
   };
@@ -92,42 +102,51 @@ class ViewScan {
 
   [[nodiscard]] SURI_FN SURI_INLINE bool has_carry() const { return IsExclusive || first_ > 0; }
 
+  [[nodiscard]] SURI_FN SURI_INLINE int size_of_run(int number) const {
+    return size_ % run_size == 0 || (number + 1) * run_size <= size_ ? run_size : size_ % run_size;
+  }
+
   /// Calls `visit(k, element)` for a run. A whole one has no tests, so its accesses can be one vector's.
   SURI_CALLS_ANY
   template <class F>
-  SURI_FN SURI_INLINE void visit_run(int number, const F& visit) const {
-    const int start = number * run_size;
-    if (size_ % run_size == 0 || start + run_size <= size_) {
-      SURI_UNROLL
-      for (int k = 0; k < run_size; ++k) visit(k, elements_[first_ + start + k]);
+  SURI_FN SURI_INLINE void visit_run(int number, int size, const F& visit) const {
+    const Index start = first_ + Index{number} * run_size;
+    if (size == run_size) {
+      SURI_UNROLL_BY(4)
+      for (int k = 0; k < run_size; ++k) visit(k, elements_[start + k]);
     } else {
       SURI_UNROLL
       for (int k = 0; k < run_size - 1; ++k) {
-        if (start + k < size_) visit(k, elements_[first_ + start + k]);
+        if (k < size) visit(k, elements_[start + k]);
       }
     }
   }
 
   SURI_CALLS_ANY
-  SURI_FN SURI_INLINE void load(int number, Run& run) const {
-    visit_run(number, [&](int k, const Element& element) {
+  SURI_FN SURI_INLINE void load(int number, int size, Run& run) const {
+    visit_run(number, size, [&](int k, const Element& element) {
       const auto value = static_cast<Total>(element);
       run.total.value = k == 0 ? value : static_cast<Total>(op_(run.total.value, value));
-      run.through[k] = run.total;
+      run.through[k].value = run.total.value;
     });
   }
 
-  /// `before` is the total of the tile's earlier runs, if there are any.
+  /// `before` is the total of the tile's earlier runs.
   SURI_CALLS_ANY
-  SURI_FN SURI_INLINE void store(int number, const Run& run, const Total& before) const {
+  SURI_FN SURI_INLINE void store(int number, int size, Run& run, bool has_before, const Total& before) const {
     Total base = has_carry() ? carried_.value : before;
-    if (has_carry() && number > 0) base = static_cast<Total>(op_(base, before));
-    const bool has_base = has_carry() || number > 0;
-    visit_run(number, [&](int k, Element& element) {
-      const int last = IsExclusive ? k - 1 : k;
-      element = static_cast<Element>(last < 0   ? base
-                                     : has_base ? static_cast<Total>(op_(base, run.through[last].value))
-                                                : run.through[last].value);
+    if (has_carry() && has_before) base = static_cast<Total>(op_(base, before));
+    if (has_carry() || has_before) {
+      SURI_UNROLL_BY(4)
+      for (int k = 0; k < run_size; ++k) {
+        if (k + int{IsExclusive} < size)
+          run.through[k].value = static_cast<Total>(op_(base, run.through[k].value));
+      }
+    }
+    visit_run(number, size, [&](int k, Element& element) {
+      element = static_cast<Element>(!IsExclusive ? run.through[k].value
+                                     : k > 0      ? run.through[k - 1].value
+                                                  : base);
     });
   }
 

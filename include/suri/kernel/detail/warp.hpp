@@ -130,9 +130,12 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<ThreadBlock>& warp, WarpT
   if constexpr (most_warps <= 8 && sizeof(T) <= 16) {
     // The usual block, whose loads can all be in flight at once.
     const int count = suri::min(valid_warps, most_warps);
+    // A copy of small totals takes two wide loads.
+    std::conditional_t<(sizeof(T) <= 4), WarpTotals<T, MaxThreads>, const WarpTotals<T, MaxThreads>&> all =
+        totals;
     scanned.total =
-        detail::join_warps<8>(totals.at, 0, count, op, has_before ? earlier_warp : 0, scanned.before);
-    detail::join_warps<8>(totals.at, 0, count, op, warp.lane < valid_lanes ? warp.index : 0, scanned.through);
+        detail::join_warps<8>(all.at, 0, count, op, has_before ? earlier_warp : 0, scanned.before);
+    detail::join_warps<8>(all.at, 0, count, op, warp.lane < valid_lanes ? warp.index : 0, scanned.through);
   } else {
     // The first warp leaves the total of each left subtree in the place of that subtree's last warp.
     const int last = valid_warps - 1;
