@@ -37,9 +37,11 @@ class ViewScan {
           run);
       const Scanned<Total> scanned =
           detail::scan_threads(Warp<ThreadBlock>{threads}, scratch, run.value.total.value, op_, runs);
-      ThreadBlock::as_phase([&] {
-        if (has_run) store(own, size_of_run(own), run.value, own > 0, scanned.before);
-      });
+      ThreadBlock::as_phase(
+          [&] {
+            if (has_run) store(own, size_of_run(own), run.value, own > 0, scanned.before);
+          },
+          run);
       ThreadBlock::barrier();
       return scanned.total;
     });
