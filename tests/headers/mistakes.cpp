@@ -3,6 +3,12 @@
 #include <suri/algorithm/sort.hpp>
 #include <suri/suri.hpp>
 
+#if defined(NO_EQUAL) || defined(NO_LESS) || defined(PART_COUNT)
+#include <suri/algorithm/extrema.hpp>
+#include <suri/algorithm/tuple.hpp>
+#include <suri/algorithm/unique.hpp>
+#endif
+
 #if defined(COLUMNS_MEMBER) || defined(COLUMNS_ON_HOST) || defined(COLUMNS_CONST)
 #include <suri/memory/columns.hpp>
 
@@ -40,6 +46,12 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
   suri::inclusive_scan(stream, points, points);
 #elif defined(PREDICATE)
   suri::copy_if(stream, points, points, [](float a) { return a > 0; }).get();
+#elif defined(NO_EQUAL)
+  suri::unique(stream, points).get();
+#elif defined(NO_LESS)
+  suri::argmin(stream, points).get();
+#elif defined(PART_COUNT)
+  suri::reduce(stream, floats, suri::Tuple{0.F, 0.F}, suri::elementwise(suri::plus, suri::plus, suri::plus)).get();
 #elif defined(KEY)
   suri::sort(stream, points);
 #elif defined(ATOMIC)

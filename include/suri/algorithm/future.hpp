@@ -118,6 +118,15 @@ auto into(Out&& out, Init init = {}) {
 
 namespace detail {
 
+template <class T>
+inline constexpr bool is_into = false;
+template <class Out, class Init>
+inline constexpr bool is_into<Into<Out, Init>> = true;
+
+/// What may stand where a function is optional: the function, or the options.
+template <class F>
+concept FunctionOrOptions = std::copy_constructible<F> && !is_into<F> && !Input<F>;
+
 // A result class is made before the submission and is one of its operands. The kernel calls its `Sink` with
 // the value.
 

@@ -12,9 +12,9 @@ namespace detail {
 
 template <class TApi, class Source, class T, class Op, class Result, class O>
 auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source, const Start<T>& start,
-                const Op& op, const O& options, Result result) {
+                const Op& op, const O& options, Result result, const char* name = "reduce") {
   const auto submit = [&]<class From>(const From& from) {
-    Submission submission{stream, "reduce", site, options.run.schedule};
+    Submission submission{stream, name, site, options.run.schedule};
     submission.submit(Reduction<From, T, Op, typename Result::Sink>{from, op, start, result.sink()},
                       from.call.parts().list, detail::bind(op).parts().list, StartValue<T>{start.init.value},
                       result);
@@ -39,6 +39,11 @@ auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
   using T = Accumulator<Op, typename Source::Value, Result>;
   return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op, options,
                             FutureResult<Result, TApi, ReducePlace<TApi, Result, T, Op>>{stream, site});
+}
+
+template <AnyTuple T, class Op>
+Slot<T> identity_of() {
+  return PartByPart<Op, T>::identity();
 }
 
 template <class T, class Op>

@@ -8,6 +8,17 @@
 
 namespace suri::detail {
 
+/// How many parts a Tuple or an elementwise operator has. Each part follows the rules here by itself.
+template <class T>
+inline constexpr int part_count = 0;
+
+template <class T>
+concept AnyTuple = part_count<T> > 0;
+
+/// Defined in tuple.hpp.
+template <class... Types>
+struct PartByPart;
+
 template <class T>
 using AtLeastFloat = std::conditional_t<is_float16<T>, float, T>;
 
@@ -15,6 +26,8 @@ template <class In, class First, class... Others>
 auto common_of() {
   if constexpr (Same<In, First> && (... && Same<In, Others>)) {
     return std::type_identity<In>{};
+  } else if constexpr (((AnyTuple<In> || AnyTuple<First>) || ... || AnyTuple<Others>)) {
+    return PartByPart<In, First, Others...>::common();
   } else if constexpr (requires {
                          typename std::common_type_t<AtLeastFloat<In>, AtLeastFloat<First>,
                                                      AtLeastFloat<Others>...>;
@@ -35,7 +48,9 @@ using Common = typename decltype(common_of<In, Others...>())::type;
 template <class Op, class In, class... Others>
 auto reduced_of() {
   using T = Common<In, Others...>;
-  if constexpr (Same<Op, Plus> && std::is_integral_v<T> && sizeof(T) <= 8) {
+  if constexpr (AnyTuple<Op> || AnyTuple<T>) {
+    return PartByPart<Op, In, Others...>::reduced();
+  } else if constexpr (Same<Op, Plus> && std::is_integral_v<T> && sizeof(T) <= 8) {
     constexpr bool is_unsigned = (std::is_unsigned_v<T> && sizeof(T) == 8) ||
                                  (std::is_unsigned_v<In> && ... && std::is_unsigned_v<Others>);
     return std::type_identity<std::conditional_t<is_unsigned, std::uint64_t, std::int64_t>>{};
@@ -50,7 +65,9 @@ using Reduced = typename decltype(reduced_of<Op, In, Others...>())::type;
 
 template <class Op, class In, class Result>
 auto accumulator_of() {
-  if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
+  if constexpr (AnyTuple<Result>) {
+    return PartByPart<Op, In, Result>::accumulator();
+  } else if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
     return std::type_identity<std::conditional_t<SuppliedOperator<Op>, double, float>>{};
   } else {
     return std::type_identity<Accumulated<Op, Result>>{};
@@ -80,13 +97,20 @@ Slot<T> start_as(const Init& init) {
   return start;
 }
 
+template <AnyTuple T, class Op, class Init>
+Slot<T> start_as(const Init& init) {
+  return PartByPart<Op, T>::start(init);
+}
+
 template <class Op, class T>
 concept FloatSum = Same<Op, Plus> && std::is_floating_point_v<T>;
 
 /// Backends make NaNs with different bits, so a sum or product gives the same one for them all.
 template <class Op, class T>
 SURI_FN SURI_INLINE T with_one_nan(const T& value) {
-  if constexpr (std::is_floating_point_v<T> && (Same<Op, Plus> || Same<Op, Multiplies>)) {
+  if constexpr (AnyTuple<T>) {
+    return PartByPart<Op, T>::with_one_nan(value);
+  } else if constexpr (std::is_floating_point_v<T> && (Same<Op, Plus> || Same<Op, Multiplies>)) {
     return detail::is_unordered(value) ? static_cast<T>(suri::bit_cast<float>(0x7fc0'0000U)) : value;
   } else {
     return value;
@@ -96,7 +120,9 @@ SURI_FN SURI_INLINE T with_one_nan(const T& value) {
 /// Converts a result. Backends differ on a float that no integer holds, so it saturates, and a NaN gives 0.
 template <class Out, class T>
 SURI_FN SURI_INLINE Out result_as(const T& value) {
-  if constexpr (Integer<Out> && std::is_floating_point_v<T>) {
+  if constexpr (AnyTuple<Out>) {
+    return PartByPart<T, Out>::result(value);
+  } else if constexpr (Integer<Out> && std::is_floating_point_v<T>) {
     constexpr Out least = std::numeric_limits<Out>::min();
     constexpr Out most = std::numeric_limits<Out>::max();
     if (value >= static_cast<T>(most)) return most;
@@ -119,7 +145,7 @@ inline constexpr std::size_t max_value_bytes = 512;
 template <class... T>
 constexpr bool values_fit() {
   constexpr bool fit = (... && (sizeof(T) <= max_value_bytes));
-  static_assert(fit, "reductions, scans and copy_if take values of up to 512 bytes");
+  static_assert(fit, "reductions, scans and selections take values of up to 512 bytes");
   return fit;
 }
 

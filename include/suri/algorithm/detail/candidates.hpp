@@ -28,9 +28,9 @@ struct PassingElements {
     std::uint64_t marks = 0;
     SURI_UNROLL
     for (int i = 0; i < Items; ++i) {
-      if (i < own && static_cast<bool>(function(items[i])) == Wanted) marks |= std::uint64_t{1} << i;
+      if (i < own && static_cast<bool>(function(items[i]))) marks |= std::uint64_t{1} << i;
     }
-    return marks;
+    return Wanted ? marks : ~marks & ((std::uint64_t{1} << suri::clamp(own, 0, Items)) - 1);
   }
 #endif
 

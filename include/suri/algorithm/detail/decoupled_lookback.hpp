@@ -45,6 +45,11 @@ class DecoupledLookback {
     if (tiles_ > 1 && ThreadBlock::thread() == 0) slots()[0].post(1, total);
   }
 
+  /// Lets later tiles go on while this one has other work before its `total_before`.
+  SURI_DEVICE void post_early(Index tile, const T& total) const {
+    if (tiles_ > 1 && ThreadBlock::thread() == 0) slots()[tile].post(1, total);
+  }
+
   /// For any other tile: posts its total, and returns the total of those before it to all threads.
   template <class Op>
   SURI_DEVICE T total_before(const Warp<ThreadBlock>& warp, Index tile, const T& total, const Op& op) const {

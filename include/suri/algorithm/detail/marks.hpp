@@ -52,6 +52,13 @@ SURI_INLINE void copy_marked(const Candidates& candidates, Index first, const Ma
   }
 }
 
+/// Fewer than a word of marks, from number `first` on. A word must follow the one that has that mark.
+inline MarkWord marks_from(const MarkWord* marks, int first, int count) {
+  const MarkWord* const words = marks + first / marks_per_word;
+  const int skipped = first % marks_per_word;
+  return (words[0] >> skipped | words[1] << 1 << (marks_per_word - 1 - skipped)) & ((MarkWord{1} << count) - 1);
+}
+
 template <class T>
 SURI_INLINE void prefetch_after(const T* elements, int count) {
   for (std::size_t byte = 0; byte < static_cast<std::size_t>(count) * sizeof(T); byte += 64)

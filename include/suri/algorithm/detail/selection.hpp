@@ -117,6 +117,11 @@ SURI_DEVICE Scanned<int> count_marks(const Warp<gpu::ThreadBlock>& warp, std::ui
   return scanned;
 }
 
+/// Hides where the marks came from. Otherwise a compiler may keep each in a register of its own, and spill.
+SURI_DEVICE std::uint64_t packed_marks(const Warp<gpu::ThreadBlock>& warp, std::uint64_t marks) {
+  return warp.shuffle(marks, warp.lane);
+}
+
 template <class T, int Items>
 SURI_DEVICE void stage_marked(const Loaded<T, Items>& items, std::uint64_t marks, T* to) {
   SURI_UNROLL
@@ -141,10 +146,13 @@ SURI_DEVICE int stage_kept(const Warp<gpu::ThreadBlock>& warp, const Candidates&
   } else {
     marks = candidates.test_on_device(items, count - Tile::own_first());
   }
+  marks = detail::packed_marks(warp, marks);
   const Scanned<int> kept = detail::count_marks<Tile>(warp, marks);
   detail::stage_marked(items, marks, Tile::outputs() + kept.before);
   return kept.total;
 }
+
+inline constexpr int tests_in_flight = 8;
 
 /// Adjacent lanes take adjacent indices, so that the test's own loads are coalesced.
 template <class Tile, class T, class F>
@@ -154,11 +162,12 @@ SURI_DEVICE int stage_kept(const Warp<gpu::ThreadBlock>& warp, const PassingIndi
   const int own = suri::min((count - own_first + warp.size - 1) / warp.size, items_per_thread);
   const Index index = candidates.origin + first + own_first;
   std::uint64_t marks = 0;
-  SURI_UNROLL_BY(8)
+  SURI_UNROLL_BY(tests_in_flight)
   for (int i = 0; i < own; ++i)
     marks |= std::uint64_t{static_cast<bool>(candidates.function(index + i * warp.size))} << i;
   const Scanned<int> kept = detail::count_marks<Tile>(warp, marks);
   int next = warp.shuffle(kept.before, 0);
+  SURI_UNROLL_BY(4)
   for (int i = 0; i < items_per_thread; ++i, marks >>= 1) {
     const std::uint64_t votes = warp.ballot((marks & 1) != 0);
     const int rank = suri::popcount(votes & ((std::uint64_t{1} << warp.lane) - 1));
@@ -199,7 +208,7 @@ void Selection<Candidates, InPlace, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueu
     // A test of an index may be heavy, and is spread over more threads.
     const Index resident =
         Index{Tile::threads} * resident_select_tiles<Value> * enqueuer.operation().device().compute_units;
-    items = suri::clamp<Index>(suri::divide_up(size, resident), 4, items);
+    items = tests_in_flight * suri::clamp<Index>(suri::divide_up(size, resident * tests_in_flight), 1, items / tests_in_flight);
   }
   const DecoupledLookback<Index> lookback{enqueuer,
                                           suri::max<Index>(1, suri::divide_up(size, Tile::threads * items))};
@@ -225,8 +234,16 @@ PlacedResult<Count> placed_count(const Into<Count, Init>& count, Index most) {
 
 template <class TApi, class F, class T>
 constexpr bool can_test() {
-  static_assert(Gives<F, bool, const T&>, "the test must take one element, and return a bool");
-  return Gives<F, bool, const T&> && can_launch<TApi, F>() && values_fit<T>();
+  constexpr bool tests = Gives<F, bool, const T&>;
+  static_assert(tests, "the test must take one element, and return a bool");
+  return tests && can_launch<TApi, F>() && values_fit<T>();
+}
+
+template <class TApi, class Equal, class T>
+constexpr bool can_find_runs() {
+  constexpr bool compares = Gives<Equal, bool, const T&, const T&>;
+  static_assert(compares, "`equal` must take two elements and return a bool: a type that lacks == needs one");
+  return compares && can_launch<TApi, Equal>() && values_fit<T>();
 }
 
 /// Selects from one view into another.
@@ -243,6 +260,18 @@ void select_into(const StreamBase<TApi>& stream, const char* name, Site site, Sc
       {from.data(), function}, from.size(), {to.data(), to.size()}, result.sink()};
   Submission{stream, name, site, schedule}.submit(job, result, detail::bind(function, from, to).parts().list);
   packed_out.write_back();
+}
+
+template <class Candidates, class TApi, class Data, class F, class Result>
+void select_in_place(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule,
+                     const Data& data, const F& function, const Result& result) {
+  detail::check_operands(stream, name, site, [] {}, data);
+  Packed packed{stream, data, site};
+  const auto flat = packed.flat();
+  const Selection<Candidates, true, typename Result::Sink> job{
+      {flat.data(), function}, flat.size(), {flat.data(), flat.size()}, result.sink()};
+  Submission{stream, name, site, schedule}.submit(job, result, detail::bind(function, flat).parts().list);
+  packed.write_back();
 }
 
 }  // namespace suri::detail

@@ -44,9 +44,12 @@ struct Identity {
   }
 };
 
+template <class F>
+inline constexpr bool is_built_in = Same<F, Identity> || SuppliedOperator<F>;
+
 /// A function that is cheap, and means the same on the host and on a device.
 template <class F>
-concept BuiltIn = Same<F, Identity> || SuppliedOperator<F>;
+concept BuiltIn = is_built_in<F>;
 
 // The side that calls a user's function, so that a GPU refuses one that only the host has.
 struct OnHost {

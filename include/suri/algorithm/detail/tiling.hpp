@@ -1,4 +1,4 @@
-// The tiles of scans and copy_if. The CPU cuts the same ones where the result's bits depend on them.
+// The tiles of scans and selections. The CPU cuts the same ones where the result's bits depend on them.
 #pragma once
 
 #include <suri/algorithm/detail/pack.hpp>
@@ -7,20 +7,30 @@
 namespace suri::detail {
 
 /// A GPU's tile is as large as static shared memory allows: the larger, the fewer to look back at.
-/// It passes through shared memory, between coalesced accesses and each thread's own run of items.
+template <int ItemBytes, std::size_t PackedBytes, int MostItems>
+struct TileShape {
+  static constexpr int item_bytes = ItemBytes;
+  static constexpr int threads = item_bytes <= 176 ? 256 : item_bytes <= 512 ? 64 : 32;
+  /// How many items a thread reads or writes at once.
+  static constexpr int step = pack_length(PackedBytes) * item_bytes <= 176 ? pack_length(PackedBytes) : 1;
+  /// An odd number of steps for each thread avoids bank conflicts.
+  static constexpr int steps = (suri::clamp(suri::min(176 / item_bytes, MostItems) / step, 1, 11) - 1) | 1;
+  static constexpr int items = step * steps;
+  static constexpr int size = threads * items;
+};
+
+/// A tile passes through shared memory, between coalesced accesses and each thread's own run of items.
 /// Each `Job` has its own stage, since `nvcc -G` counts one that two kernels use against other kernels too.
 template <class Job, class In, class Out, int MostItems>
 struct Tiling {
   /// Results take the place of items of their size.
   static constexpr bool is_in_place = sizeof(In) == sizeof(Out);
   static constexpr int item_bytes = is_in_place ? sizeof(In) : sizeof(In) + sizeof(Out);
-  static constexpr int threads = item_bytes <= 176 ? 256 : item_bytes <= 512 ? 64 : 32;
-  /// How many items a thread reads or writes at once.
-  static constexpr int step = pack_length(sizeof(In)) * item_bytes <= 176 ? pack_length(sizeof(In)) : 1;
-  /// An odd number of steps for each thread avoids bank conflicts.
-  static constexpr int steps = (suri::clamp(suri::min(176 / item_bytes, MostItems) / step, 1, 11) - 1) | 1;
-  static constexpr int items = step * steps;
-  static constexpr int size = threads * items;
+  using Shape = TileShape<item_bytes, sizeof(In), MostItems>;
+  static constexpr int threads = Shape::threads;
+  static constexpr int step = Shape::step;
+  static constexpr int items = Shape::items;
+  static constexpr int size = Shape::size;
 
 #if SURI_DEVICE_COMPILER
   SURI_DEVICE static In* inputs() { return reinterpret_cast<In*>(stage()); }
