@@ -23,6 +23,8 @@ struct AxisLoop {
                                  : 8;
   /// Up to this many runs need no GroupedTotal, which is slow to start and to finish.
   static constexpr int few_runs = 16;
+  /// The elements in a cache line.
+  static constexpr int line = suri::max<int>(64 / sizeof(In), 1);
   static constexpr Index most_width = suri::max<Index>(8192 / sizeof(T), 1);
   /// Room for the pending subtrees of a tile's outputs.
   static constexpr Index room = 8 * most_width;
@@ -104,6 +106,7 @@ struct AxisLoop {
   }
 
   SURI_INLINE static T total_of_few(const Job& local, const In* from, Index step, int count) {
+    for (int i = 0; i < count; i += line) detail::prefetch_ahead<4096>(from + i * step);
     Slot<T[few_runs]> totals;
     const int last = (count - 1) / run;
     for (int k = 0; k < last; ++k) totals.value[k] = total_of_run(local, from + step * k * run, step, run);
@@ -117,7 +120,6 @@ struct AxisLoop {
   static T total_along(const Job& local, const In* from, Index first, Index count) {
     const auto& slice = local.plan.slice;
     GroupedTotal<T, decltype(Job::op)> total{local.op};
-    constexpr int line = suri::max<int>(64 / sizeof(In), 1);
     with_known_step(slice.step(), [&](auto step) {
       const In* row = nullptr;
       const auto at = [&](Index i) { return local.function(row[i * step]); };
