@@ -22,7 +22,7 @@ if(SURI_TEST_SCALE GREATER 1 OR SURI_CHECKED OR CMAKE_CXX_FLAGS MATCHES "-fsanit
   # Still enough cells for the unrolled kernel.
   suri_example(heat 1030 5)
   suri_example(lattice_boltzmann 6)
-  suri_example(molecular_dynamics 6 10)
+  suri_example(molecular_dynamics 6 30)
   suri_example(page_rank 3000 3)
 else()
   suri_example(heat 4096 20)

@@ -19,6 +19,7 @@ constexpr double density = 0.8442;
 constexpr double temperature = 1.44;
 constexpr double cutoff = 2.5;
 constexpr double skin = 0.3;
+constexpr double reach = cutoff + skin;
 constexpr double time_step = 0.005;
 constexpr double lammps_lattice_energy = -6.7733681;
 
@@ -56,7 +57,7 @@ struct Box {
   }
 
   double tick;
-  /// Along an edge. A cell is at least as wide as the cutoff and the skin.
+  /// Along an edge. A cell is at least as wide as the lists' reach.
   int cells;
 };
 
@@ -73,7 +74,7 @@ struct Simulation {
   /// Puts the atoms on an fcc lattice, with random velocities that add up to zero.
   void start(int size) {
     const double spacing = std::cbrt(4 / density);
-    periodic_box = {size * spacing / 0x1p32, static_cast<int>(size * spacing / (cutoff + skin))};
+    periodic_box = {size * spacing / 0x1p32, static_cast<int>(size * spacing / reach)};
     const auto place = [size, spacing] SURI_FN(Index i, const Box& box, View<Position> x, View<Vector> v) {
       const auto along = [&](Index cell, bool is_centred) {
         return spacing * (static_cast<double>(cell % size) + (is_centred ? 0.5 : 0));
@@ -116,10 +117,17 @@ struct Simulation {
       int count = 0;
       for (int k = 0; k < 27; ++k) {
         const int cell = box.cell_near(own, k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1);
-        for (int j = offsets[cell], end = offsets[cell + 1]; j < end; ++j) {
-          if (box.between(x[j], own).squared() >= (cutoff + skin) * (cutoff + skin) || j == i) continue;
-          if (count < table.extent(1)) table(i, count) = j;
-          ++count;
+        for (int first = offsets[cell], end = offsets[cell + 1]; first < end; first += 32) {
+          // A bit for each atom in reach, so that the loop over all of them has no branch.
+          std::uint32_t in_reach = 0;
+          for (int j = suri::min(first + 32, end) - 1; j >= first; --j)
+            in_reach = 2 * in_reach + (box.between(x[j], own).squared() < reach * reach);
+          for (; in_reach != 0; in_reach &= in_reach - 1) {
+            const int j = first + suri::countr_zero(in_reach);
+            if (j == i) continue;
+            if (count < table.extent(1)) table(i, count) = j;
+            ++count;
+          }
         }
       }
       found[i] = count;
@@ -143,8 +151,9 @@ struct Simulation {
           Vector force{};
           for (int k = 0, count = found[i]; k < count; ++k) {
             const Vector apart = box.between(x[table(i, k)], own);
-            // Zero beyond the cutoff. A CPU would mispredict a branch here.
-            const double r2 = (apart.squared() < cutoff * cutoff) / apart.squared();
+            // Inverse powers of the distance, or zero beyond the cutoff, where a CPU would mispredict a
+            // branch.
+            const double r2 = 1 / apart.squared() * (apart.squared() < cutoff * cutoff);
             const double r6 = r2 * r2 * r2;
             force += apart * (r2 * r6 * (48 * r6 - 24));
           }

@@ -208,7 +208,7 @@ void check_grouping(StreamRef stream, const std::vector<Key>& keys, Index groups
 Ints random_keys(Index size, Index groups, unsigned seed) {
   Ints keys = random_ints(size, seed, groups);
   for (Index i = 0; i < size; ++i) {
-    if (seed % 4 == 1) keys[i] >>= i * 7 % 20;
+    if (seed % 4 == 1) keys[i] >>= static_cast<int>(i * 7 % 20);
     if (seed % 4 == 2) keys[i] = static_cast<int>((i * groups / size + keys[i] % 3) % groups);
     if (seed % 4 == 3) keys[i] = keys[0];
   }
@@ -224,6 +224,11 @@ DEVICE_TEST("group_by_key agrees with a counting sort") {
       seed += size == 0 ? 2 : 1;
     }
   }
+  // The CPU's threads share the items, without buckets and with them.
+  for (const Index groups : {200, 40'001}) {
+    for (unsigned spread = 0; spread < 4; ++spread)
+      check_grouping<int>(stream, random_keys(scaled(150'000, 5000), groups, spread), groups);
+  }
   // Three passes on a GPU, and several tiles for each block.
   check_grouping<int>(stream, random_keys(17'000, 270'000, 0), 270'000);
   for (const Index groups : {Index{300}, scaled(7'000'000, 70'000)})
@@ -233,7 +238,7 @@ DEVICE_TEST("group_by_key agrees with a counting sort") {
 DEVICE_TEST("group_by_key takes narrow keys and wide offsets") {
   const Stream stream;
   // Then there are more groups than the keys can name, and a negative key's bits are one of them.
-  for (const Index groups : {100, 1000}) {
+  for (const Index groups : {100, 300, 70'000}) {
     auto keys = random_values<std::int8_t>(9000, 1, 100);
     check_grouping<Index>(stream, keys, groups);
     keys[5000] = -100;
@@ -244,7 +249,7 @@ DEVICE_TEST("group_by_key takes narrow keys and wide offsets") {
 DEVICE_TEST("group_by_key puts bad keys in the first group, and names the first") {
   const Stream stream;
   for (const Index size : {Index{2000}, scaled(200'000, 17'000)}) {
-    for (const int groups : {5, 8000}) {
+    for (const int groups : {5, 9000}) {
       for (const Index first_bad : {Index{0}, size / 2 + 33, size - 1}) {
         Ints keys = random_keys(size, groups, 0);
         for (Index i = first_bad; i < size; ++i) keys[i] = i % 2 == 0 ? groups : -1;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <suri/algorithm/detail/first_fault.hpp>
+#include <suri/algorithm/detail/bad_items.hpp>
 #include <suri/algorithm/detail/operands.hpp>
 #include <suri/kernel/detail/slot.hpp>
 #include <suri/kernel/options.hpp>
@@ -13,18 +13,18 @@ template <class Place, class Value, class Out>
 struct Gather {
   template <class TApi>
   void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
-    const InputCheck check{enqueuer};
-    detail::enqueue_loop(enqueuer, size, detail::grain_for(size), [*this, check](Index begin, Index end) {
+    const BadItems bad{enqueuer, InputFault::place};
+    detail::enqueue_loop(enqueuer, size, detail::grain_for(size), [*this, bad](Index begin, Index end) {
       const Gather local = *this;
-      FirstFault fault;
+      Index first_bad = no_bad_item;
       for (Index i = begin; i < end; ++i) {
         if (const Place place = local.places[i]; local.has(place)) [[likely]] {
           local.out[i] = static_cast<Out>(local.value_at(place));
         } else {
-          fault.note(i);
+          first_bad = suri::min(first_bad, i);
         }
       }
-      fault.report(check, InputFault::place);
+      if (first_bad != no_bad_item) bad.report(first_bad);
     });
   }
   template <class TApi>
@@ -56,11 +56,11 @@ inline constexpr int gather_rounds = sizeof(Value) <= 16 ? 4 : 1;
 /// Blocks stride over the places, so that there are few to report bad ones.
 template <class Place, class Value, class Out>
 SURI_KERNEL(gather_threads)
-gather_kernel(const GridOrigin origin, const Gather<Place, Value, Out> job, const InputCheck check) {
+gather_kernel(const GridOrigin origin, const Gather<Place, Value, Out> job, const BadItems bad) {
   constexpr int rounds = gather_rounds<Value>;
   constexpr Index tile = rounds * gather_threads;
   wait_for_grid_dependency(origin);
-  FirstFault fault;
+  Index first_bad = no_bad_item;
   for (Index first = gpu::block_index() * tile + gpu::thread_index(); first < job.size;
        first += gpu::block_count() * tile) {
     Place places[rounds];
@@ -79,21 +79,21 @@ gather_kernel(const GridOrigin origin, const Gather<Place, Value, Out> job, cons
       if (job.has(places[k])) {
         job.out[i] = static_cast<Out>(values[k].value);
       } else {
-        fault.note(i);
+        first_bad = suri::min(first_bad, i);
       }
     }
   }
-  fault.report_for_block<gather_threads, Gather<Place, Value, Out>>(check, InputFault::place);
+  if (first_bad != no_bad_item) bad.report(first_bad);
 }
 
 template <class Place, class Value, class Out>
 template <class TApi>
 void Gather<Place, Value, Out>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
-  const InputCheck check{enqueuer};
+  const BadItems bad{enqueuer, InputFault::place};
   const Index blocks = suri::min<Index>(suri::divide_up(size, gather_rounds<Value> * gather_threads),
                                         32 * enqueuer.operation().device().compute_units);
   detail::enqueue_kernel(enqueuer, gather_kernel<Place, Value, Out>,
-                         detail::linear_grid(blocks, gather_threads), Overlap::in_graphs, *this, check);
+                         detail::linear_grid(blocks, gather_threads), Overlap::in_graphs, *this, bad);
 }
 
 #endif
