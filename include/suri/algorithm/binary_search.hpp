@@ -11,7 +11,7 @@
 namespace suri {
 namespace detail {
 
-enum class Bound { lower, upper };
+enum class SearchBound { lower, upper };
 
 /// For where the caller's side is not known.
 struct OnEitherSide {
@@ -23,11 +23,11 @@ struct OnEitherSide {
 };
 
 /// Whether the key at a position comes before the value's bound.
-template <Bound Kind, class Side, class Sorted, class Value, class Less>
+template <SearchBound Kind, class Side, class Sorted, class Value, class Less>
 struct IsBeforeBound {
   SURI_CALLS_ANY
   SURI_FN SURI_INLINE bool operator()(Index i) const {
-    if constexpr (Kind == Bound::lower) {
+    if constexpr (Kind == SearchBound::lower) {
       return static_cast<bool>(Side::call(less, sorted[i], value));
     } else {
       return !static_cast<bool>(Side::call(less, value, sorted[i]));
@@ -39,11 +39,11 @@ struct IsBeforeBound {
   const Less& less;
 };
 
-template <Bound Kind, class Key, class Value, class Less>
-inline constexpr bool compares_for = Kind == Bound::lower ? Gives<Less, bool, const Key&, const Value&>
-                                                          : Gives<Less, bool, const Value&, const Key&>;
+template <SearchBound Kind, class Key, class Value, class Less>
+inline constexpr bool compares_for = Kind == SearchBound::lower ? Gives<Less, bool, const Key&, const Value&>
+                                                                : Gives<Less, bool, const Value&, const Key&>;
 
-template <Bound Kind, class Side, class Sorted, class Value, class Less>
+template <SearchBound Kind, class Side, class Sorted, class Value, class Less>
 SURI_FN SURI_INLINE Index find_bound(const Sorted& sorted, const Value& value, const Less& less) {
   constexpr bool compares = compares_for<Kind, typename Sorted::value_type, Value, Less>;
   static_assert(compares,
@@ -57,7 +57,7 @@ SURI_FN SURI_INLINE Index find_bound(const Sorted& sorted, const Value& value, c
   }
 }
 
-template <Bound Kind, class Side, class Less>
+template <SearchBound Kind, class Side, class Less>
 struct SearchEach {
   template <class Sorted, class Query, class Position>
   SURI_FN void operator()(Index i, const Sorted& sorted, const View<const Query>& queries,
@@ -69,12 +69,12 @@ struct SearchEach {
   Less less;
 };
 
-template <Bound Kind, class TApi, class O, class Sorted, class Queries, class Out, class Less>
+template <SearchBound Kind, class TApi, class O, class Sorted, class Queries, class Out, class Less>
 void run_search(const StreamBase<TApi>& stream, Site site, const O& options, const Sorted& sorted,
                 const Queries& queries, const Out& out, const Less& less) {
   static_assert(Sorted::rank == 1, "the sorted keys must have rank 1: flat() gives that");
   if constexpr (Sorted::rank == 1 && can_launch<TApi, Less>()) {
-    const char* name = Kind == Bound::lower ? "lower_bound" : "upper_bound";
+    const char* name = Kind == SearchBound::lower ? "lower_bound" : "upper_bound";
     const auto check = [&] {
       detail::require_same_shape(Access::handle(queries), Access::handle(out));
       detail::require_apart(Access::handle(queries), Access::handle(out), true);
@@ -102,14 +102,14 @@ void run_search(const StreamBase<TApi>& stream, Site site, const O& options, con
 template <class Key, class Layout, class Value, std::copy_constructible Less = detail::SearchOrder>
 [[nodiscard]] SURI_FN Index lower_bound(const View<Key, 1, Layout>& sorted, const Value& value,
                                         const Less& less = {}) {
-  return detail::find_bound<detail::Bound::lower, detail::OnEitherSide>(sorted, value, less);
+  return detail::find_bound<detail::SearchBound::lower, detail::OnEitherSide>(sorted, value, less);
 }
 
 /// For kernels: the first position whose key is greater than the value, or the size.
 template <class Key, class Layout, class Value, std::copy_constructible Less = detail::SearchOrder>
 [[nodiscard]] SURI_FN Index upper_bound(const View<Key, 1, Layout>& sorted, const Value& value,
                                         const Less& less = {}) {
-  return detail::find_bound<detail::Bound::upper, detail::OnEitherSide>(sorted, value, less);
+  return detail::find_bound<detail::SearchBound::upper, detail::OnEitherSide>(sorted, value, less);
 }
 
 /// `out[i] = lower_bound(sorted, queries[i], less)`
@@ -118,10 +118,10 @@ template <RuntimeApi TApi, detail::Input Sorted, detail::Input Queries, detail::
   requires detail::Integer<detail::ValueOf<Out>>
 void lower_bound(const StreamBase<TApi>& stream, Sorted&& sorted, Queries&& queries, Out&& out,
                  const Less& less = {}, const O& options = {}, Site site = Site::here()) {
-  detail::run_search<detail::Bound::lower>(stream, site, detail::options_among(less, options),
-                                           detail::read_only(detail::view_of(sorted)),
-                                           detail::read_only(detail::view_of(queries)), detail::view_of(out),
-                                           detail::operator_or<detail::SearchOrder>(less));
+  detail::run_search<detail::SearchBound::lower>(
+      stream, site, detail::options_among(less, options), detail::read_only(detail::view_of(sorted)),
+      detail::read_only(detail::view_of(queries)), detail::view_of(out),
+      detail::operator_or<detail::SearchOrder>(less));
 }
 
 /// `out[i] = upper_bound(sorted, queries[i], less)`
@@ -130,10 +130,10 @@ template <RuntimeApi TApi, detail::Input Sorted, detail::Input Queries, detail::
   requires detail::Integer<detail::ValueOf<Out>>
 void upper_bound(const StreamBase<TApi>& stream, Sorted&& sorted, Queries&& queries, Out&& out,
                  const Less& less = {}, const O& options = {}, Site site = Site::here()) {
-  detail::run_search<detail::Bound::upper>(stream, site, detail::options_among(less, options),
-                                           detail::read_only(detail::view_of(sorted)),
-                                           detail::read_only(detail::view_of(queries)), detail::view_of(out),
-                                           detail::operator_or<detail::SearchOrder>(less));
+  detail::run_search<detail::SearchBound::upper>(
+      stream, site, detail::options_among(less, options), detail::read_only(detail::view_of(sorted)),
+      detail::read_only(detail::view_of(queries)), detail::view_of(out),
+      detail::operator_or<detail::SearchOrder>(less));
 }
 
 }  // namespace suri

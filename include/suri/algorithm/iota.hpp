@@ -8,7 +8,7 @@ namespace suri {
 namespace detail {
 
 template <class T>
-concept RealNumber = Integer<T> || std::is_floating_point_v<T> || is_float16<T>;
+concept IotaNumber = Integer<T> || std::is_floating_point_v<T> || is_float16<T>;
 
 /// Integers are computed modulo 2^64, since `i * step` may overflow where the term does not.
 template <class T>
@@ -34,9 +34,9 @@ void require_terms_fit(Integer auto first, Integer auto step, Index count) {
 }  // namespace detail
 
 /// `out[i] = first + i * step`, in the order of the indices. Floats are computed in double.
-template <RuntimeApi TApi, detail::Output Out, detail::RealNumber First = int, detail::RealNumber Step = int,
+template <RuntimeApi TApi, detail::Output Out, detail::IotaNumber First = int, detail::IotaNumber Step = int,
           detail::AnyOptions O = detail::NoOptions>
-  requires detail::RealNumber<detail::ValueOf<Out>>
+  requires detail::IotaNumber<detail::ValueOf<Out>>
 void iota(const StreamBase<TApi>& stream, Out&& out, First first = First(0), Step step = Step(1),
           const O& options = {}, Site site = Site::here()) {
   using T = detail::ValueOf<Out>;
