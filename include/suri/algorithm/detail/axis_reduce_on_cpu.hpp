@@ -106,7 +106,6 @@ struct AxisLoop {
   }
 
   SURI_INLINE static T total_of_few(const Job& local, const In* from, Index step, int count) {
-    for (int i = 0; i < count; i += line) detail::prefetch_ahead<4096>(from + i * step);
     Slot<T[few_runs]> totals;
     const int last = (count - 1) / run;
     for (int k = 0; k < last; ++k) totals.value[k] = total_of_run(local, from + step * k * run, step, run);
