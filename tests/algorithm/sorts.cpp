@@ -34,30 +34,36 @@ std::vector<int> iota(Index count) {
 }
 
 /// Where each key was before the sort.
-std::vector<int> sorted_order(const std::vector<float>& keys, Index offset = 0) {
+template <class... Less>
+std::vector<int> sorted_order(const std::vector<float>& keys, Index offset = 0, Less... less) {
   const Stream stream;
   Padded<float> on_device{stream, keys, offset};
   Buffer<int> order = upload(stream, iota(std::ssize(keys)));
-  suri::sort_by_key(stream, on_device.view(), order);
+  suri::sort_by_key(stream, on_device.view(), order, less...);
   return download(stream, order);
 }
 
 /// Runs the GPUs' merge sort on any backend, where checked mode can watch it too.
 template <class Key, class Less>
-std::vector<int> merge_sorted_order(const std::vector<Key>& unsorted, const Less& less) {
+std::vector<int> merge_sorted_order(const std::vector<Key>& unsorted, const Less& less,
+                                    Index most_unprepared) {
   const Stream stream;
   const Index size = std::ssize(unsorted);
   Buffer<Key> keys = upload(stream, unsorted);
   Buffer<Key> spare_keys{stream, size};
   Padded<int> values{stream, iota(size), 3};
   Buffer<int> spare_values{stream, size};
-  Buffer<Index> taken{stream, size};
-  Buffer<bool> are_sound{stream, 1};
-  Buffer<unsigned> ended = upload(stream, std::vector{0U});
-  suri::detail::merge_sort<Key, int>(
-      {keys.data(), values.view().data()}, {spare_keys.data(), spare_values.data()},
-      {taken.data(), are_sound.data(), ended.data()}, size, less,
-      [&](const auto& grid, const auto& pass) { suri::launch(stream, grid, pass); });
+  Buffer<suri::detail::TileState> states{stream, size};
+  // Small tiles make many passes of few keys.
+  const suri::detail::MergeSort<suri::detail::SortTile<Key, int, 16, false>, Less> sort{
+      {keys.data(), values.view().data()},
+      {spare_keys.data(), spare_values.data()},
+      states.data(),
+      size,
+      less};
+  suri::detail::merge_sort(
+      sort, [&](const auto& grid, const auto& kernel) { suri::launch(stream, grid, kernel); },
+      most_unprepared);
   return values.values();
 }
 
@@ -67,7 +73,8 @@ void check_merge_sort(Index size, unsigned seed) {
   const std::vector<Key> unsorted = random_values<Key>(size, seed, seed % 2 == 0 ? 10 : 1 << 30);
   std::vector<int> order = iota(size);
   std::ranges::stable_sort(order, [&](int a, int b) { return unsorted[a] > unsorted[b]; });
-  CHECK(first_difference(merge_sorted_order(unsorted, Descending{}), order) == -1);
+  for (const Index most_unprepared : {Index{0}, size})
+    CHECK(first_difference(merge_sorted_order(unsorted, Descending{}, most_unprepared), order) == -1);
 }
 
 /// Comparisons that are no strict weak order, on keys with NaNs.
@@ -97,8 +104,8 @@ struct alignas(128) Aligned {
 
 DEVICE_TEST("the merge sort is stable across tiles and runs", "[sort]") {
   unsigned seed = 0;
-  for (const Index size : {2, 8, 1791, 1792, 1793, 3585, 7169}) check_merge_sort<int>(size, ++seed);
-  for (const Index size : {109, 110, 1000}) check_merge_sort<Record>(size, ++seed);
+  for (const Index size : {2, 8, 271, 272, 273, 545, 1791, 3585, 7169}) check_merge_sort<int>(size, ++seed);
+  for (const Index size : {109, 144, 145, 1000}) check_merge_sort<Record>(size, ++seed);
 }
 
 DEVICE_TEST("a sort gives a permutation, whatever the comparison", "[sort]") {
@@ -120,7 +127,9 @@ DEVICE_TEST("a sort gives a permutation, whatever the comparison", "[sort]") {
       CHECK(std::ranges::equal(moved, order, [&](float key, int from) {
         return std::bit_cast<int>(key) == std::bit_cast<int>(keys[from]);
       }));
-      if (size < 5000) CHECK(is_permutation(merge_sorted_order(keys, NoOrder{kind})));
+      for (const Index most_unprepared : {Index{0}, size}) {
+        if (size < 5000) CHECK(is_permutation(merge_sorted_order(keys, NoOrder{kind}, most_unprepared)));
+      }
     }
   }
 }
@@ -161,6 +170,8 @@ DEVICE_TEST("sorts agree with std::stable_sort", "[sort]") {
 
 DEVICE_TEST("zeros sort as equals, and NaNs go to the end of their sign") {
   CHECK(sorted_order({0.F, -0.F, 0.F, -0.F, -1.F}) == std::vector{4, 0, 1, 2, 3});
+  const float least = std::bit_cast<float>(UINT32_MAX);
+  CHECK(sorted_order({least, 0.F, -0.F, 0.F, 1.F}, 0, std::greater<float>{}) == std::vector{4, 1, 2, 3, 0});
 
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const float nan = std::bit_cast<float>(0x7fc0'0000U);
@@ -172,6 +183,9 @@ DEVICE_TEST("zeros sort as equals, and NaNs go to the end of their sign") {
     std::vector<int> order = iota(size);
     std::ranges::stable_sort(order, {}, [&](int i) { return ranks[i]; });
     CHECK(first_difference(sorted_order(keys), order) == -1);
+    CHECK(first_difference(sorted_order(keys, 0, std::ranges::less{}), order) == -1);
+    std::ranges::stable_sort(order, {}, [&](int i) { return -ranks[i]; });
+    CHECK(first_difference(sorted_order(keys, 0, std::greater{}), order) == -1);
   }
 }
 

@@ -1,8 +1,9 @@
-// Stable sorts in place, into the order of the indices. Without a comparison, floats go in this order on
-// every backend: NaNs with the sign bit, -inf, the numbers with -0 and +0 as equals, +inf, other NaNs.
+// Stable sorts in place, into the order of the indices.
 #pragma once
 
+#include <functional>
 #include <suri/algorithm/detail/merge_sort.hpp>
+#include <suri/algorithm/detail/resident_launch.hpp>
 #include <suri/algorithm/detail/source.hpp>
 #include <suri/cpu/sort.hpp>
 #include <suri/gpu/sort.hpp>
@@ -12,28 +13,41 @@ namespace detail {
 
 inline constexpr std::size_t max_key_bytes = 32768;
 
-struct Ascending {
-  template <class T>
-    requires requires(const T& key) { static_cast<bool>(key < key); }
-  SURI_FN bool operator()(const T& a, const T& b) const {
-    if constexpr (Same<T, float> || Same<T, double>) {
-      return rank<std::conditional_t<Same<T, float>, std::int32_t, std::int64_t>>(a) <
-             rank<std::conditional_t<Same<T, float>, std::int32_t, std::int64_t>>(b);
-    } else if constexpr (is_float16<T>) {
-      return rank<std::int16_t>(a) < rank<std::int16_t>(b);
-    } else {
-      return a < b;
-    }
-  }
+template <class Less, class... Standard>
+concept OneOf = (... || Same<Less, Standard>);
 
-  /// Turns sign and magnitude into a signed integer, which makes the zeros equal.
-  template <class Bits, class T>
-  SURI_FN static Bits rank(const T& value) {
-    const auto bits = suri::bit_cast<Bits>(value);
-    const auto magnitude =
-        static_cast<Bits>(static_cast<std::uint64_t>(bits) & ~(std::uint64_t{1} << (8 * sizeof(Bits) - 1)));
-    return bits < 0 ? static_cast<Bits>(-magnitude) : bits;
+/// The comparison that a sort uses for a call's argument. On numbers the standard ones become suri's own
+/// orders, which a radix sort can give and which have a place for NaNs.
+template <class Key, class Less>
+decltype(auto) order_for([[maybe_unused]] const Less& less) {
+  constexpr bool is_number = (std::is_arithmetic_v<Key> && sizeof(Key) <= 8) || is_float16<Key>;
+  if constexpr (is_number && OneOf<Less, std::less<>, std::less<Key>, std::ranges::less>) {
+    return Ascending{};
+  } else if constexpr (is_number && OneOf<Less, std::greater<>, std::greater<Key>, std::ranges::greater>) {
+    return Descending{};
+  } else {
+    return detail::operator_or<Ascending>(less);
   }
+}
+
+template <class TApi, class Key, class Less>
+constexpr bool can_sort() {
+  static_assert(sizeof(Key) <= max_key_bytes,
+                "a sort's keys have up to 32 KiB: sort their indices, with sort_by_key");
+  return sizeof(Key) <= max_key_bytes && detail::can_compare<Key, Less>() && detail::can_launch<TApi, Less>();
+}
+
+template <class Keys, class Values>
+void require_values_for(const Keys& keys, const Values& values) {
+  detail::require_same_shape(Access::handle(detail::memory_of(keys)),
+                             Access::handle(detail::memory_of(values)));
+  detail::require_apart(Access::handle(keys), Access::handle(values), false);
+}
+
+template <class Key, class Value>
+struct KeyAndValue {
+  Key key;
+  Value value;
 };
 
 template <class TApi, class Key, class Value, class Less>
@@ -44,10 +58,7 @@ void sort_on_cpu(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size,
       cpu::stable_sort(keys, spare, static_cast<std::size_t>(size), less);
     });
   } else {
-    struct Pair {
-      Key key;
-      Value value;
-    };
+    using Pair = KeyAndValue<Key, Value>;
     Pair* pairs = detail::scratch_for<Pair>(enqueuer, 2 * size);
     detail::enqueue_loop(enqueuer, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) pairs[i] = {keys[i], values[i]};
@@ -99,42 +110,39 @@ auto* as_plain(T* data) {
   }
 }
 
-template <class T, class TApi>
-T* spare_for(Enqueuer<TApi>& enqueuer, [[maybe_unused]] Index count) {
-  if constexpr (std::is_void_v<T>) {
-    return nullptr;
-  } else {
-    return detail::scratch_for<T>(enqueuer, count);
-  }
+template <class Key, class Value, class TApi>
+SortArrays<Key, Value> spare_arrays(Enqueuer<TApi>& enqueuer, Index count) {
+  SortArrays<Key, Value> spare{detail::scratch_for<Key>(enqueuer, count), nullptr};
+  if constexpr (!std::is_void_v<Value>) spare.values = detail::scratch_for<Value>(enqueuer, count);
+  return spare;
 }
 
-template <int MostKeys, class Key, class Value>
+template <gpu::SortOrder Order, int MostKeys, class Key, class Value>
 SURI_KERNEL(gpu::tile_sort_threads)
 tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int size) {
   wait_for_grid_dependency(origin);
-  gpu::sort_in_block<MostKeys>(keys, values, size);
+  gpu::sort_in_block<Order, MostKeys>(keys, values, size);
 }
 
 template <class TApi, class Key, class Value, class Less>
 void sort_by_merging(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size, const Less& less) {
-  const SortArrays<Key, Value> spare{detail::spare_for<Key>(enqueuer, size),
-                                     detail::spare_for<Value>(enqueuer, size)};
-  const Index tiles = suri::divide_up(size, MergePass<Key, Value, Less>::tile_size);
-  const Splits splits{detail::scratch_for<Index>(enqueuer, tiles), detail::scratch_for<bool>(enqueuer, 1),
-                      detail::scratch_for<unsigned>(enqueuer, 1, Scratch::zeroed)};
-  detail::merge_sort({keys, values}, spare, splits, size, less, [&](const auto& grid, const auto& pass) {
-    const auto call = detail::bind(pass);
-    BlockLaunch{grid, call}.enqueue_on_gpu(enqueuer);
-  });
+  using Tile = MergeSortTile<Key, Value>;
+  const MergeSort<Tile, Less> sort{
+      {keys, values},
+      detail::spare_arrays<Key, Value>(enqueuer, size),
+      detail::scratch_for<TileState>(enqueuer, suri::divide_up(size, Tile::size)),
+      size,
+      less};
+  detail::merge_sort(sort, ResidentLaunch<TApi>{enqueuer});
 }
 
-template <class TApi, class Key, class Value>
+template <gpu::SortOrder Order, class TApi, class Key, class Value>
 void sort_by_radix(Enqueuer<TApi>& enqueuer, Key* key_data, Value* value_data, Index size) {
   constexpr Index tile = gpu::sort_tile<Key, Value>;
   if constexpr (tile > 0) {
     if (size <= tile) {
-      const auto kernel =
-          size <= tile / 4 ? tile_sort_kernel<tile / 4, Key, Value> : tile_sort_kernel<tile, Key, Value>;
+      const auto kernel = size <= tile / 4 ? tile_sort_kernel<Order, tile / 4, Key, Value>
+                                           : tile_sort_kernel<Order, tile, Key, Value>;
       return detail::enqueue_kernel(enqueuer, kernel, detail::linear_grid(1, gpu::tile_sort_threads),
                                     Overlap::in_graphs, key_data, value_data, static_cast<int>(size));
     }
@@ -153,10 +161,10 @@ void sort_by_radix(Enqueuer<TApi>& enqueuer, Key* key_data, Value* value_data, I
   TApi::clear_last_error();
   // This only asks for the size of the scratch memory, and so must not begin the operation.
   const auto queried = typename TApi::NativeStream(enqueuer.operation().stream().native);
-  SURI_CHECK(gpu::radix_sort(nullptr, bytes, keys, values, size, queried));
+  SURI_CHECK(gpu::radix_sort<Order>(nullptr, bytes, keys, values, size, queried));
   void* scratch = enqueuer.scratch(bytes, Scratch::device);
   const auto stream = enqueuer.stream();
-  SURI_CHECK(gpu::radix_sort(scratch, bytes, keys, values, size, stream));
+  SURI_CHECK(gpu::radix_sort<Order>(scratch, bytes, keys, values, size, stream));
   const auto copy_back = [&](const auto& buffers) {
     if (buffers.sorted != buffers.data)
       SURI_CHECK(TApi::copy(stream, buffers.sorted, buffers.data, size * sizeof *buffers.data));
@@ -169,8 +177,9 @@ template <class Key, class Value, class Less>
 template <class TApi>
 void Sort<Key, Value, Less>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   if (size < 2) return;
-  if constexpr (Same<Less, Ascending> && std::is_arithmetic_v<Key> && sizeof(Key) <= 8) {
-    detail::sort_by_radix(enqueuer, keys, detail::as_plain(values), size);
+  if constexpr (OneOf<Less, Ascending, Descending> && std::is_arithmetic_v<Key> && sizeof(Key) <= 8) {
+    constexpr auto order = Same<Less, Ascending> ? gpu::SortOrder::ascending : gpu::SortOrder::descending;
+    detail::sort_by_radix<order>(enqueuer, keys, detail::as_plain(values), size);
   } else {
     detail::sort_by_merging(enqueuer, keys, values, size, less);
   }
@@ -181,13 +190,7 @@ void Sort<Key, Value, Less>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
 template <class TApi, class Key, class Value, class Less, class... Views>
 void run_sort(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule, Key* keys,
               Value* values, Index size, const Less& less, const Views&... views) {
-  constexpr bool compares = std::is_invocable_r_v<bool, const Less&, const Key&, const Key&>;
-  static_assert(compares || Same<Less, Ascending>, "a sort's comparison takes two keys, and returns a bool");
-  static_assert(compares || !Same<Less, Ascending>,
-                "these keys have no operator<: give the sort a comparison");
-  static_assert(sizeof(Key) <= max_key_bytes,
-                "a sort's keys have up to 32 KiB: sort their indices, with sort_by_key");
-  if constexpr (compares && sizeof(Key) <= max_key_bytes && can_launch<TApi, Less>()) {
+  if constexpr (detail::can_sort<TApi, Key, Less>()) {
     Submission submission{stream, name, site, schedule};
     submission.submit(Sort<Key, Value, Less>{keys, values, size, less}, views...,
                       detail::bind(less).parts().list);
@@ -205,7 +208,7 @@ void sort(const StreamBase<TApi>& stream, Keys&& keys, const Less& less = {}, co
   detail::Packed packed{stream, view, site};
   const auto flat = packed.flat();
   detail::run_sort(stream, "sort", site, detail::options_among(less, options).run.schedule, flat.data(),
-                   static_cast<void*>(nullptr), flat.size(), detail::operator_or<detail::Ascending>(less),
+                   static_cast<void*>(nullptr), flat.size(), detail::order_for<detail::ValueOf<Keys>>(less),
                    flat);
   packed.write_back();
 }
@@ -215,14 +218,9 @@ template <RuntimeApi TApi, detail::Output Keys, detail::Output Values,
           std::copy_constructible Less = detail::Ascending, detail::AnyOptions O = detail::NoOptions>
 void sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, const Less& less = {},
                  const O& options = {}, Site site = Site::here()) {
-  using detail::Access;
   const auto key_view = detail::view_of(keys);
   const auto value_view = detail::view_of(values);
-  const auto check = [&] {
-    detail::require_same_shape(Access::handle(detail::memory_of(key_view)),
-                               Access::handle(detail::memory_of(value_view)));
-    detail::require_apart(Access::handle(key_view), Access::handle(value_view), false);
-  };
+  const auto check = [&] { detail::require_values_for(key_view, value_view); };
   detail::check_operands(stream, "sort_by_key", site, check, key_view, value_view);
   detail::Packed packed_keys{stream, key_view, site};
   detail::Packed packed_values{stream, value_view, site};
@@ -230,7 +228,7 @@ void sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, c
   const auto flat_values = packed_values.flat();
   detail::run_sort(stream, "sort_by_key", site, detail::options_among(less, options).run.schedule,
                    flat_keys.data(), flat_values.data(), flat_keys.size(),
-                   detail::operator_or<detail::Ascending>(less), flat_keys, flat_values);
+                   detail::order_for<detail::ValueOf<Keys>>(less), flat_keys, flat_values);
   packed_keys.write_back();
   packed_values.write_back();
 }

@@ -1,238 +1,226 @@
 // A GPU's stable sort for any comparison. CUB's is not used: its kernels overlap each other, and in
-// CUDA 13.0 one reads before it has waited, which faults now and then on a busy GPU.
+// CUDA 13.0 one reads before it has waited, which faults now and then on a busy GPU. It also loses keys if
+// the comparison is no order.
 //
-// Threads and tiles each merge a part that they find by merge path. If the comparison is no order, as with
-// NaNs, the parts may overlap. Such a step is left out, so that no element is lost.
+// Pass 0 sorts tiles. Each later pass merges pairs of runs into the other of two buffers, a tile to a block.
+// If the comparison is no order, as with NaNs, the tiles' parts of the runs may overlap. That pass is then
+// broken: the later ones do nothing, and the result is the buffer that it read.
 #pragma once
 
+#include <suri/algorithm/detail/sort_tile.hpp>
 #include <suri/kernel/launch.hpp>
 
 namespace suri::detail {
 
-/// `Value` is void where there are only keys.
-template <class Key, class Value>
-struct SortArrays {
-  Key* keys;
-  Value* values;
+/// What the passes keep for a tile. Pass 0 sets it up.
+struct TileState {
+  /// Where the tile's part of the first run starts, with the number of the pass in the top byte.
+  std::uint64_t split;
+  /// In the first tile's: the pass that broke, or 0.
+  int broken_pass;
 };
 
-/// Two sorted runs, `begin` to `middle` and `middle` to `end`, whose keys are `at(i)`.
-template <class Place, class At, class Less>
-struct RunPair {
-  /// How many of the first `count` merged keys come from the first run, which wins ties.
-  [[nodiscard]] SURI_FN SURI_INLINE Place from_first(Place count) const {
-    Place low = suri::max<Place>(0, count - (end - middle));
-    for (Place high = suri::min<Place>(count, middle - begin); low < high;) {
-      const Place half = (low + high) / 2;
-      if (less(at(middle + count - 1 - half), at(begin + half))) {
-        high = half;
-      } else {
-        low = half + 1;
-      }
-    }
-    return low;
+/// The steps of one sort, each for one tile. `Less` may be a reference.
+template <class Tile, class Less>
+struct MergeSort {
+  using Arrays = typename Tile::Arrays;
+  using TileBlock = typename Tile::TileBlock;
+  static constexpr int registers = Tile::registers;
+  static constexpr int pass_shift = 56;
+
+  [[nodiscard]] SURI_FN Index tiles() const { return suri::divide_up(size, Tile::size); }
+  [[nodiscard]] SURI_FN int last_pass() const {
+    return 64 - suri::countl_zero(static_cast<std::uint64_t>(tiles() - 1));
   }
 
-  /// Calls `put(place, i)` for up to `most` places of the merged run from `first` on, before which `taken`
-  /// keys come from the first run. Returns how many do in the end.
-  template <class F>
-  SURI_FN SURI_INLINE Place merge(Place first, Place taken, Place most, const F& put) const {
-    Place a = begin + taken;
-    Place b = middle + (first - begin - taken);
-    for (Place place = first; place < suri::min<Place>(first + most, end); ++place) {
-      const bool takes_b = b < end && (a == middle || less(at(b), at(a)));
-      put(place, takes_b ? b : a);
-      a += takes_b ? 0 : 1;
-      b += takes_b ? 1 : 0;
-    }
-    return a - begin;
-  }
-
-  Place begin;
-  Place middle;
-  Place end;
-  const At& at;
-  const Less& less;
-};
-
-/// The pair of runs of this length that `place` lies in.
-template <class Place, class At, class Less>
-SURI_FN SURI_INLINE RunPair<Place, At, Less> pair_around(Place place, Place run, Place size, const At& at,
-                                                         const Less& less) {
-  const Place begin = place - place % (2 * run);
-  return {begin, suri::min<Place>(begin + run, size), suri::min<Place>(begin + 2 * run, size), at, less};
-}
-
-/// Where a pass cuts the runs into tiles.
-struct Splits {
-  /// For each tile: how many of the merged keys before it come from the first run.
-  Index* taken;
-  /// Whether the splits give each key to exactly one tile.
-  bool* are_valid;
-  /// 0 between launches.
-  unsigned* ended_blocks;
-};
-
-/// One launch: it sorts each tile if `run` is 0, and otherwise merges runs of that length. The keys
-/// stay where they are in shared memory, and only their numbers move.
-template <class Key, class Value, class Less>
-struct MergePass {
-  /// Odd, to avoid bank conflicts.
-  static constexpr int items = sizeof(Key) <= 8 ? 7 : sizeof(Key) <= 40 ? 3 : 1;
-  static constexpr int threads = suri::clamp<int>(32768 / (items * sizeof(Key)), 1, 256);
-  static constexpr int tile_size = threads * items;
-  using TileBlock = Block<1, threads>;
-
-  struct Tile {
-    SURI_FN Key* keys() { return reinterpret_cast<Key*>(key_bytes); }
-
-    alignas(Key) std::byte key_bytes[tile_size * sizeof(Key)];
-    std::uint16_t orders[2][tile_size];
-    /// For each thread: the keys of the first run that are merged before its part, and with it.
-    std::uint16_t taken[2][threads];
-  };
-
-  SURI_FN void operator()(TileBlock& block) const {
-    const Index first = block.index() * tile_size;
-    const auto count = static_cast<int>(suri::min<Index>(size - first, tile_size));
+  SURI_FN SURI_INLINE void sort_tile(const TileBlock& block, Index number) const {
+    const Index first = number * Tile::size;
+    const int count = count_of(number);
+    block.each_unsynced(1, [&](int /*thread*/) { states[number] = {}; });
     block.template shared<Tile>([&](Tile& tile) {
-      run == 0 ? sort_tile(block, tile, first, count) : merge_tile(block, tile, first, count);
+      tile.pass_through(block, data.from(first), {count}, target_of(0).from(first), less,
+                        [&](const auto& merger) { merger.sort(count); });
     });
   }
 
-  SURI_FN SURI_INLINE void sort_tile(TileBlock& block, Tile& tile, Index first, int count) const {
-    const auto source = [&](int i) { return first + i; };
-    load(block, tile, count, source);
-    block.each_thread([&](int thread) {
-      std::uint16_t* order = tile.orders[0];
-      const int own = thread * items;
-      for (int i = own; i < suri::min(own + items, count); ++i) {
-        int place = i;
-        for (; place > own && less(tile.keys()[i], tile.keys()[order[place - 1]]); --place)
-          order[place] = order[place - 1];
-        order[place] = static_cast<std::uint16_t>(i);
-      }
-    });
-    int side = 0;
-    for (int length = items; length < count; length *= 2) {
-      const auto at = [&](int i) -> const Key& { return tile.keys()[tile.orders[side][i]]; };
-      const auto runs_of = [&](int place) { return detail::pair_around(place, length, count, at, less); };
-      if (merge_runs(block, tile, count, runs_of,
-                     [&](int place, int i) { tile.orders[1 - side][place] = tile.orders[side][i]; }))
-        side = 1 - side;
-    }
-    store(block, tile, tile.orders[side], first, count, source);
+  /// For one thread, ahead of the pass.
+  SURI_FN SURI_INLINE void prepare_split(int pass, Index number) const {
+    if (!is_halted(pass)) states[number].split = tagged(pass, search(pass, runs_of(pass, number), number));
   }
 
-  SURI_FN SURI_INLINE void merge_tile(TileBlock& block, Tile& tile, Index first, int count) const {
-    const Part part = run < size && *splits.are_valid ? part_of(block.index()) : Part{first, 0, count};
-    const auto middle = static_cast<int>(part.from_first);
-    const auto source = [&](int i) { return i < middle ? part.in_first + i : part.in_second + (i - middle); };
-    load(block, tile, count, source);
-    const auto at = [&](int i) -> const Key& { return tile.keys()[i]; };
-    const auto runs_of = [&](int /*place*/) {
-      return RunPair<int, decltype(at), Less>{0, middle, count, at, less};
+  /// If the splits are not prepared, the block searches for both of its own. That saves a launch.
+  template <bool IsPrepared>
+  SURI_FN SURI_INLINE void merge_tile(const TileBlock& block, int pass, Index number) const {
+    struct Shared {
+      Tile tile;
+      Index splits[2];
     };
-    const auto put = [&](int place, int i) { tile.orders[0][place] = static_cast<std::uint16_t>(i); };
-    if (!merge_runs(block, tile, count, runs_of, put)) block.each(count, [&](int i) { put(i, i); });
-    store(block, tile, tile.orders[0], first, count, source);
-  }
-
-  /// Returns whether `put` was called exactly once for each key.
-  template <class RunsOf, class Put>
-  SURI_FN SURI_INLINE static bool merge_runs(TileBlock& block, Tile& tile, int count, const RunsOf& runs_of,
-                                             const Put& put) {
-    const auto busy = static_cast<int>(suri::divide_up(count, items));
-    block.each(busy, [&](int thread) {
-      const auto runs = runs_of(thread * items);
-      const int taken = runs.from_first(thread * items - runs.begin);
-      tile.taken[0][thread] = static_cast<std::uint16_t>(runs.begin + taken);
-      const int with_own = runs.merge(thread * items, taken, items, put);
-      // The next pair of runs starts afresh.
-      tile.taken[1][thread] =
-          static_cast<std::uint16_t>(thread * items + items >= runs.end ? runs.end : runs.begin + with_own);
-    });
-    return block.all(busy - 1,
-                     [&](int thread) { return tile.taken[1][thread] == tile.taken[0][thread + 1]; });
-  }
-
-  /// Where a tile's keys lie, and how many of them come from the first run.
-  struct Part {
-    Index in_first;
-    Index in_second;
-    Index from_first;
-  };
-
-  [[nodiscard]] SURI_FN Part part_of(Index tile) const {
-    const Index first = tile * tile_size;
-    const auto runs = detail::pair_around(first, run, size, from.keys, less);
-    const Index taken = splits.taken[tile];
-    const Index with_own = first + tile_size >= runs.end ? runs.middle - runs.begin : splits.taken[tile + 1];
-    return {runs.begin + taken, runs.middle + (first - runs.begin - taken), with_own - taken};
-  }
-
-  template <class F>
-  SURI_FN SURI_INLINE void load(TileBlock& block, Tile& tile, int count, const F& source) const {
-    block.each(count, [&](int i) { tile.keys()[i] = from.keys[source(i)]; });
-  }
-
-  template <class F>
-  SURI_FN SURI_INLINE void store(TileBlock& block, Tile& tile, const std::uint16_t* order, Index first,
-                                 int count, const F& source) const {
-    block.each_unsynced(count, [&](int i) {
-      to.keys[first + i] = tile.keys()[order[i]];
-      if constexpr (!std::is_void_v<Value>) to.values[first + i] = from.values[source(order[i])];
+    const Index first = number * Tile::size;
+    const int count = count_of(number);
+    const RunPair<Index> runs = runs_of(pass, number);
+    block.template shared<Shared>([&](Shared& shared) {
+      block.each_unsynced(
+          2, [&](int side) { shared.splits[side] = split_at<IsPrepared>(pass, runs, number + side); });
+      block.sync();
+      const Index a = shared.splits[0];
+      const Index from_first = shared.splits[1] - a;
+      if (a < 0) return;
+      if (from_first < 0 || from_first > count)
+        return block.each_unsynced(1, [&](int /*thread*/) { mark_broken(pass); });
+      const auto middle = static_cast<int>(from_first);
+      const Index gap = runs.middle + first - 2 * a - middle;
+      shared.tile.pass_through(block, target_of(pass - 1).from(a), {count, middle, gap},
+                               target_of(pass).from(first), less,
+                               [&](const auto& merger) { merger.merge(middle, count); });
     });
   }
 
-  SortArrays<Key, Value> from;
-  SortArrays<Key, Value> to;
+  /// Whether the result still has to be copied back, after the last pass.
+  [[nodiscard]] SURI_FN bool ended_in_spare() const {
+    const int broken = states->broken_pass;
+    return writes_spare(broken == 0 ? last_pass() : broken - 1);
+  }
+
+  SURI_FN SURI_INLINE void copy_back(const TileBlock& block, Index number) const {
+    Tile::copy_back(block, spare.from(number * Tile::size), data.from(number * Tile::size), count_of(number));
+  }
+
+  /// The last pass writes to `data`, unless pass 0 would have to work in place for that, and cannot.
+  [[nodiscard]] SURI_FN bool writes_spare(int pass) const {
+    return ((Tile::moves_items ? last_pass() : 1) + pass) % 2 != 0;
+  }
+  [[nodiscard]] SURI_FN Arrays target_of(int pass) const {
+    const bool is_spare = writes_spare(pass);
+    return {is_spare ? spare.keys : data.keys, is_spare ? spare.values : data.values};
+  }
+
+  [[nodiscard]] SURI_FN int count_of(Index number) const {
+    return static_cast<int>(suri::min<Index>(size - number * Tile::size, Tile::size));
+  }
+
+  [[nodiscard]] SURI_FN RunPair<Index> runs_of(int pass, Index number) const {
+    const Index begin = (number >> pass << pass) * Tile::size;
+    const Index run = Index{Tile::size} << (pass - 1);
+    return {begin, suri::min(begin + run, size), suri::min(begin + 2 * run, size)};
+  }
+
+  [[nodiscard]] SURI_FN SURI_INLINE Index search(int pass, const RunPair<Index>& runs, Index number) const {
+    return runs.template split<(Tile::moves_items ? 8 : 2)>(number * Tile::size, target_of(pass - 1).keys,
+                                                            less);
+  }
+
+  /// The split before a tile, or -1 if an earlier pass broke.
+  template <bool IsPrepared>
+  [[nodiscard]] SURI_FN SURI_INLINE Index split_at(int pass, const RunPair<Index>& runs, Index number) const {
+    const bool is_inside = number * Tile::size < runs.end;
+    if constexpr (IsPrepared) {
+      const Index split =
+          is_inside ? static_cast<Index>(states[number].split ^ tagged(pass, 0)) : runs.middle;
+      return is_halted(pass) ? -1 : split;
+    } else {
+      if (is_halted(pass)) return -1;
+      if (!is_inside) return runs.middle;
+      const Index split = search(pass, runs, number);
+      // The neighbour searches for it too, and a comparison that is no function may give it another answer.
+      const std::uint64_t own = tagged(pass, split);
+      const std::uint64_t other = AtomicRef{states[number].split}.exchange(own, relaxed);
+      if (other != own && other >> pass_shift == own >> pass_shift) mark_broken(pass);
+      return split;
+    }
+  }
+
+  SURI_FN static std::uint64_t tagged(int pass, Index split) {
+    return static_cast<std::uint64_t>(Index{pass} << pass_shift | split);
+  }
+  SURI_FN void mark_broken(int pass) const { AtomicRef{states->broken_pass}.store(pass, relaxed); }
+  [[nodiscard]] SURI_FN bool is_halted(int pass) const {
+    const int broken = AtomicRef{states->broken_pass}.load(relaxed);
+    return broken != 0 && broken < pass;
+  }
+
+  Arrays data;
+  Arrays spare;
+  TileState* states;
   Index size;
-  Index run;
   Less less;
-  Splits splits;
 };
 
-/// The launch before one that merges. A thread finds the split of one tile.
-template <class Pass>
-struct SplitPass {
-  SURI_FN void operator()(Block<>& block) const {
-    const Index tiles = suri::divide_up(pass.size, Pass::tile_size);
-    const Index first = block.index() * block.threads();
-    block.each_unsynced(static_cast<int>(suri::min<Index>(tiles - first, block.threads())), [&](int thread) {
-      const auto at = [&](Index i) -> const auto& { return pass.from.keys[i]; };
-      const Index place = (first + thread) * Pass::tile_size;
-      const auto runs = detail::pair_around(place, pass.run, pass.size, at, pass.less);
-      pass.splits.taken[first + thread] = runs.from_first(place - runs.begin);
-    });
-    if (!block.is_last(*pass.splits.ended_blocks)) return;
-    const bool are_valid = block.all(tiles, [&](Index tile) {
-      const Index from_first = pass.part_of(tile).from_first;
-      return from_first >= 0 &&
-             from_first <= suri::min<Index>(Pass::tile_size, pass.size - tile * Pass::tile_size);
-    });
-    block.once([&] { *pass.splits.are_valid = are_valid; });
-  }
+template <class Sort>
+struct SortTiles {
+  static constexpr int registers = Sort::registers;
 
-  Pass pass;
+  SURI_FN void operator()(typename Sort::TileBlock& block) const { sort.sort_tile(block, block.index()); }
+
+  Sort sort;
 };
 
-/// Calls `launch(grid, kernel)` for each pass. Their number is even, so the result ends in `data`.
-template <class Key, class Value, class Less, class F>
-void merge_sort(SortArrays<Key, Value> data, SortArrays<Key, Value> spare, const Splits& splits, Index size,
-                const Less& less, const F& launch) {
-  using Pass = MergePass<Key, Value, Less>;
-  const Index tiles = suri::divide_up(size, Pass::tile_size);
-  const auto run_pass = [&](const Pass& pass) {
-    if (pass.run > 0 && pass.run < size)
-      launch(Grid<1>{suri::divide_up(tiles, default_threads)}, SplitPass<Pass>{pass});
-    launch(Grid<1, Pass::threads>{tiles}, pass);
-  };
-  const auto after = [](Index run) { return run == 0 ? Pass::tile_size : 2 * run; };
-  for (Index run = 0; run < size; run = after(after(run))) {
-    run_pass({data, spare, size, run, less, splits});
-    run_pass({spare, data, size, after(run), less, splits});
+template <class Sort>
+struct PrepareSplits {
+  /// Few, to spread the scattered loads over all multiprocessors.
+  static constexpr int threads = 32;
+  static constexpr int registers = 128;
+
+  SURI_FN void operator()(Block<1, threads>& block) const {
+    block.each_unsynced(threads, [&](int thread) {
+      const Index number = block.index() * threads + thread;
+      if (number < sort.tiles()) sort.prepare_split(pass, number);
+    });
   }
+
+  Sort sort;
+  int pass;
+};
+
+template <class Sort, bool IsPrepared>
+struct MergeTiles {
+  static constexpr int registers = Sort::registers;
+
+  SURI_FN void operator()(typename Sort::TileBlock& block) const {
+    sort.template merge_tile<IsPrepared>(block, pass, block.index());
+  }
+
+  Sort sort;
+  int pass;
+};
+
+template <class Sort>
+struct CopyTilesBack {
+  static constexpr int registers = Sort::registers;
+
+  SURI_FN void operator()(typename Sort::TileBlock& block) const {
+    if (!sort.ended_in_spare()) return;
+    for (Index number = block.index(); number < sort.tiles(); number += block.blocks())
+      sort.copy_back(block, number);
+  }
+
+  Sort sort;
+};
+
+template <class Key, class Value>
+using MergeSortTile = SortTile<Key, Value, 256, false>;
+
+/// About as many tiles as a GPU runs at once. With more, a launch costs less than every block's searches.
+inline constexpr Index most_unprepared_tiles = 512;
+
+/// Calls `launch(grid, kernel)` for each launch.
+template <class Tile, class Less, class F>
+void merge_sort(const MergeSort<Tile, Less>& sort, const F& launch,
+                Index most_unprepared = most_unprepared_tiles) {
+  using Sort = MergeSort<Tile, Less>;
+  using TileGrid = Grid<1, Tile::threads>;
+  const Index tiles = sort.tiles();
+  launch(TileGrid{tiles}, SortTiles<Sort>{sort});
+  for (int pass = 1; pass <= sort.last_pass(); ++pass) {
+    if (tiles <= most_unprepared) {
+      launch(TileGrid{tiles}, MergeTiles<Sort, false>{sort, pass});
+    } else {
+      constexpr int threads = PrepareSplits<Sort>::threads;
+      launch(Grid<1, threads>{suri::divide_up(tiles, threads)}, PrepareSplits<Sort>{sort, pass});
+      launch(TileGrid{tiles}, MergeTiles<Sort, true>{sort, pass});
+    }
+  }
+  if (tiles > 1 || sort.writes_spare(0))
+    launch(TileGrid{suri::min(tiles, most_unprepared_tiles)}, CopyTilesBack<Sort>{sort});
 }
 
 }  // namespace suri::detail

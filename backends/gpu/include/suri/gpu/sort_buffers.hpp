@@ -13,6 +13,8 @@ struct SortBuffers {
   T* sorted;
 };
 
+enum class SortOrder { ascending, descending };
+
 /// In place of values, where there are only keys.
 struct KeysOnly {};
 
