@@ -7,3 +7,9 @@ if(NOT SURI_BACKEND STREQUAL "cpu")
   suri_test_program(device_debug)
   target_compile_options(device_debug PRIVATE $<IF:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,-G,-O0>)
 endif()
+
+if(SURI_BACKEND STREQUAL "cpu" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT SURI_CHECKED
+   AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=" AND NOT CMAKE_CROSSCOMPILING)
+  suri_suite(unfused KERNELS unfused.cpp)
+  target_compile_options(test_unfused PRIVATE -march=native)
+endif()

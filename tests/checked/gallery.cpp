@@ -382,7 +382,7 @@ DEVICE_TEST("reports number the program's streams alone, whatever is captured", 
   CHECK(number_after("second:") == number_after("first:") + 1);
 }
 
-#if !defined(__SANITIZE_ADDRESS__)  // It may keep locals off the stack.
+#if !defined(SURI_TEST_ASAN)  // It may keep locals off the stack.
 TEST_CASE("a kernel that captures a local by reference is a hazard", "[checked]") {
   const suri::Stream<suri::Checked<suri::CpuApi>> stream;
   suri::HostBuffer<int, 1, suri::Checked<suri::CpuApi>> values{1};

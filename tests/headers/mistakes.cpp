@@ -51,11 +51,12 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
 #elif defined(NO_LESS)
   suri::argmin(stream, points).get();
 #elif defined(PART_COUNT)
-  suri::reduce(stream, floats, suri::Tuple{0.F, 0.F}, suri::elementwise(suri::plus, suri::plus, suri::plus)).get();
+  suri::reduce(stream, floats, suri::Tuple{0.F, 0.F}, suri::elementwise(suri::plus, suri::plus, suri::plus))
+      .get();
 #elif defined(KEY)
   suri::sort(stream, points);
 #elif defined(ATOMIC)
-  suri::AtomicRef{shorts(0, 0)}.fetch_add(1);
+  suri::AtomicRef{*reinterpret_cast<char*>(shorts.data())}.fetch_add(1);
 #elif defined(BUFFER_RANK)
   const suri::Buffer<float, 7> cells{stream, {1, 2, 3, 4, 5, 6, 7}};
 #elif defined(ELEMENT)

@@ -43,8 +43,8 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
     index[last] = window;
     const auto row = source.row(index);
     if constexpr (Same<Side, OnHost>) {
-      return detail::fold_unrolled<group_size, T>(op,
-                                                  [&](int k) { return row.template at<Side>(shift + k); });
+      return detail::fold_unrolled<group_size, T>(
+          op, [&](int k) { return detail::unfused(static_cast<T>(row.template at<Side>(shift + k))); });
     } else {
       // Rows start at different places within a group. So that a warp's threads load from the same column or
       // two, slot k takes the value whose column is k modulo the group's size.

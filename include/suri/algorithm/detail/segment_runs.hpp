@@ -18,19 +18,14 @@ inline constexpr int tile_runs = 128;
 /// The serial total of `count` values from `first` on.
 template <class T, class Op, class F>
 SURI_INLINE T total_of_run(Index first, Index count, const Op& op, const F& at) {
-  return detail::fold_serially<T>(count, op, [&](Index i) {
-    auto value = static_cast<T>(at(first + i));
-#if defined(__FP_FAST_FMA)
-    // Keeps GCC from fusing the addition with a product that made the value.
-    asm("" : "+m"(value));
-#endif
-    return value;
-  });
+  return detail::fold_serially<T>(count, op,
+                                  [&](Index i) { return detail::unfused(static_cast<T>(at(first + i))); });
 }
 
 /// Writes the total of each run of `at(0)` to `at(count - 1)`, and returns their number.
 template <class T, class Op, class F, class Prefetch>
-SURI_INLINE Index total_each_run(Index count, const Op& op, const F& at, const Prefetch& prefetch, Slot<T>* totals) {
+SURI_INLINE Index total_each_run(Index count, const Op& op, const F& at, const Prefetch& prefetch,
+                                 Slot<T>* totals) {
   constexpr Index length = segment_run<T>;
   Index runs = 0;
   for (; (runs + 1) * length <= count; ++runs) {
@@ -60,7 +55,8 @@ SURI_INLINE T total_of_runs(Index count, const Op& op, const F& at, const Prefet
     }
     const auto left = static_cast<T>(op(totals[0].value, totals[1].value));
     if (runs == 2) return left;
-    return static_cast<T>(op(left, runs == 3 ? totals[2].value : static_cast<T>(op(totals[2].value, totals[3].value))));
+    return static_cast<T>(
+        op(left, runs == 3 ? totals[2].value : static_cast<T>(op(totals[2].value, totals[3].value))));
   }
 }
 
@@ -81,12 +77,15 @@ SURI_DEVICE Loaded<T, 1> load_once(const T* element) {
 }
 
 template <class F, int... Position, class... Views, class Row>
-SURI_DEVICE auto load_once(const ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...>& /*source*/,
-                           const Row& row, int i) {
-  return typename ElementSource<F, Views...>::template Packs<1>{{detail::load_once(detail::bound_at<Position>(row) + i)}...};
+SURI_DEVICE auto load_once(
+    const ElementSourceOf<F, std::integer_sequence<int, Position...>, Views...>& /*source*/, const Row& row,
+    int i) {
+  return typename ElementSource<F, Views...>::template Packs<1>{
+      {detail::load_once(detail::bound_at<Position>(row) + i)}...};
 }
 
-/// A warp's steps with their values, which pass through shared memory from coalesced loads to the lanes' runs.
+/// A warp's steps with their values, which pass through shared memory from coalesced loads to the lanes'
+/// runs.
 template <class T, class Offset, class Tag>
 class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 : 64), Offset, Tag> {
   static constexpr int length = segment_run<T>;
@@ -187,15 +186,18 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
   }
 
   [[nodiscard]] SURI_DEVICE Slot<T>* stage() const {
-    return gpu::ThreadBlock::shared<Slot<T>[threads * room], SegmentRuns>() + this->warp.index * this->warp.size * room;
+    return gpu::ThreadBlock::shared<Slot<T>[threads * room], SegmentRuns>() +
+           this->warp.index * this->warp.size * room;
   }
 
   /// Loading is separate from calling, so that many loads are in flight.
   template <bool IsWhole, class Source>
   SURI_DEVICE void load_each(const Source& source) const {
     using Packs = typename Source::template Packs<1>;
-    constexpr int rounds = suri::clamp(static_cast<int>(std::bit_floor(64 / Source::bytes_read)), 1, IsWhole ? length : suri::min(length, 8));
-    constexpr bool only_copies = Same<decltype(source.call.function), Identity> && Same<typename Source::Value, T>;
+    constexpr int rounds = suri::clamp(static_cast<int>(std::bit_floor(64 / Source::bytes_read)), 1,
+                                       IsWhole ? length : suri::min(length, 8));
+    constexpr bool only_copies =
+        Same<decltype(source.call.function), Identity> && Same<typename Source::Value, T>;
     const int size = this->warp.size;
     int first = 0;
     SURI_NO_UNROLL
@@ -244,7 +246,8 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
       for (int k = 0; k < rounds; ++k) of_round(round + k) = values[k].value;
     }
     SURI_NO_UNROLL
-    for (; number_in(round) < this->count; ++round) of_round(round) = call_at(round, this->segment_at(number_in(round)));
+    for (; number_in(round) < this->count; ++round)
+      of_round(round) = call_at(round, this->segment_at(number_in(round)));
   }
 
   Slot<T> subtree_ = zeroed_slot<T>();

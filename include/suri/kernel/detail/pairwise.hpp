@@ -49,6 +49,15 @@ SURI_INLINE void keep_unfused(Values& values) {
   asm("" : "+m"(values));
 }
 
+/// The same for one value, at no cost where nothing is fused.
+template <class T>
+SURI_FN SURI_INLINE T unfused(T value) {
+#if !SURI_DEVICE_PASS
+  if constexpr (host_may_fuse && !std::is_integral_v<T>) detail::keep_unfused(value);
+#endif
+  return value;
+}
+
 /// Replaces each value by the total up to it: Sklansky's scan.
 template <class T, class Op>
 SURI_INLINE void scan_pairwise(Slot<T>* values, int count, const Op& op) {
