@@ -84,7 +84,7 @@ struct GroupTotal<Side, Source, T, Op, std::integer_sequence<int, D...>> {
     index[last] = column;
     SURI_NO_UNROLL
     for (int k = 0; k < count; ++k) {
-      total.add(static_cast<T>(source.row(index).template at<Side>(0)), op);
+      total.add(detail::unfused(static_cast<T>(source.row(index).template at<Side>(0))), op);
       detail::increment<last>(index, shape);
     }
     return total.total(op);

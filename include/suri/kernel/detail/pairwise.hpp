@@ -50,6 +50,7 @@ SURI_INLINE void keep_unfused(Values& values) {
 }
 
 /// The same for one value, at no cost where nothing is fused.
+SURI_CALLS_ANY
 template <class T>
 SURI_FN SURI_INLINE T unfused(T value) {
 #if !SURI_DEVICE_PASS
