@@ -167,12 +167,14 @@ SURI_DEVICE int stage_kept(const Warp<gpu::ThreadBlock>& warp, const PassingIndi
     marks |= std::uint64_t{static_cast<bool>(candidates.function(index + i * warp.size))} << i;
   const Scanned<int> kept = detail::count_marks<Tile>(warp, marks);
   int next = warp.shuffle(kept.before, 0);
-  SURI_UNROLL_BY(4)
-  for (int i = 0; i < items_per_thread; ++i, marks >>= 1) {
-    const std::uint64_t votes = warp.ballot((marks & 1) != 0);
-    const int rank = suri::popcount(votes & ((std::uint64_t{1} << warp.lane) - 1));
-    if ((marks & 1) != 0) Tile::outputs()[next + rank] = static_cast<T>(index + i * warp.size);
-    next += suri::popcount(votes);
+  for (int group = 0; group < items_per_thread; group += tests_in_flight) {
+    SURI_UNROLL
+    for (int i = 0; i < tests_in_flight; ++i, marks >>= 1) {
+      const std::uint64_t votes = warp.ballot((marks & 1) != 0);
+      const int rank = suri::popcount(votes & ((std::uint64_t{1} << warp.lane) - 1));
+      if ((marks & 1) != 0) Tile::outputs()[next + rank] = static_cast<T>(index + (group + i) * warp.size);
+      next += suri::popcount(votes);
+    }
   }
   return kept.total;
 }
@@ -208,7 +210,8 @@ void Selection<Candidates, InPlace, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueu
     // A test of an index may be heavy, and is spread over more threads.
     const Index resident =
         Index{Tile::threads} * resident_select_tiles<Value> * enqueuer.operation().device().compute_units;
-    items = tests_in_flight * suri::clamp<Index>(suri::divide_up(size, resident * tests_in_flight), 1, items / tests_in_flight);
+    items = tests_in_flight *
+            suri::clamp<Index>(suri::divide_up(size, resident * tests_in_flight), 1, items / tests_in_flight);
   }
   const DecoupledLookback<Index> lookback{enqueuer,
                                           suri::max<Index>(1, suri::divide_up(size, Tile::threads * items))};
