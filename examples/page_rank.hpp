@@ -55,11 +55,11 @@ struct ShareOf {
   View<const float> shares;
 };
 
-/// Sets a page's rank and the share that each of its links passes on. Returns the rank of a page with no links,
-/// which goes to all pages alike.
+/// Sets a page's rank and the share that each of its links passes on. Returns the rank of a page with no
+/// links, which goes to all pages alike.
 struct UpdatePage {
-  SURI_FN float operator()(Index page, View<const int> out_links, View<const float> unlinked, View<float> ranks,
-                           View<float> shares) const {
+  SURI_FN float operator()(Index page, View<const int> out_links, View<const float> unlinked,
+                           View<float> ranks, View<float> shares) const {
     const float rank = damping * ranks[page] + (1 - damping + damping * unlinked[0]) * per_page;
     const int links = out_links[page];
     ranks[page] = rank;
@@ -72,8 +72,8 @@ struct UpdatePage {
 
 /// `sum_links()` leaves the sum of the shares that reach each page in `ranks`.
 template <class F>
-void iterate(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, View<float> shares, int iterations,
-             F sum_links) {
+void iterate(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, View<float> shares,
+             int iterations, F sum_links) {
   // The sum of one iteration is read while the next is made.
   suri::Buffer<float, 2> unlinked{stream, {2, 1}};
   suri::fill(stream, unlinked, 1.0F);
@@ -81,8 +81,8 @@ void iterate(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, Vi
   const UpdatePage update{1 / static_cast<float>(ranks.size())};
   for (int i = 0; i <= iterations; ++i) {
     if (i > 0) sum_links();
-    suri::transform_reduce(stream, suri::indices(ranks.size()), suri::into(unlinked.view()[i % 2]), suri::plus,
-                           update, graph.out_links, unlinked.view()[1 - i % 2], ranks, shares);
+    suri::transform_reduce(stream, suri::indices(ranks.size()), suri::into(unlinked.view()[i % 2]),
+                           suri::plus, update, graph.out_links, unlinked.view()[1 - i % 2], ranks, shares);
   }
 }
 
@@ -90,7 +90,8 @@ void iterate(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, Vi
 inline void rank_pages(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, int iterations) {
   suri::Buffer<float> shares{stream, ranks.size()};
   iterate(stream, graph, ranks, shares, iterations, [&] {
-    suri::segmented_transform_reduce(stream, graph.sources, graph.offsets, ranks, 0.0F, suri::plus, ShareOf{shares});
+    suri::segmented_transform_reduce(stream, graph.sources, graph.offsets, ranks, 0.0F, suri::plus,
+                                     ShareOf{shares});
   });
 }
 

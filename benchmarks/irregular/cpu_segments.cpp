@@ -79,10 +79,10 @@ void put_long_rows_first(Problem& problem) {
 
 const bench::Suite suite{[] {
   using Run = void (*)(bench::Trial&, Problem&);
-  for (const auto& [name, run] : {std::pair<std::string, Run>{"segmented_sum", sum}, {"spmv", product},
-                                  {"segmented_for_each", loop}}) {
-    for (const auto& shape : {bench::short_rows, bench::long_rows, bench::power_law_rows, bench::other_rows[1],
-                              bench::other_rows[2]}) {
+  for (const auto& [name, run] :
+       {std::pair<std::string, Run>{"segmented_sum", sum}, {"spmv", product}, {"segmented_for_each", loop}}) {
+    for (const auto& shape : {bench::short_rows, bench::long_rows, bench::power_law_rows,
+                              bench::other_rows[1], bench::other_rows[2]}) {
       for (const bool is_sorted : {false, true}) {
         if (is_sorted && shape.name != bench::power_law_rows.name) continue;
         bench::compare<suri::CpuApi>(name + "/" + shape.name + (is_sorted ? "/long_first" : ""),

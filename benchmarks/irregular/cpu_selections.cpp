@@ -30,7 +30,9 @@ struct Arrays {
     bench::require_same(stream, expected.subview(0, ours), result.subview(0, ours));
   }
 
-  [[nodiscard]] suri::Buffer<float, 1, Cpu> digits() const { return bench::random_buffer<float, 1>(stream, size, bench::Digit{}); }
+  [[nodiscard]] suri::Buffer<float, 1, Cpu> digits() const {
+    return bench::random_buffer<float, 1>(stream, size, bench::Digit{});
+  }
 
   suri::Stream<Cpu> stream;
   suri::Buffer<float, 1, Cpu> in = digits(), expected = digits(), result = digits();
@@ -60,7 +62,9 @@ void partition(Trial& trial) {
 /// Both sides copy fresh data first.
 void remove_if(Trial& trial) {
   Arrays x;
-  const auto standard = [&] { return std::remove_if(x.out, std::copy(x.first, x.end, x.out), is_small) - x.out; };
+  const auto standard = [&] {
+    return std::remove_if(x.out, std::copy(x.first, x.end, x.out), is_small) - x.out;
+  };
   x.run(trial, standard, [&] {
     suri::copy(x.stream, x.in, x.result);
     return suri::remove_if(x.stream, x.result, is_small).get();
@@ -76,7 +80,8 @@ void unique(Trial& trial) {
 
 void reduce_by_key(Trial& trial, unsigned run_length) {
   Arrays x;
-  auto keys = bench::random_buffer<int, 1>(x.stream, size, [=](std::uint32_t bits) { return bits % run_length == 0; });
+  auto keys = bench::random_buffer<int, 1>(x.stream, size,
+                                           [=](std::uint32_t bits) { return bits % run_length == 0; });
   suri::inclusive_scan(x.stream, keys, keys);
   suri::Buffer<int, 1, Cpu> heads{x.stream, size};
   x.stream.synchronize();

@@ -33,7 +33,9 @@ struct LastOfRow {
 void scan(bench::Trial& trial, Problem& problem) {
   const suri::StreamRef stream = problem.stream;
   suri::Buffer<float> out{stream, problem.values.size()};
-  const auto by_segments = [&] { suri::segmented_inclusive_scan(stream, problem.values, problem.offsets, out); };
+  const auto by_segments = [&] {
+    suri::segmented_inclusive_scan(stream, problem.values, problem.offsets, out);
+  };
   trial.run({.baseline = [&] { suri::inclusive_scan(stream, problem.values, out); },
              .suri = by_segments,
              .synchronize = [&] { stream.synchronize(); }});
@@ -44,7 +46,9 @@ void scan(bench::Trial& trial, Problem& problem) {
 }
 
 struct Scale {
-  SURI_FN void operator()(Index i, suri::View<const float> in, suri::View<float> out) const { out[i] = 2 * in[i]; }
+  SURI_FN void operator()(Index i, suri::View<const float> in, suri::View<float> out) const {
+    out[i] = 2 * in[i];
+  }
 };
 
 struct ScaleByRow {
@@ -62,8 +66,8 @@ void loop(bench::Trial& trial, Problem& problem) {
   trial.run({.baseline = [&] { suri::for_each(stream, size, Scale{}, problem.values, out.view()[0]); },
              .suri =
                  [&] {
-                   suri::segmented_for_each(stream, suri::indices(size), problem.offsets, ScaleByRow{}, problem.y,
-                                            problem.values, out.view()[1]);
+                   suri::segmented_for_each(stream, suri::indices(size), problem.offsets, ScaleByRow{},
+                                            problem.y, problem.values, out.view()[1]);
                  },
              .synchronize = [&] { stream.synchronize(); }});
   bench::require_same(stream, out.view()[0], out.view()[1]);
@@ -90,7 +94,8 @@ void compare(const std::string& name, bench::Target target, void (*run)(bench::T
 
 const bench::Suite suite{[] {
   for (const auto& shape : {bench::short_rows, bench::long_rows, bench::power_law_rows}) {
-    compare("segmented_sum", bench::time_at_most(shape.name == bench::long_rows.name ? 1.05 : 2.5), sum, shape);
+    compare("segmented_sum", bench::time_at_most(shape.name == bench::long_rows.name ? 1.05 : 2.5), sum,
+            shape);
     compare("segmented_scan", bench::no_target, scan, shape);
     compare("segmented_for_each", bench::no_target, loop, shape);
 #if defined(SURI_HAS_CUSPARSE)

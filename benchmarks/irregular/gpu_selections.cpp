@@ -32,16 +32,19 @@ constexpr auto select_in_place = [](void* scratch, std::size_t& bytes, auto* dat
 constexpr auto select_indices = [](void* scratch, std::size_t& bytes, auto... rest) {
   return rocprim::select(scratch, bytes, rocprim::counting_iterator<int>{0}, rest...);
 };
-constexpr auto unique = [](void* scratch, std::size_t& bytes, auto* in, auto* out, int* count, int size, auto stream) {
+constexpr auto unique = [](void* scratch, std::size_t& bytes, auto* in, auto* out, int* count, int size,
+                           auto stream) {
   return rocprim::unique(scratch, bytes, in, out, count, size, rocprim::equal_to<>{}, stream);
 };
 template <class T>
 using Least = rocprim::key_value_pair<int, T>;
-constexpr auto argmin = []<class T>(void* scratch, std::size_t& bytes, T* in, Least<T>* out, int size, auto stream) {
-  return rocprim::reduce(scratch, bytes, rocprim::arg_index_iterator<T*, int>{in}, out, size, rocprim::arg_min{}, stream);
+constexpr auto argmin = []<class T>(void* scratch, std::size_t& bytes, T* in, Least<T>* out, int size,
+                                    auto stream) {
+  return rocprim::reduce(scratch, bytes, rocprim::arg_index_iterator<T*, int>{in}, out, size,
+                         rocprim::arg_min{}, stream);
 };
-constexpr auto sum_by_key = [](void* scratch, std::size_t& bytes, auto* keys, auto* values, auto* out_keys, auto* sums,
-                               int* count, int size, auto stream) {
+constexpr auto sum_by_key = [](void* scratch, std::size_t& bytes, auto* keys, auto* values, auto* out_keys,
+                               auto* sums, int* count, int size, auto stream) {
   return rocprim::reduce_by_key(scratch, bytes, keys, values, size, out_keys, sums, count, suri::Plus{},
                                 rocprim::equal_to<>{}, stream);
 };
@@ -57,10 +60,10 @@ using Least = cub::KeyValuePair<int, T>;
 constexpr auto argmin = [](void* scratch, std::size_t& bytes, auto* in, auto* out, int size, auto stream) {
   return cub::DeviceReduce::ArgMin(scratch, bytes, in, &out->value, &out->key, size, stream);
 };
-constexpr auto sum_by_key = [](void* scratch, std::size_t& bytes, auto* keys, auto* values, auto* out_keys, auto* sums,
-                               int* count, int size, auto stream) {
-  return cub::DeviceReduce::ReduceByKey(scratch, bytes, keys, out_keys, values, sums, count, cuda::std::plus<>{}, size,
-                                        stream);
+constexpr auto sum_by_key = [](void* scratch, std::size_t& bytes, auto* keys, auto* values, auto* out_keys,
+                               auto* sums, int* count, int size, auto stream) {
+  return cub::DeviceReduce::ReduceByKey(scratch, bytes, keys, out_keys, values, sums, count,
+                                        cuda::std::plus<>{}, size, stream);
 };
 #endif
 }  // namespace vendor
@@ -119,7 +122,10 @@ struct Arrays {
   }
 
   void run(Trial& trial, const bench::Side& baseline, const bench::Side& suri) {
-    trial.run({.baseline = baseline, .suri = suri, .synchronize = [&] { stream.synchronize(); }, .total_seconds = 0.02});
+    trial.run({.baseline = baseline,
+               .suri = suri,
+               .synchronize = [&] { stream.synchronize(); },
+               .total_seconds = 0.02});
   }
 
   /// Returns the count.
@@ -153,8 +159,8 @@ struct ReverseRejected {
 template <class T, bool Reverses>
 void partition(Trial& trial, const Shape& shape) {
   Arrays<T> x{shape};
-  const auto unstable =
-      x.prepare(vendor::partition, x.in.data(), x.expected.data(), x.expected_count.data(), x.size, HasParity<1>{});
+  const auto unstable = x.prepare(vendor::partition, x.in.data(), x.expected.data(), x.expected_count.data(),
+                                  x.size, HasParity<1>{});
   unstable();
   int passed = 0;
   suri::copy(x.stream, x.expected_count, std::span{&passed, 1});
@@ -173,7 +179,8 @@ void partition(Trial& trial, const Shape& shape) {
 template <class T>
 void remove_if(Trial& trial, const Shape& shape) {
   Arrays<T> x{shape};
-  const auto baseline = x.prepare(vendor::select_in_place, x.expected.data(), x.expected_count.data(), x.size, HasParity<1>{});
+  const auto baseline =
+      x.prepare(vendor::select_in_place, x.expected.data(), x.expected_count.data(), x.size, HasParity<1>{});
   const auto on_fresh = [&](Buffer<T>& data, const std::function<void()>& call) {
     return [&, call](Index calls) {
       std::chrono::duration<double> total{};
@@ -186,15 +193,17 @@ void remove_if(Trial& trial, const Shape& shape) {
       return total.count();
     };
   };
-  x.run(trial, on_fresh(x.expected, baseline),
-        on_fresh(x.result, [&] { suri::remove_if(x.stream, x.result, HasParity<0>{}, suri::into(x.count)); }));
+  x.run(trial, on_fresh(x.expected, baseline), on_fresh(x.result, [&] {
+          suri::remove_if(x.stream, x.result, HasParity<0>{}, suri::into(x.count));
+        }));
   x.require_same_front();
 }
 
 void list_indices(Trial& trial, const Shape& shape) {
   Arrays<unsigned> x{shape};
   const IsOddAt test{x.in.data()};
-  const auto baseline = x.prepare(vendor::select_indices, x.expected.data(), x.expected_count.data(), x.size, test);
+  const auto baseline =
+      x.prepare(vendor::select_indices, x.expected.data(), x.expected_count.data(), x.size, test);
   x.run(trial, baseline,
         [&] { suri::copy_if(x.stream, suri::indices(x.size), x.result, test, suri::into(x.count)); });
   x.require_same_front();
@@ -204,7 +213,8 @@ template <class T>
 void unique(Trial& trial, const Shape& shape) {
   Arrays<T> x{shape};
   x.make_runs(shape.share);
-  const auto baseline = x.prepare(vendor::unique, x.in.data(), x.expected.data(), x.expected_count.data(), x.size);
+  const auto baseline =
+      x.prepare(vendor::unique, x.in.data(), x.expected.data(), x.expected_count.data(), x.size);
   x.run(trial, baseline, [&] { suri::unique(x.stream, x.in, x.result, suri::into(x.count)); });
   x.require_same_front();
 }
@@ -216,8 +226,8 @@ void reduce_by_key(Trial& trial, const Shape& shape) {
   const auto values = bench::random_buffer<Value, 1>(x.stream, x.size, bench::Unit{});
   Buffer<Value> expected{x.stream, x.size};
   Buffer<Value> sums{x.stream, x.size};
-  const auto baseline = x.prepare(vendor::sum_by_key, x.in.data(), values.data(), x.expected.data(), expected.data(),
-                            x.expected_count.data(), x.size);
+  const auto baseline = x.prepare(vendor::sum_by_key, x.in.data(), values.data(), x.expected.data(),
+                                  expected.data(), x.expected_count.data(), x.size);
   x.run(trial, baseline,
         [&] { suri::reduce_by_key(x.stream, x.in, values, x.result, sums, suri::into(x.count)); });
   const Index runs = x.require_same_front();
@@ -260,8 +270,11 @@ void add(const std::string& name, bench::Target target, SetUp set_up, std::initi
 const bench::Suite suite{[] {
   constexpr bench::Target level = bench::rate_at_least(0.98);
   constexpr Shape large{"2^28", 1 << 28, 0.5};
-  const std::initializer_list<Shape> sizes{
-      {"1000", 1000, 0.5}, {"100003", 100'003, 0.5}, {"3000017", 3'000'017, 0.5}, {"2^24", 1 << 24, 0.5}, large};
+  const std::initializer_list<Shape> sizes{{"1000", 1000, 0.5},
+                                           {"100003", 100'003, 0.5},
+                                           {"3000017", 3'000'017, 0.5},
+                                           {"2^24", 1 << 24, 0.5},
+                                           large};
   const std::initializer_list<Shape> shares{{"2^26,1%", 1 << 26, 0.01}, {"2^26,99%", 1 << 26, 0.99}};
   for (const auto& shapes : {sizes, shares}) {
     add("partition/4B", level, partition<unsigned, false>, shapes);

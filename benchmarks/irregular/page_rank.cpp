@@ -17,11 +17,13 @@ struct Problem {
   explicit Problem(int pages) : graph{stream, pages, 16 * pages} { stream.synchronize(); }
 
   void run(bench::Trial& trial, const bench::Side& baseline) {
-    trial.run({.baseline = baseline,
-               .suri = [&] { page_rank::rank_pages(stream, graph, ranks, iterations), stream.synchronize(); }});
+    trial.run({.baseline = baseline, .suri = [&] {
+                 page_rank::rank_pages(stream, graph, ranks, iterations), stream.synchronize();
+               }});
     const auto ratio_less_one = [] SURI_FN(float a, float b) { return std::abs(a / b - 1); };
-    bench::require(suri::transform_reduce(stream, ranks, expected, 0.0F, suri::maximum, ratio_less_one).get() < 1e-2,
-                   "the ranks differ");
+    bench::require(
+        suri::transform_reduce(stream, ranks, expected, 0.0F, suri::maximum, ratio_less_one).get() < 1e-2,
+        "the ranks differ");
   }
 
   suri::Stream<> stream;
@@ -37,9 +39,11 @@ void compare(bench::Trial& trial, Problem& problem) {
   page_rank::Graph& graph = problem.graph;
   suri::Buffer<float> ones{problem.stream, graph.sources.size()};
   suri::fill(problem.stream, ones, 1.0F);
-  bench::CusparseProduct product{problem.stream, graph.offsets, graph.sources, ones, problem.shares, problem.expected};
+  bench::CusparseProduct product{problem.stream, graph.offsets,  graph.sources,
+                                 ones,           problem.shares, problem.expected};
   problem.run(trial, [&] {
-    page_rank::iterate(problem.stream, graph, problem.expected, problem.shares, iterations, std::ref(product));
+    page_rank::iterate(problem.stream, graph, problem.expected, problem.shares, iterations,
+                       std::ref(product));
     problem.stream.synchronize();
   });
 }

@@ -21,5 +21,6 @@
 #include <suri/algorithm/segmented_sort.hpp>
 #include <suri/algorithm/sort.hpp>
 #include <suri/algorithm/transform.hpp>
+#include <suri/algorithm/tuple.hpp>
 #include <suri/algorithm/unique.hpp>
 #include <suri/kernel/append_list.hpp>

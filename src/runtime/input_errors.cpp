@@ -67,8 +67,9 @@ InputErrors::Word InputErrors::new_word() {
 
 std::uint64_t InputErrors::number_of(const CurrentCall& call) {
   const auto find = [&](int label_size, std::size_t most_calls) -> std::uint64_t {
-    const decltype(numbers_)::key_type key{call.site.line, call.name, call.site.file,
-                                           std::string_view{call.stream.label, static_cast<std::size_t>(label_size)}};
+    const decltype(numbers_)::key_type key{
+        call.site.line, call.name, call.site.file,
+        std::string_view{call.stream.label, static_cast<std::size_t>(label_size)}};
     if (const auto known = numbers_.find(key); known != numbers_.end()) return known->second;
     if (calls_.size() >= most_calls) return 0;
     calls_.emplace_back(Message{}.append_call(call.name, call.stream.label, label_size, call.site).c_str());

@@ -93,7 +93,7 @@ DEVICE_TEST("16-bit floats are summed in float") {
 }
 
 TEST_CASE("the running type holds all of the input's values") {
-  using suri::detail::Common, suri::detail::Reduced, suri::detail::Accumulator, std::is_same_v;
+  using suri::detail::Common, suri::detail::Reduced, suri::detail::RunningType, std::is_same_v;
   STATIC_CHECK(is_same_v<Common<Half, int>, float>);
   STATIC_CHECK(is_same_v<Common<int, Half>, float>);
   STATIC_CHECK(is_same_v<Common<Bfloat16, Half>, float>);
@@ -103,8 +103,8 @@ TEST_CASE("the running type holds all of the input's values") {
   STATIC_CHECK(is_same_v<Common<unsigned, int>, unsigned>);
   STATIC_CHECK(is_same_v<Reduced<suri::Plus, unsigned, int>, std::int64_t>);
   STATIC_CHECK(is_same_v<Reduced<suri::Plus, std::uint64_t, int>, std::uint64_t>);
-  STATIC_CHECK(is_same_v<Accumulator<suri::Plus, int, float>, double>);
-  STATIC_CHECK(is_same_v<Accumulator<Larger, Half, Half>, Half>);
+  STATIC_CHECK(is_same_v<RunningType<suri::Plus, int, float>, double>);
+  STATIC_CHECK(is_same_v<RunningType<Larger, Half, Half>, Half>);
 }
 
 DEVICE_TEST("a start value or an output of another type costs the input no range or fraction") {

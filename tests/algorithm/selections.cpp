@@ -79,7 +79,8 @@ Index room_for(Index count, unsigned seed) {
 template <class T>
 void check_selections() {
   const Stream stream;
-  for (const auto [size, in_offset, out_offset, seed] : awkward_cases(1'200'000 / std::max<Index>(sizeof(T), 4))) {
+  for (const auto [size, in_offset, out_offset, seed] :
+       awkward_cases(1'200'000 / std::max<Index>(sizeof(T), 4))) {
     const IsBelow test{std::array{0, 50, 1, 100, 99}[seed % 5]};
     CAPTURE(sizeof(T), size, in_offset, out_offset, seed);
     const std::vector<T> values = random_values<T>(size, seed);
@@ -205,7 +206,8 @@ DEVICE_TEST("selections refuse wrong sizes and overlap") {
               suri::partition(stream, part(0, 5), part(5, 4), IsBelow{1}));
   CHECK_ERROR(invalid_argument, "overlap", suri::partition(stream, memory, memory, IsBelow{1}));
   CHECK_ERROR(invalid_argument, "overlap", suri::unique(stream, part(0, 5), part(4, 1), SameTens{}));
-  CHECK_ERROR(invalid_argument, "cannot hold 40000", suri::remove_if(stream, memory, IsBelow{5}, suri::into(count)));
+  CHECK_ERROR(invalid_argument, "cannot hold 40000",
+              suri::remove_if(stream, memory, IsBelow{5}, suri::into(count)));
   CHECK_ERROR(invalid_argument, "{4} and {5}",
               suri::reduce_by_key(stream, part(0, 4), part(4, 5), part(9, 4), sums, suri::into(count)));
   CHECK_ERROR(invalid_argument, "overlap",
@@ -291,10 +293,11 @@ DEVICE_TEST("reduce_by_key gives the same bits on every backend") {
   Buffer<float> sums{stream, size};
   std::uint32_t hash = 0;
   for (unsigned seed = 2; seed < 6; ++seed) {
-    const Index runs = suri::reduce_by_key(stream, upload(stream, random_runs<int>(size, seed)), values, View<int>{},
-                                           sums, suri::plus, SameTens{})
+    const Index runs = suri::reduce_by_key(stream, upload(stream, random_runs<int>(size, seed)), values,
+                                           View<int>{}, sums, suri::plus, SameTens{})
                            .get();
-    for (const float sum : download(stream, sums.subview(0, runs))) hash = hash * 31 + std::bit_cast<std::uint32_t>(sum);
+    for (const float sum : download(stream, sums.subview(0, runs)))
+      hash = hash * 31 + std::bit_cast<std::uint32_t>(sum);
   }
   CHECK(hash == 0x3dd9'cbb3U);
 }
@@ -313,8 +316,9 @@ DEVICE_TEST("each part of a reduction has the bits and the type that it would ha
     suri::reduce(stream, in.view(), suri::into(placed), sum_and_range);
     CHECK((download(stream, placed)[0] == Tuple{alone, least, most}));
 
-    const auto [sum, evens] =
-        suri::transform_reduce(stream, suri::indices(size), Tuple{0.F, 5}, suri::plus, ValueAndParity{}, in.view()).get();
+    const auto [sum, evens] = suri::transform_reduce(stream, suri::indices(size), Tuple{0.F, 5}, suri::plus,
+                                                     ValueAndParity{}, in.view())
+                                  .get();
     STATIC_CHECK(std::is_same_v<decltype(evens), const std::int64_t>);
     CHECK(sum == alone);
     CHECK(evens == 5 + (size + 1) / 2 * INT32_MAX);
@@ -332,8 +336,8 @@ DEVICE_TEST("scans and segmented reductions take tuples") {
   Buffer<Pair> out{stream, expected.size()};
   suri::exclusive_scan(stream, in, out, Tuple{0, -1}, sum_and_most);
   CHECK(first_difference(download(stream, out), expected) == -1);
-  suri::segmented_reduce(stream, in, upload(stream, std::vector{0, 0, 15'000}), out.subview(0, 2), Tuple{0, -1},
-                         sum_and_most);
+  suri::segmented_reduce(stream, in, upload(stream, std::vector{0, 0, 15'000}), out.subview(0, 2),
+                         Tuple{0, -1}, sum_and_most);
   CHECK(first_difference(download(stream, out.subview(0, 2)), {expected[0], expected[15'000]}) == -1);
 }
 

@@ -11,7 +11,7 @@
 #define Status int
 #define Success 0
 
-#include <suri/algorithm/sort.hpp>
+#include <suri/algorithm.hpp>
 #include <suri/faulty.hpp>
 #include <suri/kernel/complex.hpp>
 #include <suri/kernel/half.hpp>
@@ -67,6 +67,10 @@ struct Phases {
     });
     block.exclusive_scan(values, 0);
     block.inclusive_scan(out);
+    block.exclusive_scan(out, 0);
+    block.sort(out);
+    block.reduce_rows(
+        2, [](int row) { return row; }, 0, suri::plus, [](int row, int i) { return row + i; }, out);
     const int total = block.reduce(block.warp_reduce(values)) + block.broadcast(values, 0);
     static_cast<void>(block.warp_ballot(block.per_thread(true)));
     if (block.count(out.size(), [&](Index i) { return out[i] > total; }) > 0)
@@ -85,6 +89,38 @@ void use_algorithms(suri::StreamRef<> stream, View<T> in, View<T> out, View<T, 3
 }
 
 template void use_algorithms(suri::StreamRef<>, View<short>, View<short>, View<short, 3>);
+
+struct Deposit {
+  SURI_FN void operator()(Index i, suri::Accumulator<float> grid, suri::AppendList<short, int> list) const {
+    grid[suri::lower_bound(list.counter(), i)] += 1.F;
+    static_cast<void>(list.push(1));
+  }
+};
+
+struct Segment {
+  SURI_FN float operator()(Index /*segment*/, Index /*element*/) const { return 1; }
+};
+
+void use_irregular(suri::StreamRef<> stream, View<short> keys, View<int> offsets, View<float> in,
+                   View<float> out, View<float, 2> cells) {
+  suri::segmented_transform_reduce(stream, suri::indices(9), offsets, out, 0, suri::plus, Segment{});
+  suri::segmented_for_each(stream, suri::indices(9), offsets, Segment{});
+  suri::segmented_exclusive_scan(stream, in, offsets, out, 0);
+  suri::segmented_sort(stream, keys, offsets);
+  suri::reduce_axes(stream, cells, 0, out, 0);
+  suri::scatter_add(stream, keys, in, out);
+  suri::histogram(stream, in, offsets, 0, 1);
+  suri::for_each(stream, 9, Deposit{}, suri::accumulate(out), suri::AppendList{keys, offsets});
+  suri::group_by_key(stream, keys, offsets, offsets);
+  suri::gather(stream, keys, in, out);
+  suri::iota(stream, keys);
+  suri::upper_bound(stream, keys, in, offsets);
+  suri::partition(stream, in, out, IsPositive{}, suri::into(offsets));
+  suri::unique(stream, keys, suri::into(offsets));
+  suri::reduce_by_key(stream, keys, in, keys, out, suri::into(offsets));
+  const auto both = suri::elementwise(suri::plus, suri::minimum);
+  static_cast<void>(suri::reduce(stream, in, suri::Tuple{0.0, suri::argmin(stream, in).get().value}, both));
+}
 
 enum Result { ncclSuccess };  // NOLINT(readability-identifier-naming)
 

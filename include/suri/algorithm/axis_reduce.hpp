@@ -46,7 +46,7 @@ void transform_reduce_axes(const StreamBase<TApi>& stream, In&& in, const Axes& 
   static_assert(!detail::BuiltIn<Init>, "a reduction takes its start value before its operator");
   if constexpr (takes && !detail::BuiltIn<Init>) {
     using Value = std::decay_t<std::invoke_result_t<const F&, const Element&>>;
-    using T = detail::Accumulator<Op, Value, detail::Reduced<Op, Value, Init, Result>>;
+    using T = detail::RunningType<Op, Value, detail::Reduced<Op, Value, Init, Result>>;
     if constexpr (detail::can_launch<TApi, F, T>() && detail::can_launch<TApi, Op>() &&
                   detail::can_combine<T, Op, Value>()) {
       const auto from = detail::read_only(detail::view_of(in));

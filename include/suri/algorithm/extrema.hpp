@@ -15,8 +15,8 @@ constexpr bool can_rank() {
 }
 
 template <Extreme Wanted, class TApi, class In, class Less, class O, class Result>
-auto find_extremum(const StreamBase<TApi>& stream, Site site, const In& in, const Less& less, const O& options,
-                   Result result) {
+auto find_extremum(const StreamBase<TApi>& stream, Site site, const In& in, const Less& less,
+                   const O& options, Result result) {
   using T = typename In::value_type;
   if constexpr (can_rank<TApi, Less, T>()) {
     const char* name = Wanted == Extreme::least ? "argmin" : "argmax";
@@ -66,16 +66,18 @@ template <RuntimeApi TApi, detail::Input In, detail::FunctionOrOptions Less = de
           detail::AnyOptions O = detail::NoOptions>
 Future<detail::ExtremumOf<In>, TApi> argmin(const StreamBase<TApi>& stream, In&& in, const Less& less = {},
                                             const O& options = {}, Site site = Site::here()) {
-  return detail::find_extremum<detail::Extreme::least>(stream, site, detail::read_only(detail::view_of(in)), less,
-                                                      options);
+  return detail::find_extremum<detail::Extreme::least>(stream, site, detail::read_only(detail::view_of(in)),
+                                                       less, options);
 }
 
 /// Sends the result to `suri::into(place)`.
-template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less, detail::AnyOptions O = detail::NoOptions>
+template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less,
+          detail::AnyOptions O = detail::NoOptions>
 void argmin(const StreamBase<TApi>& stream, In&& in, const Less& less,
-            const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {}, Site site = Site::here()) {
-  detail::find_extremum<detail::Extreme::least>(stream, site, detail::read_only(detail::view_of(in)), less, options,
-                                               detail::PlacedResult{to.out});
+            const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {},
+            Site site = Site::here()) {
+  detail::find_extremum<detail::Extreme::least>(stream, site, detail::read_only(detail::view_of(in)), less,
+                                                options, detail::PlacedResult{to.out});
 }
 
 template <RuntimeApi TApi, detail::Input In, detail::AnyOptions O = detail::NoOptions>
@@ -88,16 +90,18 @@ template <RuntimeApi TApi, detail::Input In, detail::FunctionOrOptions Less = de
           detail::AnyOptions O = detail::NoOptions>
 Future<detail::ExtremumOf<In>, TApi> argmax(const StreamBase<TApi>& stream, In&& in, const Less& less = {},
                                             const O& options = {}, Site site = Site::here()) {
-  return detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::read_only(detail::view_of(in)), less,
-                                                      options);
+  return detail::find_extremum<detail::Extreme::greatest>(
+      stream, site, detail::read_only(detail::view_of(in)), less, options);
 }
 
 /// Sends the result to `suri::into(place)`.
-template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less, detail::AnyOptions O = detail::NoOptions>
+template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less,
+          detail::AnyOptions O = detail::NoOptions>
 void argmax(const StreamBase<TApi>& stream, In&& in, const Less& less,
-            const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {}, Site site = Site::here()) {
-  detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::read_only(detail::view_of(in)), less, options,
-                                               detail::PlacedResult{to.out});
+            const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {},
+            Site site = Site::here()) {
+  detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::read_only(detail::view_of(in)), less,
+                                                   options, detail::PlacedResult{to.out});
 }
 
 template <RuntimeApi TApi, detail::Input In, detail::AnyOptions O = detail::NoOptions>

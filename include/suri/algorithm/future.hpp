@@ -2,8 +2,8 @@
 #pragma once
 
 #include <new>
-#include <suri/algorithm/detail/accumulator.hpp>
 #include <suri/algorithm/detail/operands.hpp>
+#include <suri/algorithm/detail/running_type.hpp>
 #include <suri/algorithm/detail/tagged_slot.hpp>
 #include <suri/detail/operation.hpp>
 #include <suri/memory/buffer.hpp>

@@ -23,7 +23,8 @@ auto run_partition(const StreamBase<TApi>& stream, Site site, Schedule schedule,
     Packed packed_out{stream, out, site, Contents::overwritten};
     const auto from = packed_in.flat();
     const auto to = packed_out.flat();
-    const Partition<T, F, typename Result::Sink> job{{from.data(), test}, in.size(), to.data(), result.sink()};
+    const Partition<T, F, typename Result::Sink> job{
+        {from.data(), test}, in.size(), to.data(), result.sink()};
     Submission{stream, "partition", site, schedule}.submit(job, result,
                                                            detail::bind(test, from, to).parts().list);
     packed_out.write_back();
@@ -36,7 +37,8 @@ auto run_remove_if(const StreamBase<TApi>& stream, Site site, Schedule schedule,
                    const F& test, Result result) {
   using T = typename Data::value_type;
   if constexpr (can_test<TApi, F, T>())
-    detail::select_in_place<PassingElements<T, F, false>>(stream, "remove_if", site, schedule, data, test, result);
+    detail::select_in_place<PassingElements<T, F, false>>(stream, "remove_if", site, schedule, data, test,
+                                                          result);
   return result.finish(stream);
 }
 
@@ -68,8 +70,8 @@ void partition(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& test
 /// The rest stays as it was.
 template <RuntimeApi TApi, detail::Output Data, std::copy_constructible F,
           detail::AnyOptions O = detail::NoOptions>
-Future<Index, TApi> remove_if(const StreamBase<TApi>& stream, Data&& data, const F& test, const O& options = {},
-                              Site site = Site::here()) {
+Future<Index, TApi> remove_if(const StreamBase<TApi>& stream, Data&& data, const F& test,
+                              const O& options = {}, Site site = Site::here()) {
   return detail::run_remove_if(stream, site, options.run.schedule, detail::view_of(data), test,
                                detail::future_count(stream, site));
 }

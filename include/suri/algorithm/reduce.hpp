@@ -36,7 +36,7 @@ auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
                    const Op& op, const O& options) {
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using Result = Reduced<Op, typename Source::Value, Init>;
-  using T = Accumulator<Op, typename Source::Value, Result>;
+  using T = RunningType<Op, typename Source::Value, Result>;
   return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op, options,
                             FutureResult<Result, TApi, ReducePlace<TApi, Result, T, Op>>{stream, site});
 }
@@ -73,7 +73,7 @@ void reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
                    const Op& op, const O& options) {
   using In = typename Source::Value;
   constexpr bool has_init = !Same<Init, NoStart>;
-  using T = Accumulator<Op, In, Reduced<Op, In, std::conditional_t<has_init, Init, Out>, Out>>;
+  using T = RunningType<Op, In, Reduced<Op, In, std::conditional_t<has_init, Init, Out>, Out>>;
   Start<T> start{{}, !has_init};
   if constexpr (has_init) {
     start.init = detail::start_as<T, Op>(to.init);

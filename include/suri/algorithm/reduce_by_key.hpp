@@ -5,16 +5,17 @@
 namespace suri {
 namespace detail {
 
-template <class TApi, class Keys, class Values, class OutKeys, class OutValues, class Op, class Equal, class Result>
+template <class TApi, class Keys, class Values, class OutKeys, class OutValues, class Op, class Equal,
+          class Result>
 auto run_reduce_by_key(const StreamBase<TApi>& stream, Site site, Schedule schedule, const Keys& keys,
-                       const Values& values, const OutKeys& out_keys, const OutValues& out_values, const Op& op,
-                       const Equal& equal, Result result) {
+                       const Values& values, const OutKeys& out_keys, const OutValues& out_values,
+                       const Op& op, const Equal& equal, Result result) {
   using Key = typename Keys::value_type;
   using In = typename Values::value_type;
   using Out = typename OutValues::value_type;
-  using T = Accumulator<Op, In, Common<In, Out>>;
-  if constexpr (can_find_runs<TApi, Equal, Key>() && can_launch<TApi, Op, Equal>() && can_combine<T, Op, In>() &&
-                values_fit<In, Out>()) {
+  using T = RunningType<Op, In, Common<In, Out>>;
+  if constexpr (can_find_runs<TApi, Equal, Key>() && can_launch<TApi, Op, Equal>() &&
+                can_combine<T, Op, In>() && values_fit<In, Out>()) {
     const auto check = [&] {
       detail::require_same_shape(Access::handle(keys), Access::handle(values));
       for (const ViewHeader* out : {&Access::handle(out_keys), &Access::handle(out_values)}) {
@@ -40,9 +41,9 @@ auto run_reduce_by_key(const StreamBase<TApi>& stream, Site site, Schedule sched
         {to_values.data(), to_values.size()},
         op,
         result.sink()};
-    Submission{stream, "reduce_by_key", site, schedule}.submit(job, result,
-                                                               detail::bind(equal, from_keys, to_keys).parts().list,
-                                                               detail::bind(op, from_values, to_values).parts().list);
+    Submission{stream, "reduce_by_key", site, schedule}.submit(
+        job, result, detail::bind(equal, from_keys, to_keys).parts().list,
+        detail::bind(op, from_values, to_values).parts().list);
     packed_out_keys.write_back();
     packed_out_values.write_back();
   }
@@ -59,9 +60,9 @@ concept OutputFor = Output<Out> && Same<ValueOf<Out>, ValueOf<Keys>>;
 template <RuntimeApi TApi, detail::Input Keys, detail::Input Values, detail::OutputFor<Keys> OutKeys,
           detail::Output OutValues, detail::FunctionOrOptions Op = Plus,
           detail::FunctionOrOptions Equal = detail::EqualTo, detail::AnyOptions O = detail::NoOptions>
-Future<Index, TApi> reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, OutKeys&& out_keys,
-                                  OutValues&& out_values, const Op& op = {}, const Equal& equal = {},
-                                  const O& options = {}, Site site = Site::here()) {
+Future<Index, TApi> reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values,
+                                  OutKeys&& out_keys, OutValues&& out_values, const Op& op = {},
+                                  const Equal& equal = {}, const O& options = {}, Site site = Site::here()) {
   return detail::run_reduce_by_key(
       stream, site, detail::options_among(op, detail::options_among(equal, options)).run.schedule,
       detail::read_only(detail::view_of(keys)), detail::read_only(detail::view_of(values)),
@@ -77,22 +78,24 @@ void reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values,
                    OutValues&& out_values, const Op& op, const Equal& equal, const Into<Count, Init>& count,
                    const O& options = {}, Site site = Site::here()) {
   const auto from = detail::read_only(detail::view_of(keys));
-  detail::run_reduce_by_key(stream, site, options.run.schedule, from, detail::read_only(detail::view_of(values)),
-                            detail::view_of(out_keys), detail::view_of(out_values), op, equal,
-                            detail::placed_count(count, from.size()));
+  detail::run_reduce_by_key(stream, site, options.run.schedule, from,
+                            detail::read_only(detail::view_of(values)), detail::view_of(out_keys),
+                            detail::view_of(out_values), op, equal, detail::placed_count(count, from.size()));
 }
 
 template <RuntimeApi TApi, detail::Input Keys, detail::Input Values, detail::OutputFor<Keys> OutKeys,
           detail::Output OutValues, std::copy_constructible Op, detail::Integer Count, class Init,
           detail::AnyOptions O = detail::NoOptions>
 void reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, OutKeys&& out_keys,
-                   OutValues&& out_values, const Op& op, const Into<Count, Init>& count, const O& options = {},
-                   Site site = Site::here()) {
-  suri::reduce_by_key(stream, keys, values, out_keys, out_values, op, detail::EqualTo{}, count, options, site);
+                   OutValues&& out_values, const Op& op, const Into<Count, Init>& count,
+                   const O& options = {}, Site site = Site::here()) {
+  suri::reduce_by_key(stream, keys, values, out_keys, out_values, op, detail::EqualTo{}, count, options,
+                      site);
 }
 
 template <RuntimeApi TApi, detail::Input Keys, detail::Input Values, detail::OutputFor<Keys> OutKeys,
-          detail::Output OutValues, detail::Integer Count, class Init, detail::AnyOptions O = detail::NoOptions>
+          detail::Output OutValues, detail::Integer Count, class Init,
+          detail::AnyOptions O = detail::NoOptions>
 void reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, OutKeys&& out_keys,
                    OutValues&& out_values, const Into<Count, Init>& count, const O& options = {},
                    Site site = Site::here()) {

@@ -84,7 +84,8 @@ struct SegmentedScanLoop {
     Slot<T> through[tile_runs];
     if (count > length) {
       const Index runs = detail::total_each_run<T>(
-          count, op, [&](Index i) { return in[i]; }, [&](Index i) { detail::prefetch_ahead<4096>(in + i); }, through);
+          count, op, [&](Index i) { return in[i]; }, [&](Index i) { detail::prefetch_ahead<4096>(in + i); },
+          through);
       detail::scan_pairwise(through, static_cast<int>(runs), op);
     }
     for (int first = 0; first < count; first += length) {
@@ -113,7 +114,8 @@ segmented_scan_kernel(const GridOrigin origin, const Job job) {
   for (RunsOf<Job> steps{origin, tiles}; steps.next();) {
     const GpuWarp& warp = steps.warp;
     const Slot<T> through = steps.total_through(job.totals.source, job.totals.op);
-    if (steps.step <= 0) start = steps.cut_side == 0 ? job.before(tiles.cut_at(steps.tile(), 0), steps.tile()) : job.start();
+    if (steps.step <= 0)
+      start = steps.cut_side == 0 ? job.before(tiles.cut_at(steps.tile(), 0), steps.tile()) : job.start();
     // The first lane gets the last one's total, and keeps it for the next step.
     const Slot<T> left = warp.shuffle(through, (warp.lane - 1) & (warp.size - 1));
     if (steps.run.length > 0) {
@@ -192,7 +194,7 @@ template <RuntimeApi TApi, detail::Input In, detail::OffsetsInput Offsets, detai
           std::copy_constructible Op = Plus, detail::AnyOptions O = detail::NoOptions>
 void segmented_inclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&& offsets, Out&& out,
                               const Op& op = {}, const O& options = {}, Site site = Site::here()) {
-  using T = detail::Accumulator<detail::OperatorOr<Plus, Op>, detail::ValueOf<In>,
+  using T = detail::RunningType<detail::OperatorOr<Plus, Op>, detail::ValueOf<In>,
                                 detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
   detail::scan_segments<T>(stream, site, detail::options_among(op, options).run.schedule,
                            detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
@@ -208,7 +210,7 @@ void segmented_exclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&&
                               Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
   using Combine = detail::OperatorOr<Plus, Op>;
-  using T = detail::Accumulator<Combine, detail::ValueOf<In>,
+  using T = detail::RunningType<Combine, detail::ValueOf<In>,
                                 detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
   detail::scan_segments<T>(stream, site, detail::options_among(op, options).run.schedule,
                            detail::input_view(in), detail::input_view(offsets), detail::view_of(out),

@@ -176,10 +176,10 @@ void Transform<Source, Out>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
 
 /// A transform as the body of a for_each, which has the orders and options.
 template <class Side, class F, class Dimensions>
-struct Elementwise;
+struct TransformAt;
 
 template <class Side, class F, int... D>
-struct Elementwise<Side, F, std::integer_sequence<int, D...>> {
+struct TransformAt<Side, F, std::integer_sequence<int, D...>> {
   SURI_CALLS_ANY
   template <class Out, class... Inputs>
   SURI_FN SURI_INLINE void operator()(IndexValue<D>... at, const Out& out, const Inputs&... inputs) const {
@@ -224,7 +224,7 @@ void submit_transform(Submission<TApi>& submission, const O& options, const Out&
                                    detail::memory_of(inputs)...);
     }
     const auto call =
-        detail::bind(Elementwise<SideOf<TApi>, F, Dimensions<Out::rank>>{function}, out, inputs...);
+        detail::bind(TransformAt<SideOf<TApi>, F, Dimensions<Out::rank>>{function}, out, inputs...);
     detail::submit_for_each(submission, Bounds<Out::rank>{{}, out.extents()}, options, call,
                             detail::bind(function, inputs...).parts().list, out);
   }

@@ -21,18 +21,18 @@ template <class... Ops>
 inline constexpr bool is_built_in<Elementwise<Ops...>> = (... && SuppliedOperator<Ops>);
 
 /// Anything that has no parts stands for each of them.
-template <int I, class T>
+template <int Part, class T>
 SURI_FN constexpr const auto& part_of(const T& whole) {
   if constexpr (AnyTuple<T>) {
     // Counts that differ are refused elsewhere, with a better message.
-    return whole.template get<(I < part_count<T> ? I : 0)>();
+    return whole.template get<(Part < part_count<T> ? Part : 0)>();
   } else {
     return whole;
   }
 }
 
-template <int I, class T>
-using PartOf = std::remove_cvref_t<decltype(detail::part_of<I>(std::declval<const T&>()))>;
+template <int Part, class T>
+using PartOf = std::remove_cvref_t<decltype(detail::part_of<Part>(std::declval<const T&>()))>;
 
 template <class T, int Count>
 concept SplitsInto = part_count<T> == Count || part_count<T> == 0;
@@ -43,48 +43,46 @@ concept CastsTo = requires(const From& from) { static_cast<To>(from); };
 template <class Op, class T>
 concept Combines = requires(const Op& op, const T& value) { static_cast<T>(op(value, value)); };
 
-template <int I, class T>
+template <int Part, class T>
 struct TuplePart {
   T value;
 };
 
-template <int I, class T>
-SURI_FN constexpr T& tuple_part(TuplePart<I, T>& part) {
+template <int Part, class T>
+SURI_FN constexpr T& tuple_part(TuplePart<Part, T>& part) {
   return part.value;
 }
-template <int I, class T>
-SURI_FN constexpr const T& tuple_part(const TuplePart<I, T>& part) {
+template <int Part, class T>
+SURI_FN constexpr const T& tuple_part(const TuplePart<Part, T>& part) {
   return part.value;
 }
 
 template <class Positions, class... Parts>
 struct TupleParts;
 
-template <int... I, class... Parts>
-struct TupleParts<std::integer_sequence<int, I...>, Parts...> : TuplePart<I, Parts>... {
+template <int... Part, class... Parts>
+struct TupleParts<std::integer_sequence<int, Part...>, Parts...> : TuplePart<Part, Parts>... {
   template <class From>
-  static constexpr bool converts =
-      (... && CastsTo<PartOf<I, From>, Parts>);
+  static constexpr bool converts = (... && CastsTo<PartOf<Part, From>, Parts>);
 
   SURI_CALLS_ANY
   template <class From>
   SURI_FN static constexpr TupleParts converted(const From& from) {
-    return {{static_cast<Parts>(detail::part_of<I>(from))}...};
+    return {{static_cast<Parts>(detail::part_of<Part>(from))}...};
   }
 
   template <class Op>
-  static constexpr bool combines =
-      (... && Combines<PartOf<I, Op>, Parts>);
+  static constexpr bool combines = (... && Combines<PartOf<Part, Op>, Parts>);
 
   SURI_CALLS_ANY
   template <class Op, class Whole>
   SURI_FN static constexpr Whole combined(const Op& op, const Whole& a, const Whole& b) {
-    return {static_cast<Parts>(detail::part_of<I>(op)(a.template get<I>(), b.template get<I>()))...};
+    return {static_cast<Parts>(detail::part_of<Part>(op)(a.template get<Part>(), b.template get<Part>()))...};
   }
 
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN constexpr bool equals(const TupleParts& other) const {
-    return (... && (detail::tuple_part<I>(*this) == detail::tuple_part<I>(other)));
+    return (... && (detail::tuple_part<Part>(*this) == detail::tuple_part<Part>(other)));
   }
 };
 
@@ -107,13 +105,13 @@ class Tuple {
     requires(Stored::template converts<From>)
   SURI_FN constexpr explicit Tuple(const From& from) : parts_{Stored::converted(from)} {}
 
-  template <std::size_t I>
+  template <std::size_t Part>
   [[nodiscard]] SURI_FN constexpr auto& get() {
-    return detail::tuple_part<int{I}>(parts_);
+    return detail::tuple_part<int{Part}>(parts_);
   }
-  template <std::size_t I>
+  template <std::size_t Part>
   [[nodiscard]] SURI_FN constexpr const auto& get() const {
-    return detail::tuple_part<int{I}>(parts_);
+    return detail::tuple_part<int{Part}>(parts_);
   }
 
   [[nodiscard]] SURI_FN constexpr bool operator==(const Tuple& other) const {
@@ -156,52 +154,56 @@ SURI_FN constexpr Elementwise<Ops...> elementwise(const Ops&... ops) {
 
 namespace detail {
 
-/// The rules of accumulator.hpp for each part. `Last` is the type that is made, where the caller knows it.
+/// The rules of running_type.hpp for each part. `Last` is the type that is made, where the caller knows it.
 template <class Positions, class First, class... Others>
 struct PartRules;
 
-template <int... I, class First, class... Others>
-struct PartRules<std::integer_sequence<int, I...>, First, Others...> {
-  template <int Part>
+template <int... Part, class First, class... Others>
+struct PartRules<std::integer_sequence<int, Part...>, First, Others...> {
+  template <int Own>
   struct Of {
-    static auto common() { return detail::common_of<PartOf<Part, First>, PartOf<Part, Others>...>(); }
-    static auto reduced() { return detail::reduced_of<PartOf<Part, First>, PartOf<Part, Others>...>(); }
-    static auto accumulator() {
-      return detail::accumulator_of<PartOf<Part, First>, PartOf<Part, Others>...>();
+    static auto common() { return detail::common_of<PartOf<Own, First>, PartOf<Own, Others>...>(); }
+    static auto reduced() { return detail::reduced_of<PartOf<Own, First>, PartOf<Own, Others>...>(); }
+    static auto running_type() {
+      return detail::running_type_of<PartOf<Own, First>, PartOf<Own, Others>...>();
     }
   };
 
-  static auto common() { return std::type_identity<Tuple<typename decltype(Of<I>::common())::type...>>{}; }
-  static auto reduced() { return std::type_identity<Tuple<typename decltype(Of<I>::reduced())::type...>>{}; }
-  static auto accumulator() {
-    return std::type_identity<Tuple<typename decltype(Of<I>::accumulator())::type...>>{};
+  static auto common() { return std::type_identity<Tuple<typename decltype(Of<Part>::common())::type...>>{}; }
+  static auto reduced() {
+    return std::type_identity<Tuple<typename decltype(Of<Part>::reduced())::type...>>{};
+  }
+  static auto running_type() {
+    return std::type_identity<Tuple<typename decltype(Of<Part>::running_type())::type...>>{};
   }
 
   using Last = typename decltype((..., std::type_identity<Others>{}))::type;
 
   static Slot<Last> identity() {
     auto identity = zeroed_slot<Last>();
-    ((identity.value.template get<I>() = detail::identity_of<PartOf<I, Last>, PartOf<I, First>>().value), ...);
+    ((identity.value.template get<Part>() =
+          detail::identity_of<PartOf<Part, Last>, PartOf<Part, First>>().value),
+     ...);
     return identity;
   }
 
   template <class Init>
   static Slot<Last> start(const Init& init) {
-    static_assert(SplitsInto<Init, sizeof...(I)>, "the start value must have as many parts as the result");
+    static_assert(SplitsInto<Init, sizeof...(Part)>, "the start value must have as many parts as the result");
     auto start = zeroed_slot<Last>();
-    ((start.value.template get<I>() =
-          detail::start_as<PartOf<I, Last>, PartOf<I, First>>(detail::part_of<I>(init)).value),
+    ((start.value.template get<Part>() =
+          detail::start_as<PartOf<Part, Last>, PartOf<Part, First>>(detail::part_of<Part>(init)).value),
      ...);
     return start;
   }
 
   SURI_FN SURI_INLINE static Last with_one_nan(const Last& value) {
-    return {detail::with_one_nan<PartOf<I, First>>(value.template get<I>())...};
+    return {detail::with_one_nan<PartOf<Part, First>>(value.template get<Part>())...};
   }
 
   SURI_FN SURI_INLINE static Last result(const First& value) {
-    static_assert(SplitsInto<First, sizeof...(I)>, "the output must have as many parts as the values");
-    return {detail::result_as<PartOf<I, Last>>(detail::part_of<I>(value))...};
+    static_assert(SplitsInto<First, sizeof...(Part)>, "the output must have as many parts as the values");
+    return {detail::result_as<PartOf<Part, Last>>(detail::part_of<Part>(value))...};
   }
 };
 
@@ -221,20 +223,22 @@ class GroupedTotal<Tuple<Parts...>, Op> {
   template <class Positions>
   struct Totals;
 
-  template <int... I>
-  struct Totals<std::integer_sequence<int, I...>> : TuplePart<I, GroupedTotal<Parts, PartOf<I, Op>>>... {
+  template <int... Part>
+  struct Totals<std::integer_sequence<int, Part...>>
+      : TuplePart<Part, GroupedTotal<Parts, PartOf<Part, Op>>>... {
     explicit Totals(const Op& op)
-        : TuplePart<I, GroupedTotal<Parts, PartOf<I, Op>>>{
-              GroupedTotal<Parts, PartOf<I, Op>>{detail::part_of<I>(op)}}... {}
+        : TuplePart<Part, GroupedTotal<Parts, PartOf<Part, Op>>>{
+              GroupedTotal<Parts, PartOf<Part, Op>>{detail::part_of<Part>(op)}}... {}
 
     template <class Value>
     SURI_INLINE void add(const Value* values, Index count) {
-      (detail::tuple_part<I>(*this).template add<512>(
-           count, [&](Index i) -> const auto& { return detail::part_of<I>(values[i]); }, [](Index /*i*/) {}),
+      (detail::tuple_part<Part>(*this).template add<512>(
+           count, [&](Index i) -> const auto& { return detail::part_of<Part>(values[i]); },
+           [](Index /*i*/) {}),
        ...);
     }
 
-    SURI_INLINE Tuple<Parts...> finish() { return {detail::tuple_part<I>(*this).finish()...}; }
+    SURI_INLINE Tuple<Parts...> finish() { return {detail::tuple_part<Part>(*this).finish()...}; }
   };
 
  public:
@@ -266,7 +270,7 @@ class GroupedTotal<Tuple<Parts...>, Op> {
 template <class... Parts>
 struct std::tuple_size<suri::Tuple<Parts...>> : std::integral_constant<std::size_t, sizeof...(Parts)> {};
 
-template <std::size_t I, class... Parts>
-struct std::tuple_element<I, suri::Tuple<Parts...>> {
-  using type = suri::detail::PartOf<int{I}, suri::Tuple<Parts...>>;
+template <std::size_t Part, class... Parts>
+struct std::tuple_element<Part, suri::Tuple<Parts...>> {
+  using type = suri::detail::PartOf<int{Part}, suri::Tuple<Parts...>>;
 };

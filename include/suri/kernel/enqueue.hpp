@@ -151,11 +151,10 @@ void enqueue_grid(Enqueuer<TApi>& enqueuer, const void* kernel, const GridShape&
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
   // The wait costs each block a little time, so only a small grid gains from the early start.
   const Operation& operation = enqueuer.operation();
-  const bool overlaps =
-      overlap == Overlap::within_call
-          ? operation.capture() == nullptr || operation.is_in_own_capture()
-          : overlap == Overlap::in_graphs && operation.is_in_own_capture() &&
-                shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
+  const bool overlaps = overlap == Overlap::within_call
+                            ? operation.capture() == nullptr || operation.is_in_own_capture()
+                            : overlap == Overlap::in_graphs && operation.is_in_own_capture() &&
+                                  shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
   static_cast<GridOrigin*>(arguments[0])->overlaps = overlaps;
   const auto part = [&](int axis) {
     const Index left = shape.blocks[axis] - first[axis];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <new>
-#include <suri/algorithm/detail/accumulator.hpp>
+#include <suri/algorithm/detail/running_type.hpp>
 #include <suri/cpu/spin.hpp>
 #include <suri/kernel/atomic.hpp>
 #include <suri/kernel/detail/pairwise.hpp>

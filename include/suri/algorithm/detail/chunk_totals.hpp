@@ -35,7 +35,9 @@ class ChunkTotals {
       const auto children = static_cast<int>(suri::min<Index>(radix, count - first));
       if (children == 1) continue;
       Place* group = places_ + (level.base + level.first + first);
-      const auto slot = [&](int child) -> Total& { return group[child].slots[child == 0 && first == 0 ? 1 : 0]; };
+      const auto slot = [&](int child) -> Total& {
+        return group[child].slots[child == 0 && first == 0 ? 1 : 0];
+      };
       slot(static_cast<int>(level.own - first)).post(1, total.value);
       // The second child's counter belongs to no other segment.
       const AtomicRef arrived{group[1].arrivals};

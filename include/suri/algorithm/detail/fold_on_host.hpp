@@ -1,7 +1,7 @@
 // The loops with which one core reads a run of integers at the speed of memory.
 #pragma once
 
-#include <suri/algorithm/detail/accumulator.hpp>
+#include <suri/algorithm/detail/running_type.hpp>
 #include <suri/kernel/detail/pairwise.hpp>
 
 namespace suri::detail {

@@ -11,13 +11,13 @@ template <class Bins>
 struct AddToBin {
   template <class Sample, class Weight, class T>
   SURI_FN SURI_INLINE void operator()(const Sample& sample, const Weight& weight,
-                                      const suri::Accumulator<T>& sums) const {
+                                      const Accumulator<T>& sums) const {
     const Bin bin = bins.bin_of(sample);
     Access::handle(sums).add_if(bin >= 0, bin, detail::to_cell_sum<T>(detail::to_addend<T>(weight)));
   }
 
   template <class Sample, class T>
-  SURI_FN SURI_INLINE void operator()(const Sample& sample, const suri::Accumulator<T>& counts) const {
+  SURI_FN SURI_INLINE void operator()(const Sample& sample, const Accumulator<T>& counts) const {
     (*this)(sample, 1, counts);
   }
 

@@ -56,7 +56,8 @@ SURI_INLINE void copy_marked(const Candidates& candidates, Index first, const Ma
 inline MarkWord marks_from(const MarkWord* marks, int first, int count) {
   const MarkWord* const words = marks + first / marks_per_word;
   const int skipped = first % marks_per_word;
-  return (words[0] >> skipped | words[1] << 1 << (marks_per_word - 1 - skipped)) & ((MarkWord{1} << count) - 1);
+  return (words[0] >> skipped | words[1] << 1 << (marks_per_word - 1 - skipped)) &
+         ((MarkWord{1} << count) - 1);
 }
 
 template <class T>

@@ -96,9 +96,11 @@ struct RunReductionLoop {
       const Index earlier = before != nullptr ? before->heads : 0;
       detail::copy_marked(local.keys, first, heads, local.out_keys.room(earlier, own.value.heads),
                           local.out_keys.from(earlier));
-      if (before != nullptr && own.value.heads > 0) local.carry_into(totals[0], before->carry, (heads[0] & 1) != 0);
+      if (before != nullptr && own.value.heads > 0)
+        local.carry_into(totals[0], before->carry, (heads[0] & 1) != 0);
       const Index stop = local.out_values.room(earlier - 1, own.value.heads);
-      for (Index i = before != nullptr ? 0 : 1; i < stop; ++i) local.put_total(earlier - 1 + i, totals[i].value);
+      for (Index i = before != nullptr ? 0 : 1; i < stop; ++i)
+        local.put_total(earlier - 1 + i, totals[i].value);
       if (first + count == local.size) local.finish(before != nullptr ? join(*before, own.value) : own.value);
     };
     for (; begin < end; ++begin) chain.run_tile(nullptr, join, total_of, finish);
@@ -124,14 +126,15 @@ struct RunReductionLoop {
         first = head;
       }
       const bool is_one_piece = first == strip && length == Tile::items;
-      through[strips++].value = {found - found_before,
-                                 is_one_piece ? fold(strip, strip + Tile::items) : fold(first, strip + length)};
+      through[strips++].value = {found - found_before, is_one_piece ? fold(strip, strip + Tile::items)
+                                                                    : fold(first, strip + length)};
     }
     detail::scan_pairwise(through, strips, JoinRuns<decltype(local.op)>{local.op});
     for (int strip = 1; strip < strips; ++strip) {
       const Runs<int, T>& before = through[strip - 1].value;
       if (through[strip].value.heads > before.heads)
-        local.carry_into(totals[before.heads], before.carry, detail::marks_from(heads, strip * Tile::items, 1) != 0);
+        local.carry_into(totals[before.heads], before.carry,
+                         detail::marks_from(heads, strip * Tile::items, 1) != 0);
     }
     return {found, through[strips - 1].value.carry};
   }
@@ -164,8 +167,10 @@ struct RunStage {
       start_copy<size * sizeof(In) / 16>(from_values, values);
       gpu::finish_copies_to_shared();
     } else {
-      detail::copy_with_block<Towards::shared, threads, size * sizeof(Key)>(from_keys, keys, count * int{sizeof(Key)});
-      detail::copy_with_block<Towards::shared, threads, size * sizeof(In)>(from_values, values, count * int{sizeof(In)});
+      detail::copy_with_block<Towards::shared, threads, size * sizeof(Key)>(from_keys, keys,
+                                                                            count * int{sizeof(Key)});
+      detail::copy_with_block<Towards::shared, threads, size * sizeof(In)>(from_values, values,
+                                                                           count * int{sizeof(In)});
     }
     gpu::ThreadBlock::barrier();
   }
@@ -175,17 +180,19 @@ struct RunStage {
     SURI_UNROLL
     for (int first = 0; first < Words; first += threads) {
       const int i = first + static_cast<int>(gpu::thread_index() % threads);
-      if (i < Words) gpu::start_copy_to_shared(static_cast<const Word<16>*>(from) + i, static_cast<Word<16>*>(to) + i);
+      if (i < Words)
+        gpu::start_copy_to_shared(static_cast<const Word<16>*>(from) + i, static_cast<Word<16>*>(to) + i);
     }
   }
 
   alignas(suri::max<std::size_t>(16, alignof(Key))) std::byte keys[size * sizeof(Key)];
-  alignas(suri::max<std::size_t>(16, suri::max(alignof(In), alignof(typename Job::Value))))
-      std::byte values[size * Job::value_bytes];
+  alignas(suri::max<std::size_t>(
+      16, suri::max(alignof(In), alignof(typename Job::Value)))) std::byte values[size * Job::value_bytes];
 };
 
 template <class Job>
-SURI_RESIDENT_KERNEL(Job::Tile::threads, (sizeof(typename Job::KeyType) > 8 ? 1 : resident_tiles<typename Job::Value>))
+SURI_RESIDENT_KERNEL(Job::Tile::threads,
+                     (sizeof(typename Job::KeyType) > 8 ? 1 : resident_tiles<typename Job::Value>))
 reduce_runs_kernel(const GridOrigin origin, const Job job,
                    const DecoupledLookback<Runs<SplitIndex, typename Job::Value>> lookback) {
   using Key = typename Job::KeyType;
@@ -214,14 +221,17 @@ reduce_runs_kernel(const GridOrigin origin, const Job job,
   const auto load_values = [&] {
     return detail::load_aligned<Tile::items>(reinterpret_cast<const In*>(stage.values) + strip);
   };
-  const std::uint64_t heads = detail::packed_marks(warp, job.keys.test_on_device(load_keys(), own, staged_keys + strip, first, previous));
+  const std::uint64_t heads = detail::packed_marks(
+      warp, job.keys.test_on_device(load_keys(), own, staged_keys + strip, first, previous));
   const auto fold_strip = [&](const Loaded<In, Tile::items>& values, const auto& end_run) {
     T total = static_cast<T>(values[0]);
     SURI_UNROLL
     for (int i = 1; i < Tile::items; ++i) {
       const bool is_head = (heads >> i & 1) != 0;
       if (is_head) end_run(total);
-      if (i < own) total = is_head ? static_cast<T>(values[i]) : static_cast<T>(job.op(total, static_cast<T>(values[i])));
+      if (i < own)
+        total =
+            is_head ? static_cast<T>(values[i]) : static_cast<T>(job.op(total, static_cast<T>(values[i])));
     }
     return total;
   };
@@ -271,8 +281,8 @@ reduce_runs_kernel(const GridOrigin origin, const Job job,
 template <class Key, class Equal, class In, class Out, class T, class Op, class Sink>
 template <class TApi>
 void RunReduction<Key, Equal, In, Out, T, Op, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
-  const DecoupledLookback<Runs<SplitIndex, T>> lookback{enqueuer,
-                                                   suri::max<Index>(1, suri::divide_up(size, Tile::size))};
+  const DecoupledLookback<Runs<SplitIndex, T>> lookback{
+      enqueuer, suri::max<Index>(1, suri::divide_up(size, Tile::size))};
   detail::enqueue_kernel(enqueuer, reduce_runs_kernel<RunReduction>,
                          detail::linear_grid(lookback.tiles(), Tile::threads), Overlap::in_graphs, *this,
                          lookback);

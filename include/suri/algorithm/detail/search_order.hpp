@@ -1,6 +1,6 @@
 #pragma once
 
-#include <suri/algorithm/sort.hpp>
+#include <suri/kernel/detail/key_order.hpp>
 
 namespace suri::detail {
 

@@ -66,7 +66,9 @@ class SegmentSteps {
     return segment + before;
   }
 
-  [[nodiscard]] SURI_DEVICE Index tile() const { return detail::block_index(origin_, 0) * warp.count + warp.index; }
+  [[nodiscard]] SURI_DEVICE Index tile() const {
+    return detail::block_index(origin_, 0) * warp.count + warp.index;
+  }
   /// Whether the step is one of a single long segment or chunk.
   [[nodiscard]] SURI_DEVICE bool is_long() const { return step >= 0; }
   /// Whether the lane's run is the last of its segment or chunk.

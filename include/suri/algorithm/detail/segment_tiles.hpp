@@ -39,7 +39,8 @@ class SegmentTiles {
  public:
   /// Takes scratch memory. There must be a segment. `span`, the length of a tile, is a power of two.
   template <class TApi>
-  SegmentTiles(Enqueuer<TApi>& enqueuer, const Offset* offsets, Index segments, Index elements, Index span, int weight = 1)
+  SegmentTiles(Enqueuer<TApi>& enqueuer, const Offset* offsets, Index segments, Index elements, Index span,
+               int weight = 1)
       : offsets_{offsets},
         segments_{segments},
         elements_{elements},
@@ -84,8 +85,8 @@ class SegmentTiles {
             suri::max<Index>(1, (end - begin + span() - 1) >> span_bits_)};
   }
 
-  /// The chunk of a cut segment at the start of a tile, for side 0, or at its end. If there is none, its count
-  /// is 0.
+  /// The chunk of a cut segment at the start of a tile, for side 0, or at its end. If there is none, its
+  /// count is 0.
   [[nodiscard]] SURI_FN SURI_INLINE Chunk cut_at(Index tile, int side) const {
     const Index segment = first_segment(tile + side) - 1;
     if (segment < (side == 0 ? 0 : first_segment(tile))) return {};
@@ -125,14 +126,18 @@ class SegmentTiles {
 
 /// Tiles that give each of a device's threads or warps some. The bounds of their length are powers of two.
 template <class TApi, class Offset>
-SegmentTiles<Offset> balanced_tiles(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets, Index elements,
-                                    Index least_span, Index most_span) {
+SegmentTiles<Offset> balanced_tiles(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets,
+                                    Index elements, Index least_span, Index most_span) {
   // A segment costs about as much as this many elements.
   constexpr int weight = 4;
   const Index segments = detail::segments_of(offsets);
   const Index wanted = Index{enqueuer.operation().device().compute_units} * (TApi::is_gpu ? 128 : 16);
   const auto span = std::bit_floor(static_cast<std::uint64_t>((weight * segments + elements) / wanted));
-  return {enqueuer, offsets.data(), segments, elements, suri::clamp(static_cast<Index>(span), least_span, most_span),
+  return {enqueuer,
+          offsets.data(),
+          segments,
+          elements,
+          suri::clamp(static_cast<Index>(span), least_span, most_span),
           weight};
 }
 
@@ -185,7 +190,9 @@ class OffsetsCheck {
   [[nodiscard]] SURI_FN Index end_of(Index part) const {
     return suri::min((part + 1) * part_size_, tiles_.segments_);
   }
-  [[nodiscard]] SURI_FN Index position_of(Index segment) const { return tiles_.weight_ * segment + tiles_.offset(segment); }
+  [[nodiscard]] SURI_FN Index position_of(Index segment) const {
+    return tiles_.weight_ * segment + tiles_.offset(segment);
+  }
   [[nodiscard]] SURI_FN bool is_outside(Index i) const {
     return tiles_.offset(i) < 0 || tiles_.offset(i) > tiles_.elements_;
   }
@@ -234,8 +241,8 @@ void SegmentTiles<Offset>::enqueue(Enqueuer<TApi>& enqueuer) const {
     const OffsetsCheck<Offset> check{enqueuer, *this, 16};
     const Index threads = suri::max(segments_, tiles_) > 256 * check.parts() ? offsets_check_threads : 256;
     detail::enqueue_kernel(enqueuer, offsets_check_kernel<Offset>,
-                           detail::linear_grid(check.parts(), static_cast<unsigned>(threads)), Overlap::in_graphs,
-                           check);
+                           detail::linear_grid(check.parts(), static_cast<unsigned>(threads)),
+                           Overlap::in_graphs, check);
 #endif
   } else {
     const OffsetsCheck<Offset> check{enqueuer, *this, 1 << 14};

@@ -57,7 +57,9 @@ struct SegmentTotalsLoop {
 
   static T total_of(const Job& local, [[maybe_unused]] Index segment, Index begin, Index end) {
     if constexpr (decltype(Job::source)::has_side_effects) {
-      const auto at = [&](Index i) { return OnHost::call_at(local.source.call, Extents<2>{segment, begin + i}); };
+      const auto at = [&](Index i) {
+        return OnHost::call_at(local.source.call, Extents<2>{segment, begin + i});
+      };
       return detail::total_of_runs<T>(end - begin, local.op, at, [](Index /*i*/) {});
     } else {
       const auto row = local.source.row(Extents<1>{begin});
@@ -96,7 +98,8 @@ segment_totals_kernel(const GridOrigin origin, const Job job) {
   };
   RunsOf<Job> steps{origin, job.tiles, job.out == nullptr};
   // Posting them within the loop would take its registers.
-  auto& cut_totals = gpu::ThreadBlock::shared<CutTotals[RunsOf<Job>::threads / min_warp_size], Job>()[steps.warp.index];
+  auto& cut_totals =
+      gpu::ThreadBlock::shared<CutTotals[RunsOf<Job>::threads / min_warp_size], Job>()[steps.warp.index];
   if (!steps.has_work()) return;
   while (steps.next()) {
     const auto total = steps.total_through(job.source, job.op);

@@ -149,7 +149,8 @@ partition_kernel(const GridOrigin origin, const Job job, const MarkedChunks mark
   const Warp<gpu::ThreadBlock> warp{Tile::threads};
   const auto thread = static_cast<int>(gpu::thread_index());
   const Index tile = detail::block_index(origin, 0);
-  const auto chunk = static_cast<int>(static_cast<unsigned>(tile) / static_cast<unsigned>(marked.tiles_per_chunk));
+  const auto chunk =
+      static_cast<int>(static_cast<unsigned>(tile) / static_cast<unsigned>(marked.tiles_per_chunk));
   const Index first = tile * Tile::size;
   const auto count = static_cast<int>(suri::min<Index>(job.size - first, Tile::size));
 
@@ -167,9 +168,10 @@ partition_kernel(const GridOrigin origin, const Job job, const MarkedChunks mark
   SURI_UNROLL
   for (int k = 0; k < MarkedChunks::most_per_thread; ++k)
     counts = counts + PassedCounts{thread + k * Tile::threads < chunk ? in_chunks[k] : 0, in_chunks[k]};
-  counts = detail::scan_threads(warp, gpu::ThreadBlock::shared<WarpTotals<PassedCounts, Tile::threads>, Job>(),
-                                counts, Plus{}, Tile::threads)
-               .total;
+  counts =
+      detail::scan_threads(warp, gpu::ThreadBlock::shared<WarpTotals<PassedCounts, Tile::threads>, Job>(),
+                           counts, Plus{}, Tile::threads)
+          .total;
 
   const auto items = detail::load_aligned<Tile::items>(Tile::inputs() + Tile::own_first());
   const Scanned<int> passed = detail::count_marks<Tile>(warp, marks);
@@ -206,9 +208,8 @@ void Partition<T, F, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
                             counts + tiles};
   detail::enqueue_kernel(enqueuer, mark_kernel<Partition>, detail::linear_grid(chunks, Tile::threads),
                          Overlap::in_graphs, *this, marked);
-  detail::enqueue_kernel(enqueuer, partition_kernel<Partition>,
-                         detail::linear_grid(tiles, Tile::threads), Overlap::in_graphs, *this,
-                         marked);
+  detail::enqueue_kernel(enqueuer, partition_kernel<Partition>, detail::linear_grid(tiles, Tile::threads),
+                         Overlap::in_graphs, *this, marked);
 }
 
 #endif

@@ -64,9 +64,9 @@ template <class Op, class In, class... Others>
 using Reduced = typename decltype(reduced_of<Op, In, Others...>())::type;
 
 template <class Op, class In, class Result>
-auto accumulator_of() {
+auto running_type_of() {
   if constexpr (AnyTuple<Result>) {
-    return PartByPart<Op, In, Result>::accumulator();
+    return PartByPart<Op, In, Result>::running_type();
   } else if constexpr (Same<Result, float> && std::is_integral_v<In> && sizeof(In) >= 4) {
     return std::type_identity<std::conditional_t<SuppliedOperator<Op>, double, float>>{};
   } else {
@@ -76,7 +76,7 @@ auto accumulator_of() {
 
 /// What the values are combined in, before they are rounded to the result's type: the manual's running type.
 template <class Op, class In, class Result>
-using Accumulator = typename decltype(accumulator_of<Op, In, Result>())::type;
+using RunningType = typename decltype(running_type_of<Op, In, Result>())::type;
 
 /// Converts a start value. One that is out of range stays out of the way of a minimum or maximum, or is
 /// refused if it would be the result.
