@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <exception>
 #include <suri/detail/operation.hpp>
 #include <utility>
 
@@ -222,7 +223,10 @@ Operation::~Operation() {
   for (const auto [allocation, by] : std::span{kept_, static_cast<std::size_t>(kept_count_)}) {
     if (allocation == nullptr) continue;
     if (by != Kept::By::hold) allocation->add_use(end);
-    if (by == Kept::By::scratch) allocation->drop_scratch(capture_);
+    if (by != Kept::By::scratch) continue;
+    // A call that failed half way may lack the kernel that restores the zeros.
+    if (std::uncaught_exceptions() > 0) allocation->holds_zeros = false;
+    allocation->drop_scratch(capture_);
   }
   // Last, since a use may be noted above only while its memory is held.
   for (const auto [allocation, by] : std::span{kept_, static_cast<std::size_t>(kept_count_)}) {

@@ -1,3 +1,4 @@
+#include <suri/detail/operation.hpp>
 #include <suri/faulty.hpp>
 
 #include "checked/checked_suite.hpp"
@@ -52,4 +53,26 @@ TEST_CASE_METHOD(WithFaulty, "a sticky fault fails every later call until a rese
 TEST_CASE_METHOD(WithFaulty, "a fault that cannot happen is refused", "[faulty]") {
   CHECK_ERROR(invalid_argument, "counted from 1", Faulty::inject({.nth = 0}));
   CHECK_ERROR(invalid_argument, "success", Faulty::inject({.status = Faulty::success}));
+}
+
+TEST_CASE_METHOD(WithFaulty, "a call that fails half way leaves nothing in the next call's zeroed scratch",
+                 "[faulty]") {
+  using suri::detail::Scratch;
+  const auto handle = suri::detail::Access::handle(stream);
+  int found = -1;
+  const auto use_scratch = [&] {
+    suri::detail::Operation operation{handle, "test", suri::Site::here()};
+    void* zeros = operation.scratch(sizeof found, Scratch::zeroed);
+    operation.begin();
+    const int dirt = 7;
+    SURI_CHECK(Faulty::copy(stream.get(), zeros, &found, sizeof found));
+    SURI_CHECK(Faulty::copy(stream.get(), &dirt, zeros, sizeof dirt));
+    SURI_CHECK(Faulty::stream_synchronize(stream.get()));
+    Faulty::inject({});
+    SURI_CHECK(Faulty::stream_synchronize(stream.get()));
+  };
+  for (int round = 0; round < 2; ++round) {
+    CHECK_ERROR(invalid_argument, "stream_synchronize", use_scratch());
+    CHECK(found == 0);
+  }
 }

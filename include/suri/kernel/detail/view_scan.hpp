@@ -74,7 +74,7 @@ class ViewScan {
         const int last = runs - 1;
         for (int own = 0; own < last; ++own) total_run(own, run_size);
         total_run(last, size_of_run(last));
-        detail::scan_pairwise(through, runs, op_);
+        detail::scan_pairwise(through, suri::min(runs, most_runs), op_);
         scan_run(0, size_of_run(0), false);
         for (int own = 1; own < last; ++own) scan_run(own, run_size, true);
         if (last > 0) scan_run(last, size_of_run(last), true);
