@@ -40,6 +40,7 @@ target_sources(suri_cpu PRIVATE
   runtime/graph.cpp
   runtime/host_task.cpp
   runtime/input_errors.cpp
+  runtime/input_records.cpp
   runtime/observation.cpp
   runtime/observers.cpp
   runtime/operation.cpp

@@ -48,8 +48,7 @@ class Capture {
   const std::thread::id thread = std::this_thread::get_id();
   std::uint64_t id = 0;
   GraphTasks tasks{is_foreign};
-  /// Null unless a kernel of suri's own graph checks its input.
-  InputErrors::Word input_word;
+  GraphChecks input_checks;
 
  private:
   std::mutex mutex_;

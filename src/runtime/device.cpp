@@ -50,7 +50,7 @@ const DeviceProperties& device_properties(Runtime& runtime, int device) {
 void synchronize_device(Runtime& runtime, int device) {
   const DeviceScope scope{runtime, device};
   const std::vector<Point> ends = runtime.device(device).borrowed.ends();
-  const std::uint64_t input_checks = runtime.input_errors.checks();
+  const std::vector<InputMark> marks = runtime.input_errors.mark_all(device);
   {
     const auto pause = exclude_captures(runtime, device);
     runtime.api.device_synchronize();
@@ -60,8 +60,7 @@ void synchronize_device(Runtime& runtime, int device) {
   runtime.after_host_wait();
   if (Observers::Unreported::applies()) return;
   runtime.host_failures.rethrow_any(device);
-  if (const std::exception_ptr error = runtime.input_errors.take_any(device, input_checks))
-    std::rethrow_exception(error);
+  for (const InputMark& mark : marks) runtime.input_errors.rethrow(mark);
 }
 
 std::intptr_t enter_device(Runtime& runtime, int device, int current) {

@@ -151,6 +151,7 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
     state->has_events.store(true, relaxed);
   }
   if (EventState* own = event.state) {
+    if (capture_ == nullptr && !own->is_internal) input_mark_ = runtime.input_errors.mark(stream);
     std::unique_lock lock{*own};
     // ROCm before 6.4.1 can carry an event's nodes from one capture into the next.
     if (capture_ != nullptr && own->was_captured && traits.has_fragile_graphs && !own->is_exposed)
@@ -179,8 +180,7 @@ void Recording::done() {
     state->origin = origin_of_record(stream_);
   }
   state->capture_id.store(capture_ != nullptr ? capture_->id : 0, relaxed);
-  state->stream.store(stream_.native, relaxed);
-  state->input_checks.store(stream_.runtime->input_errors.checks(), relaxed);
+  state->input_mark = input_mark_;
   state->counter.store(point_.counter, release);
   state->tick.store(point_.tick, release);
   state->is_recorded.store(true, release);

@@ -25,9 +25,8 @@ struct alignas(cache_line) EventState {
   std::atomic<void*> native{nullptr};
   std::atomic<WorkCounter*> counter{nullptr};
   std::atomic<std::uint64_t> tick{0};
-  /// The stream of the last record, and `InputErrors::checks()` at that time.
-  std::atomic<void*> stream{nullptr};
-  std::atomic<std::uint64_t> input_checks{0};
+  /// Of the last record. It needs the lock.
+  InputMark input_mark;
   /// By the present owner.
   std::atomic<bool> is_recorded{false};
   /// The user has had the native handle, and may record it unseen.

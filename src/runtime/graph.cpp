@@ -85,7 +85,7 @@ class GraphState {
     const PooledEvent& last_launch =
         last_launch_ ? *last_launch_ : last_launch_.emplace(stream, EventKind::plain);
     follow_earlier_work(stream, last_launch);
-    if (capture_->input_word) runtime_.input_errors.watch(stream, capture_->input_word);
+    if (capture_->input_checks.word) operation.launches_checks(capture_->input_checks);
     runtime_.api.graph_launch(native_, stream.native);
     last_launch.record(stream);
     last_stream_ = owned_state(stream) != nullptr ? stream.native : nullptr;

@@ -36,7 +36,7 @@ struct OneShot : StreamCallback {
 
   [[nodiscard]] std::exception_ptr take_failure() const {
     if (std::exception_ptr thrown = stream.runtime->host_failures.take(stream)) return thrown;
-    return stream.runtime->input_errors.take(stream.device, stream.native, input_checks);
+    return stream.runtime->input_errors.take(input_mark);
   }
 
   OneShot(const StreamHandle& on, std::unique_ptr<HostTask> function, HostTaskKind of_kind, Point after)
@@ -56,7 +56,8 @@ struct OneShot : StreamCallback {
   std::unique_ptr<HostTask> task;
   HostTaskKind kind;
   Point before;
-  std::uint64_t input_checks = stream.runtime->input_errors.checks();
+  InputMark input_mark =
+      kind == HostTaskKind::completion ? stream.runtime->input_errors.mark(stream) : InputMark{};
   Observers observers;
 };
 

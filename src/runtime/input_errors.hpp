@@ -1,72 +1,92 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <suri/detail/handles.hpp>
-#include <suri/detail/input_fault.hpp>
-#include <tuple>
 #include <vector>
+
+#include "runtime/input_records.hpp"
 
 namespace suri::detail {
 
-class Capture;
+inline auto operator<=>(const StreamKey& a, const StreamKey& b) {
+  return std::tie(a.device, a.native, a.id) <=> std::tie(b.device, b.native, b.id);
+}
+inline bool operator==(const StreamKey& a, const StreamKey& b) { return std::is_eq(a <=> b); }
 
-/// The bad input that kernels have noted, until a wait throws it. Each stream has a word for that, and so has
-/// each of suri's graphs, since it may be launched on any stream.
+/// A call or launch whose kernels check their input.
+struct PendingCheck {
+  /// Call once the work has ended.
+  void read_word() noexcept;
+
+  /// Null once it has been read into `record`.
+  InputRecords::Word word;
+  std::uint64_t record = 0;
+  StreamKey stream;
+  std::uint64_t number = 0;
+  Point end;
+  /// No wait can tell it from later work yet, so it may stand for its graph's next launch too.
+  bool is_open = true;
+  /// A mark covers it, and so all before it.
+  bool is_marked = false;
+  /// Until it is added.
+  GraphChecks* graph = nullptr;
+};
+
+/// The launches of a graph share one word.
+struct GraphChecks {
+  InputRecords::Word word;
+  std::shared_ptr<PendingCheck> last_launch;
+};
+
+/// The bad input that kernels have found, until a wait throws it.
 class InputErrors {
  public:
-  using Word = std::shared_ptr<std::uint64_t>;
+  explicit InputErrors(Runtime& runtime) : runtime_{runtime}, records_{runtime} {}
 
-  explicit InputErrors(Runtime& runtime) : runtime_{runtime} {}
+  /// Sets `check` unless the stream is capturing. It goes to `add` when the call's kernels are enqueued.
+  InputRecord record_for(const CurrentCall& call, Capture* capture, PendingCheck*& check);
+  /// The same for a launch, once the stream follows the graph's last one.
+  PendingCheck* before_launch(const StreamHandle& stream, GraphChecks& graph, Site site);
+  void add(PendingCheck* check, Point end) noexcept;
 
-  InputRecord record_for(const CurrentCall& call, Capture* capture);
-  /// Makes the stream's next wait look at a graph's word.
-  void watch(const StreamHandle& stream, const Word& word);
+  /// For a stream that is not capturing.
+  InputMark mark(const StreamHandle& stream) { return is_idle() ? InputMark{} : mark(key_of(stream)); }
+  std::vector<InputMark> mark_all(int device);
 
-  /// How many calls and launches have been given a word so far.
-  [[nodiscard]] std::uint64_t checks() const noexcept { return checks_.load(std::memory_order_relaxed); }
-
-  /// After a wait for the work that was on a stream when `checks()` was `seen`.
-  std::exception_ptr take(int device, void* stream, std::uint64_t seen) {
-    return checks() > 0 ? extract(device, stream, seen) : nullptr;
+  /// After a wait for the marked work: its first error, or null.
+  std::exception_ptr take(const InputMark& mark);
+  void rethrow(const InputMark& mark) {
+    if (mark.last > 0) rethrow_taken(mark);
   }
-  void rethrow(int device, void* stream, std::uint64_t seen);
-  std::exception_ptr take_any(int device, std::uint64_t seen);
-  /// Passes what has been found so far to the error handler. The stream may still be busy.
-  void report(const StreamHandle& stream) noexcept;
+
+  /// Passes the stream's errors to the error handler, when its work has ended.
+  void abandon(const StreamHandle& stream) noexcept;
+
+  [[nodiscard]] bool is_idle() const noexcept { return count_.load(std::memory_order_relaxed) == 0; }
 
  private:
-  struct Watched {
-    Word own;
-    std::vector<Word> of_graphs;
-    /// The numbers of the checks that no wait has looked at, if `first` is not 0.
-    std::uint64_t first = 0;
-    std::uint64_t last = 0;
-    /// A native capture has recorded a check, which may run at any time.
-    bool is_replayed = false;
-  };
+  using Checks = std::deque<std::shared_ptr<PendingCheck>>;
 
-  std::exception_ptr extract(int device, void* stream, std::uint64_t seen);
-  std::exception_ptr extract(Watched& watched, std::uint64_t seen);
-  std::exception_ptr take_record(const Watched& watched);
-  Watched& add_check(const StreamHandle& stream);
-  Word new_word();
-  std::uint64_t number_of(const CurrentCall& call);
+  StreamKey key_of(const StreamHandle& stream);
+  InputMark mark(const StreamKey& stream);
+  void rethrow_taken(const InputMark& mark);
+  void remove_passed();
 
   Runtime& runtime_;
-  std::atomic<std::uint64_t> checks_{0};
+  InputRecords records_;
   std::mutex mutex_;
-  std::map<std::pair<int, void*>, Watched> streams_;
-  /// By a call's line, the addresses of its name and file, and its label.
-  std::map<std::tuple<int, const void*, const void*, std::string>, std::uint64_t> numbers_;
-  /// What errors say of each. Number 1 stands for any call past the limit.
-  std::vector<std::string> calls_{"", "\n  in an earlier call"};
-  std::mutex spare_mutex_;
-  std::vector<std::uint64_t*> spare_words_;
+  std::map<StreamKey, Checks> pending_;
+  /// suri does not see the launches of a native capture, so every wait for its stream reads these. Their id
+  /// is 0.
+  std::map<StreamKey, InputRecords::Word> captured_;
+  /// Of both kinds.
+  std::atomic<std::size_t> count_{0};
+  std::size_t next_removal_ = 1024;
+  std::uint64_t last_number_ = 1;
 };
 
 }  // namespace suri::detail

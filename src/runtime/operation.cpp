@@ -192,7 +192,7 @@ void Operation::has_blocked() const {
   notify(*stream().runtime, [&](Observer& observer) { observer.on_stream_done(observed(stream())); });
   stream().runtime->shrink_pools();
   InputErrors& errors = stream().runtime->input_errors;
-  errors.rethrow(stream().device, stream().native, errors.checks());
+  errors.rethrow(errors.mark(stream()));
 }
 
 bool Operation::is_in_own_capture() const noexcept { return capture_ != nullptr && !capture_->is_foreign; }
@@ -220,6 +220,7 @@ Operation::~Operation() {
   delete observation_;
 
   const Point end = note_end();
+  if (input_check_ != nullptr) on.runtime->input_errors.add(input_check_, end);
   for (const auto [allocation, by] : std::span{kept_, static_cast<std::size_t>(kept_count_)}) {
     if (allocation == nullptr) continue;
     if (by != Kept::By::hold) allocation->add_use(end);

@@ -9,19 +9,13 @@ void announce(const StreamHandle& stream, StreamChange change) noexcept {
       Observers::Topic::lifetime);
 }
 
-/// Passes what a wait would have thrown to the error handler, as no one is left to catch it.
-void report_failures(const StreamHandle& stream) noexcept {
-  stream.runtime->host_failures.report(stream);
-  stream.runtime->input_errors.report(stream);
-}
-
 StreamHandle first_owner(StreamState& state) noexcept {
   state.owners.store(1, std::memory_order_relaxed);
   state.has_shown_handle.store(state.is_adopted.load(std::memory_order_relaxed), std::memory_order_relaxed);
   const StreamHandle stream{
       .runtime = &state.runtime, .native = state.native, .state = &state, .device = state.device};
   // A host function of an earlier owner may have thrown since that one was dropped.
-  report_failures(stream);
+  state.runtime.host_failures.report(stream);
   announce(stream, state.is_adopted ? StreamChange::adopted : StreamChange::acquired);
   return stream;
 }
@@ -64,7 +58,8 @@ void drop_stream(const StreamHandle& stream) noexcept {
   StreamState* state = stream.state;
   if (state == nullptr || is_forked_child || state->owners.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
-  report_failures(stream);
+  stream.runtime->host_failures.report(stream);
+  stream.runtime->input_errors.abandon(stream);
   announce(stream, StreamChange::dropped);
   if (state->is_adopted) {
     stream.runtime->device(stream.device).streams.destroy_when_unused(*state);
@@ -122,7 +117,7 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
     : current_call_{stream, name, site}, scope_{require(stream), stream.device} {
   if (is_capturing(stream))
     fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
-  input_checks_ = stream.runtime->input_errors.checks();
+  input_mark_ = stream.runtime->input_errors.mark(stream);
   StreamState* state = owned_state(stream);
   end_ = state != nullptr ? state->end()
                           : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
@@ -142,8 +137,7 @@ void HostWaitsForStream::rethrow() const {
           current_call_.stream.runtime->host_failures.take(current_call_.stream)) {
     std::rethrow_exception(failure);
   }
-  const StreamHandle& stream = current_call_.stream;
-  stream.runtime->input_errors.rethrow(stream.device, stream.native, input_checks_);
+  current_call_.stream.runtime->input_errors.rethrow(input_mark_);
 }
 
 }  // namespace suri::detail

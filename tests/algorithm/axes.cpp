@@ -33,7 +33,10 @@ void check_axes(RandomBoxes& random, const Placement<Rank>& from, unsigned bits,
   std::string layout;
   for (int d = 0, k = 0; d < Rank; ++d) {
     (bits >> d & 1) != 0 ? void(axes.insert(axes.begin(), d)) : void(shape[k++] = from.extents[d]);
-    layout += " " + std::to_string(from.extents[d]) + ":" + std::to_string(from.strides[d]);
+    layout.append(" ")
+        .append(std::to_string(from.extents[d]))
+        .append(":")
+        .append(std::to_string(from.strides[d]));
   }
   CAPTURE(layout, axes);
   std::vector<std::vector<T>> slices(shape.product());

@@ -264,9 +264,8 @@ DEVICE_TEST("each kind of wait throws bad input once, and only on its own stream
   {
     const Stream dropped;
     sum.run(dropped);
-    other.wait_event(dropped.record_event());
-    other.synchronize();
   }
+  CHECK_NOTHROW(stream.device().synchronize());
   CHECK(Reports::count == 1);
   CHECK(contains(Reports::last_message, "offsets[17]"));
 }
@@ -287,6 +286,67 @@ DEVICE_TEST("a graph checks its offsets at each launch, for the stream that laun
     graph.launch(stream);
     CHECK(all_equal(download(stream, sum.out), 1.0F));
   }
+}
+
+DEVICE_TEST("a wait throws the errors of the calls and launches before it, and of no others", "[segments]") {
+  const Stream stream;
+  const Stream other;
+  Sum good{stream};
+  Sum first{stream};
+  Sum second{stream};
+  first.set_offsets({{1, -1}});
+  second.set_offsets({{2, -1}});
+  const auto let_end = [&] { other.wait_event(stream.record_event()), other.synchronize(); };
+  auto graph = suri::capture(stream, [&] { good.run(stream); });
+  const auto launch_with = [&](Sum& sum, StreamRef on) {
+    suri::copy(on, sum.offsets, good.offsets), graph.launch(on);
+  };
+
+  for (const bool in_graph : {false, true}) {
+    CAPTURE(in_graph);
+    const auto run = [&](Sum& sum) { in_graph ? launch_with(sum, stream) : sum.run(stream); };
+    const auto earlier = suri::reduce(stream, good.in, 0.0F);
+    run(first);
+    const Event between = stream.record_event();
+    run(second);
+    let_end();
+    CHECK(earlier.get() == 100);
+    CHECK_ERROR(invalid_argument, "offsets[1]", between.wait());
+    CHECK_ERROR(invalid_argument, "offsets[2]", stream.synchronize());
+
+    run(second);
+    first.run(stream);
+    CHECK_ERROR(invalid_argument, "offsets[2]", stream.synchronize());
+    CHECK_NOTHROW(stream.synchronize());
+  }
+
+  launch_with(first, stream);
+  other.wait_event(stream.record_event());
+  launch_with(second, other);
+  CHECK_ERROR(invalid_argument, "offsets[2]", other.synchronize());
+  CHECK_ERROR(invalid_argument, "offsets[1]", stream.synchronize());
+}
+
+DEVICE_TEST("an error outlasts many calls that no wait follows", "[segments]") {
+  need_full_scale();
+  const Stream stream;
+  Sum good{stream};
+  Sum bad{stream};
+  bad.set_offsets({{5, 0}});
+  for (int i = 0; i < 3000; ++i) (i == 10 ? bad : good).run(stream);
+  CHECK_ERROR(invalid_argument, "offsets[5]", stream.synchronize());
+}
+
+DEVICE_TEST("a maximum of no unsigned values keeps a negative start", "[segments]") {
+  const Stream stream;
+  const auto hits = upload(stream, std::vector{2U, 1U});
+  Buffer<int> last{stream, 2};
+  suri::segmented_reduce(stream, hits, upload(stream, std::vector{0, 2, 2}), last, -1, suri::maximum);
+  CHECK(download(stream, last) == std::vector{2, -1});
+  suri::exclusive_scan(stream, hits, last, -1, suri::maximum);
+  CHECK(download(stream, last) == std::vector{-1, 2});
+  CHECK_ERROR(invalid_argument, "outside the range",
+              suri::reduce(stream, hits.subview(0, 0), -1, suri::maximum));
 }
 
 DEVICE_TEST("segmented algorithms refuse sizes that do not match, and overlaps", "[segments]") {

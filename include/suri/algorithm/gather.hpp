@@ -2,7 +2,7 @@
 
 #include <suri/algorithm/detail/bad_items.hpp>
 #include <suri/algorithm/detail/operands.hpp>
-#include <suri/kernel/detail/slot.hpp>
+#include <suri/algorithm/detail/running_type.hpp>
 #include <suri/kernel/options.hpp>
 #include <suri/kernel/submission.hpp>
 
@@ -19,7 +19,7 @@ struct Gather {
       Index first_bad = no_bad_item;
       for (Index i = begin; i < end; ++i) {
         if (const Place place = local.places[i]; local.has(place)) [[likely]] {
-          local.out[i] = static_cast<Out>(local.value_at(place));
+          local.out[i] = detail::result_as<Out>(local.value_at(place));
         } else {
           first_bad = suri::min(first_bad, i);
         }
@@ -77,7 +77,7 @@ gather_kernel(const GridOrigin origin, const Gather<Place, Value, Out> job, cons
       const Index i = first + k * gather_threads;
       if (i >= job.size) break;
       if (job.has(places[k])) {
-        job.out[i] = static_cast<Out>(values[k].value);
+        job.out[i] = detail::result_as<Out>(values[k].value);
       } else {
         first_bad = suri::min(first_bad, i);
       }

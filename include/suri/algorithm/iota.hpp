@@ -60,4 +60,16 @@ void iota(const StreamBase<TApi>& stream, Out&& out, First first = First(0), Ste
   }
 }
 
+template <RuntimeApi TApi, detail::Output Out>
+void iota(const StreamBase<TApi>& stream, Out&& out, const detail::AnyOptions auto& options,
+          Site site = Site::here()) {
+  suri::iota(stream, out, 0, 1, options, site);
+}
+
+template <RuntimeApi TApi, detail::Output Out>
+void iota(const StreamBase<TApi>& stream, Out&& out, detail::IotaNumber auto first,
+          const detail::AnyOptions auto& options, Site site = Site::here()) {
+  suri::iota(stream, out, first, 1, options, site);
+}
+
 }  // namespace suri

@@ -37,7 +37,8 @@ auto reduce_source(const StreamBase<TApi>& stream, Site site, const Source& sour
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using Result = Reduced<Op, typename Source::Value, Init>;
   using T = RunningType<Op, typename Source::Value, Result>;
-  return detail::run_reduce(stream, site, source, Start<T>{detail::start_as<T, Op>(init), false}, op, options,
+  return detail::run_reduce(stream, site, source,
+                            Start<T>{detail::start_as<T, Op>(init, source.size == 0), false}, op, options,
                             FutureResult<Result, TApi, ReducePlace<TApi, Result, T, Op>>{stream, site});
 }
 

@@ -13,7 +13,7 @@ auto run_reduce_by_key(const StreamBase<TApi>& stream, Site site, Schedule sched
   using Key = typename Keys::value_type;
   using In = typename Values::value_type;
   using Out = typename OutValues::value_type;
-  using T = RunningType<Op, In, Common<In, Out>>;
+  using T = ScanType<Op, In, Out>;
   if constexpr (can_find_runs<TApi, Equal, Key>() && can_launch<TApi, Op, Equal>() &&
                 can_combine<T, Op, In>() && values_fit<In, Out>()) {
     const auto check = [&] {

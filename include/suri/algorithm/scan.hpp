@@ -281,8 +281,7 @@ template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_const
 void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op& op = {},
                     const O& options = {}, Site site = Site::here()) {
   using Combine = detail::OperatorOr<Plus, Op>;
-  using T = detail::RunningType<Combine, detail::ValueOf<In>,
-                                detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
+  using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>>;
   detail::run_scan<false>(stream, site, detail::options_among(op, options).run.schedule,
                           detail::read_only(detail::view_of(in)), detail::view_of(out),
                           detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
@@ -296,8 +295,7 @@ void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const In
                     const O& options = {}, Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
   using Combine = detail::OperatorOr<Plus, Op>;
-  using T = detail::RunningType<Combine, detail::ValueOf<In>,
-                                detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
+  using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>, Init>;
   detail::run_scan<true>(stream, site, detail::options_among(op, options).run.schedule,
                          detail::read_only(detail::view_of(in)), detail::view_of(out),
                          detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));

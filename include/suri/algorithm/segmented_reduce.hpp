@@ -14,7 +14,7 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using In = typename Source::Value;
   using Result = typename Out::value_type;
-  using T = RunningType<Op, In, Common<In, Result, Init>>;
+  using T = ScanType<Op, In, Result, Init>;
   if constexpr (can_launch<TApi, decltype(source.call.function), T>() && can_launch<TApi, Op>() &&
                 can_combine<T, Op, In>()) {
     const Index segments = detail::segments_of(offsets);

@@ -25,7 +25,7 @@ struct Prefix {
   bool exists;
 };
 
-template <class In, class Offset, class Out, class T, class Op>
+template <bool Exclusive, class In, class Offset, class Out, class T, class Op>
 struct SegmentedScan {
   using Value = T;
   using OffsetType = Offset;
@@ -33,7 +33,7 @@ struct SegmentedScan {
   using Totals = SegmentTotals<ElementSource<Identity, View<const In>>, Offset, Out, T, Op>;
 
   /// What precedes each segment: the start value of an exclusive scan.
-  [[nodiscard]] SURI_FN Prefix<T> start() const { return {totals.start.init, is_exclusive}; }
+  [[nodiscard]] SURI_FN Prefix<T> start() const { return {totals.start.init, Exclusive}; }
 
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE Prefix<T> before(const Chunk& chunk, Index tile) const {
@@ -52,14 +52,13 @@ struct SegmentedScan {
       value.value = static_cast<T>(at(i));
       serial = serial.then(value, totals.op);
       const Slot<T> through = prefix.then(serial.total, totals.op).total;
-      put(i, detail::with_one_nan<Op>(is_exclusive ? before.value : through.value));
+      put(i, detail::with_one_nan<Op>(Exclusive ? before.value : through.value));
       before = through;
     }
   }
 
   Totals totals;
   Out* out;
-  bool is_exclusive;
 };
 
 template <class Job>
@@ -81,21 +80,26 @@ struct SegmentedScanLoop {
     const auto& op = local.totals.op;
     const auto* in = local.totals.source.first().data() + begin;
     const auto count = static_cast<int>(end - begin);
-    Slot<T> through[tile_runs];
-    if (count > length) {
-      const Index runs = detail::total_each_run<T>(
-          count, op, [&](Index i) { return in[i]; }, [&](Index i) { detail::prefetch_ahead<4096>(in + i); },
-          through);
-      detail::scan_pairwise(through, static_cast<int>(runs), op);
-    }
-    for (int first = 0; first < count; first += length) {
+    auto* out = local.out + begin;
+    const auto scan_run = [&](const Prefix<T>& prefix, int first, int size) {
       local.scan_run(
-          first > 0 ? start.then(through[first / length - 1], op) : start, count - first,
-          [&](int i) -> const auto& { return in[first + i]; },
-          [&](int i, const T& result) {
-            local.out[begin + first + i] = detail::result_as<typename Job::Result>(result);
-          });
+          prefix, size, [&](int i) -> const auto& { return in[first + i]; },
+          [&](int i, const T& result) { out[first + i] = detail::result_as<typename Job::Result>(result); });
+    };
+    if (count <= length) return scan_run(start, 0, count);
+    Slot<T> through[tile_runs];
+    const Index runs = detail::total_each_run<T>(
+        count, op, [&](Index i) { return in[i]; }, [&](Index i) { detail::prefetch_ahead<4096>(in + i); },
+        through);
+    detail::scan_pairwise(through, static_cast<int>(runs), op);
+    scan_run(start, 0, length);
+    // Whole runs get a loop of their own, which has no test but its end.
+    int first = length;
+    for (; first + length < count; first += length) {
+      detail::prefetch_ahead<2048>(out + first);
+      scan_run(start.then(through[first / length - 1], op), first, length);
     }
+    scan_run(start.then(through[first / length - 1], op), first, count - first);
   }
 
   Job job;
@@ -152,13 +156,13 @@ void enqueue_segmented_scan(Enqueuer<TApi>& enqueuer, const Job& job) {
   }
 }
 
-template <class T, class TApi, class In, class Offsets, class Out, class Op>
+template <bool Exclusive, class T, class TApi, class In, class Offsets, class Out, class Op>
 void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule, const In& in,
-                   const Offsets& offsets, const Out& out, const Prefix<T>& start, const Op& op) {
-  using Job =
-      SegmentedScan<typename In::value_type, typename Offsets::value_type, typename Out::value_type, T, Op>;
+                   const Offsets& offsets, const Out& out, const Slot<T>& init, const Op& op) {
+  using Job = SegmentedScan<Exclusive, typename In::value_type, typename Offsets::value_type,
+                            typename Out::value_type, T, Op>;
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>()) {
-    const char* name = start.exists ? "segmented_exclusive_scan" : "segmented_inclusive_scan";
+    const char* name = Exclusive ? "segmented_exclusive_scan" : "segmented_inclusive_scan";
     const auto check = [&] {
       detail::require_same_shape(Access::handle(in), Access::handle(out));
       detail::require_apart(Access::handle(in), Access::handle(out), true);
@@ -176,12 +180,12 @@ void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule,
       constexpr Index span = tile_runs * segment_run<T>;
       const auto tiles = detail::balanced_tiles(enqueuer, bounds, from.size(), span, span);
       const ChunkTotals<T> tree{enqueuer, tiles.tiles(), true};
-      const typename Job::Totals totals{{Identity{}, from}, tiles, tree, nullptr, op, {start.total, false}};
-      detail::enqueue_segmented_scan(enqueuer, Job{totals, to.data(), start.exists});
+      const typename Job::Totals totals{{Identity{}, from}, tiles, tree, nullptr, op, {init, false}};
+      detail::enqueue_segmented_scan(enqueuer, Job{totals, to.data()});
     };
     if (Submission submission{stream, name, site, schedule}; segments > 0) {
       submission.submit(JobOf{enqueue}, detail::bind(op, from, bounds, to).parts().list,
-                        StartValue<T>{start.total.value});
+                        StartValue<T>{init.value});
     }
     packed_out.write_back();
   }
@@ -194,11 +198,10 @@ template <RuntimeApi TApi, detail::Input In, detail::OffsetsInput Offsets, detai
           std::copy_constructible Op = Plus, detail::AnyOptions O = detail::NoOptions>
 void segmented_inclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&& offsets, Out&& out,
                               const Op& op = {}, const O& options = {}, Site site = Site::here()) {
-  using T = detail::RunningType<detail::OperatorOr<Plus, Op>, detail::ValueOf<In>,
-                                detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>>>;
-  detail::scan_segments<T>(stream, site, detail::options_among(op, options).run.schedule,
-                           detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
-                           {detail::zeroed_slot<T>(), false}, detail::operator_or<Plus>(op));
+  using T = detail::ScanType<detail::OperatorOr<Plus, Op>, detail::ValueOf<In>, detail::ValueOf<Out>>;
+  detail::scan_segments<false, T>(stream, site, detail::options_among(op, options).run.schedule,
+                                  detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
+                                  detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
 }
 
 /// `out[i] = init op in[offsets[s]] op ... op in[i - 1]`
@@ -210,11 +213,10 @@ void segmented_exclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&&
                               Site site = Site::here()) {
   static_assert(!detail::BuiltIn<Init>, "an exclusive scan takes its start value before its operator");
   using Combine = detail::OperatorOr<Plus, Op>;
-  using T = detail::RunningType<Combine, detail::ValueOf<In>,
-                                detail::Common<detail::ValueOf<In>, detail::ValueOf<Out>, Init>>;
-  detail::scan_segments<T>(stream, site, detail::options_among(op, options).run.schedule,
-                           detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
-                           {detail::start_as<T, Combine>(init), true}, detail::operator_or<Plus>(op));
+  using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>, Init>;
+  detail::scan_segments<true, T>(stream, site, detail::options_among(op, options).run.schedule,
+                                 detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
+                                 detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));
 }
 
 }  // namespace suri

@@ -188,11 +188,12 @@ struct PartRules<std::integer_sequence<int, Part...>, First, Others...> {
   }
 
   template <class Init>
-  static Slot<Last> start(const Init& init) {
+  static Slot<Last> start(const Init& init, bool is_alone) {
     static_assert(SplitsInto<Init, sizeof...(Part)>, "the start value must have as many parts as the result");
     auto start = zeroed_slot<Last>();
     ((start.value.template get<Part>() =
-          detail::start_as<PartOf<Part, Last>, PartOf<Part, First>>(detail::part_of<Part>(init)).value),
+          detail::start_as<PartOf<Part, Last>, PartOf<Part, First>>(detail::part_of<Part>(init), is_alone)
+              .value),
      ...);
     return start;
   }

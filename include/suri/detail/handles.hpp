@@ -1,6 +1,7 @@
 // The untyped insides of devices, streams and events, and the library's bookkeeping for them.
 #pragma once
 
+#include <suri/detail/input_fault.hpp>
 #include <suri/detail/member_table.hpp>
 
 namespace suri {
@@ -146,7 +147,7 @@ class HostWaitsForStream {
   CurrentCall current_call_;
   DeviceScope scope_;
   Point end_;
-  std::uint64_t input_checks_;
+  InputMark input_mark_;
 };
 
 class HostWaitsForEvent {
@@ -206,6 +207,7 @@ class Recording {
   const StreamHandle& stream_;
   DeviceScope scope_;
   const Capture* capture_ = nullptr;
+  InputMark input_mark_;
   Point point_;
   bool is_done_ = false;
 };

@@ -27,4 +27,20 @@ struct InputRecord {
   std::uint64_t call;
 };
 
+/// A stream's identity, which a later stream with the same handle does not share.
+struct StreamKey {
+  int device = -1;
+  void* native = nullptr;
+  std::uint64_t id = 0;
+};
+
+/// The checks of input that a wait covers: those of a stream up to a number.
+struct InputMark {
+  StreamKey stream;
+  std::uint64_t last = 0;
+};
+
+struct PendingCheck;
+struct GraphChecks;
+
 }  // namespace suri::detail

@@ -67,6 +67,8 @@ class Operation {
 
   /// Where the call's kernels note bad input.
   [[nodiscard]] InputRecord input_record() const;
+  /// For the launch of a graph that has such calls.
+  void launches_checks(GraphChecks& graph);
 
   /// Tells the observers, which may refuse the work by throwing.
   void begin();
@@ -119,6 +121,7 @@ class Operation {
   /// Null for an owned or a capturing stream. The operation is one of its users.
   BorrowedStream* borrowed_ = nullptr;
   Observation* observation_ = nullptr;
+  mutable PendingCheck* input_check_ = nullptr;
   bool has_begun_ = false;
   bool is_finished_ = false;
   int kept_count_ = 0;

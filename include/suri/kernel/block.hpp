@@ -261,11 +261,20 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
     static_assert(Lanes >= 1 && Lanes <= detail::min_warp_size && (Lanes & (Lanes - 1)) == 0,
                   "a row takes 1, 2, 4, 8, 16 or 32 lanes");
     using Row = detail::PhaseIndex<Count>;
-    detail::announce_phase(site, function);
-    executor_.leading_barrier();
-    executor_.reduce_rows(detail::RowReduction<Lanes, Row, Length, Init, Op, F, Results>{
-        static_cast<Row>(rows), length, init, op, function, results});
-    sync();
+    static_assert(!detail::Integer<Length>, "the length of a row is a function of the row");
+    if constexpr (!detail::Integer<Length>) {
+      using Reduction = detail::RowReduction<Lanes, Row, Length, Init, Op, F, Results>;
+      if constexpr (std::is_signed_v<Init> && std::is_unsigned_v<typename Reduction::Total> &&
+                    (detail::Same<Op, Minimum> || detail::Same<Op, Maximum>)) {
+        SURI_ASSERT(init >= 0);
+      }
+      if constexpr (requires { typename Results::value_type; })
+        SURI_ASSERT(static_cast<Index>(rows) <= static_cast<Index>(results.size()));
+      detail::announce_phase(site, function);
+      executor_.leading_barrier();
+      executor_.reduce_rows(Reduction{static_cast<Row>(rows), length, init, op, function, results});
+      sync();
+    }
   }
 
   SURI_CALLS_ANY

@@ -66,13 +66,22 @@ constexpr bool is_callable_at(std::integer_sequence<int, D...> /*dimensions*/) {
   return sizeof...(D) <= max_loop_rank && CallableWith<F, IndexArgument<D>..., const Args&...>;
 }
 
+/// True, with a message, if there is one among arguments that arrive as they are.
+template <class... Args>
+constexpr bool refuses_accumulators() {
+  constexpr bool accumulates = (... || is_scatter_target<Args>);
+  static_assert(!accumulates, "only for_each and launch take accumulate(grid)");
+  return accumulates;
+}
+
 template <class F, int Rank, class... Args>
 constexpr bool takes_indices() {
+  constexpr bool accumulates = detail::refuses_accumulators<Args...>();
   constexpr bool takes = detail::is_callable_at<F, Args...>(Dimensions<Rank>{});
-  static_assert(takes,
+  static_assert(takes || accumulates,
                 "the function must take one Index for each dimension and then the arguments, with buffers as "
                 "views of the same layout or Strided, and must not be mutable");
-  return takes;
+  return takes && !accumulates;
 }
 
 template <class T>

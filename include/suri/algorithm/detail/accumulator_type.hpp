@@ -10,6 +10,10 @@ namespace detail {
 template <int Dimension>
 using AnyIndex = AnyInteger;
 
+/// Backends differ on a float that no integer holds, and a fraction would be lost.
+template <class Value, class T>
+concept Fraction = Integer<T> && (std::is_floating_point_v<Value> || is_float16<Value>);
+
 template <class T, class Dimensions>
 class AccumulatorOf;
 
@@ -53,6 +57,10 @@ class AccumulatorOf<T, std::integer_sequence<int, D...>> {
     SURI_FN SURI_INLINE void operator-=(const Addend<T>& value) const {
       handle_.add(at_, -detail::to_cell_sum<T>(value));
     }
+    SURI_FN SURI_INLINE void operator++() const { *this += Addend<T>(1); }
+    SURI_FN SURI_INLINE void operator++(int) const { ++*this; }
+    void operator+=(const Fraction<T> auto& integer_cells_take_no_floats) const = delete;
+    void operator-=(const Fraction<T> auto& integer_cells_take_no_floats) const = delete;
     Cell(const Cell&) = default;
     void operator=(const Cell&) = delete;
 
@@ -66,6 +74,8 @@ class AccumulatorOf<T, std::integer_sequence<int, D...>> {
   SURI_FN SURI_INLINE void add(AnyIndex<D>... indices, const Addend<T>& value) const {
     handle_.add({indices.value...}, detail::to_cell_sum<T>(value));
   }
+
+  void add(AnyIndex<D>..., const Fraction<T> auto& integer_cells_take_no_floats) const = delete;
 
   [[nodiscard]] SURI_FN SURI_INLINE Cell operator()(AnyIndex<D>... indices) const {
     return {handle_, {indices.value...}};

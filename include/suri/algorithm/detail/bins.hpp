@@ -31,7 +31,9 @@ class EvenIntegerBins : public ComputedBins {
  public:
   EvenIntegerBins(Wide low, Wide high, Index bins) : low_{static_cast<std::uint64_t>(low)} {
     if (low >= high || high - low > UINT64_MAX)
-      detail::fail(ErrorKind::invalid_argument, "a histogram needs low < high, less than 2^64 apart");
+      detail::fail(ErrorKind::invalid_argument,
+                   "a histogram needs low < high, less than 2^64 apart, but has %.17g and %.17g",
+                   static_cast<double>(low), static_cast<double>(high));
     const Wide first = suri::max<Wide>(low, std::numeric_limits<T>::min());
     const Wide last = suri::min<Wide>(high - 1, std::numeric_limits<T>::max());
     if (first <= last) {

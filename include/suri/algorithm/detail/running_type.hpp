@@ -54,6 +54,10 @@ auto reduced_of() {
     constexpr bool is_unsigned = (std::is_unsigned_v<T> && sizeof(T) == 8) ||
                                  (std::is_unsigned_v<In> && ... && std::is_unsigned_v<Others>);
     return std::type_identity<std::conditional_t<is_unsigned, std::uint64_t, std::int64_t>>{};
+  } else if constexpr (Same<Op, Maximum> && Integer<T> && std::is_unsigned_v<T> && sizeof...(Others) == 2 &&
+                       (... && std::is_signed_v<Others>)) {
+    // The start value and the output are signed, and a result of no values must keep a start such as -1.
+    return std::type_identity<std::int64_t>{};
   } else {
     return std::type_identity<T>{};
   }
@@ -78,16 +82,22 @@ auto running_type_of() {
 template <class Op, class In, class Result>
 using RunningType = typename decltype(running_type_of<Op, In, Result>())::type;
 
+/// That of a scan or of segments. Their sums of integers wrap around as the output does.
+template <class Op, class In, class... Others>
+using ScanType =
+    RunningType<Op, In,
+                std::conditional_t<Same<Op, Plus>, Common<In, Others...>, Reduced<Op, In, Others...>>>;
+
 /// Converts a start value. One that is out of range stays out of the way of a minimum or maximum, or is
-/// refused if it would be the result.
+/// refused if it would be the result, as it is if there are no other values.
 template <class T, class Op, class Init>
-Slot<T> start_as(const Init& init) {
+Slot<T> start_as(const Init& init, [[maybe_unused]] bool is_alone = false) {
   Slot<T> start;
   start.value = static_cast<T>(init);
   if constexpr (Integer<T> && Integer<Init> && std::is_signed_v<T> != std::is_signed_v<Init> &&
                 (Same<Op, Minimum> || Same<Op, Maximum>)) {
     if ((start.value < T{1}) == (init < Init{1})) return start;
-    if (std::is_signed_v<Init> == Same<Op, Minimum>) {
+    if (is_alone || std::is_signed_v<Init> == Same<Op, Minimum>) {
       detail::fail(ErrorKind::invalid_argument,
                    "the start value is outside the range of the input's type, which is %s",
                    std::is_signed_v<T> ? "signed" : "unsigned");
@@ -98,8 +108,8 @@ Slot<T> start_as(const Init& init) {
 }
 
 template <AnyTuple T, class Op, class Init>
-Slot<T> start_as(const Init& init) {
-  return PartByPart<Op, T>::start(init);
+Slot<T> start_as(const Init& init, bool is_alone = false) {
+  return PartByPart<Op, T>::start(init, is_alone);
 }
 
 template <class Op, class T>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <suri/kernel/detail/key_order.hpp>
+#include <suri/kernel/operators.hpp>
 
 namespace suri::detail {
 

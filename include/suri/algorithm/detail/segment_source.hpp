@@ -16,12 +16,13 @@ struct SegmentSource {
 
 template <class TApi, class F, class... Args>
 constexpr bool takes_segment_and_element() {
+  constexpr bool accumulates = detail::refuses_accumulators<Args...>();
   constexpr bool takes = detail::is_callable_at<F, Args...>(Dimensions<2>{});
   static_assert(
-      takes,
+      takes || accumulates,
       "the function must take the segment and the element, each an Index, and then the arguments, with "
       "buffers as views, and must not be mutable");
-  return takes && detail::can_launch<TApi, F, Args...>();
+  return takes && !accumulates && detail::can_launch<TApi, F, Args...>();
 }
 
 template <class F, class... Args>
@@ -32,6 +33,9 @@ auto segment_source(const Indices<1>& elements, const F& function, Args&... args
         "the elements of segments count from 0, not from %ld: let the first offset say where they begin",
         elements.first[0]);
   }
+  // The tiles cover all the elements, whatever the offsets are.
+  if (elements.size > Index{1} << 40)
+    detail::fail(ErrorKind::invalid_argument, "segments have up to 2^40 elements, not %ld", elements.size);
   return SegmentSource<Call<F, ArgumentOf<Args>...>>{detail::bind(function, args...), elements.size};
 }
 

@@ -15,7 +15,12 @@ template <class Op, class Init, class Value>
 auto row_total_of() {
   using Start = Accumulated<Op, Init>;
   if constexpr (std::is_arithmetic_v<Start> && std::is_arithmetic_v<Accumulated<Op, Value>>) {
-    return std::common_type<Start, Accumulated<Op, Value>>{};
+    using Common = std::common_type_t<Start, Accumulated<Op, Value>>;
+    // Nor may unsigned values make a start value such as -1 the greatest.
+    constexpr bool loses_sign = std::is_unsigned_v<Common> &&
+                                (std::is_signed_v<Start> || std::is_signed_v<Value>) &&
+                                (Same<Op, Minimum> || Same<Op, Maximum>) && sizeof(Common) < 8;
+    return std::type_identity<std::conditional_t<loses_sign, std::int64_t, Common>>{};
   } else {
     return std::type_identity<std::conditional_t<
         std::is_arithmetic_v<Start> && std::is_convertible_v<Start, Value>, Value, Start>>{};
@@ -93,6 +98,9 @@ struct RowReduction {
   SURI_CALLS_ANY
   SURI_FN SURI_INLINE void put(Row row, const Total& total) const {
     if constexpr (requires { typename Store::value_type; }) {
+      static_assert(
+          !(Integer<typename Store::value_type> && std::is_floating_point_v<Total>),
+          "the totals of these rows are floats: store them in floats, or convert them in a function");
       store[row] = static_cast<typename Store::value_type>(total);
     } else {
       store(row, total);
