@@ -40,20 +40,20 @@ struct SegmentedScan {
     return chunk.number > 0 ? start().then(totals.tree.before(chunk, tile, totals.op), totals.op) : start();
   }
 
-  /// Calls `put(i, result)` after it has read `at(i)`.
+  /// Calls `put(i, result)` after it has read `at(i)`. The run must have a value.
   SURI_CALLS_ANY
   template <class At, class Put>
   SURI_FN SURI_INLINE void scan_run(const Prefix<T>& prefix, int length, const At& at, const Put& put) const {
-    Prefix<T> serial{prefix.total, false};
-    Slot<T> before = prefix.total;
+    const auto after_prefix = [&](const T& total) {
+      return prefix.exists ? static_cast<T>(totals.op(prefix.total.value, total)) : total;
+    };
+    auto serial = static_cast<T>(at(0));
+    put(0, detail::with_one_nan<Op>(Exclusive ? prefix.total.value : after_prefix(serial)));
     SURI_UNROLL
-    for (int i = 0; i < segment_run<T> && i < length; ++i) {
-      Slot<T> value;
-      value.value = static_cast<T>(at(i));
-      serial = serial.then(value, totals.op);
-      const Slot<T> through = prefix.then(serial.total, totals.op).total;
-      put(i, detail::with_one_nan<Op>(Exclusive ? before.value : through.value));
-      before = through;
+    for (int i = 1; i < segment_run<T> && i < length; ++i) {
+      const auto through = static_cast<T>(totals.op(serial, static_cast<T>(at(i))));
+      put(i, detail::with_one_nan<Op>(after_prefix(Exclusive ? serial : through)));
+      serial = through;
     }
   }
 
@@ -86,7 +86,7 @@ struct SegmentedScanLoop {
           prefix, size, [&](int i) -> const auto& { return in[first + i]; },
           [&](int i, const T& result) { out[first + i] = detail::result_as<typename Job::Result>(result); });
     };
-    if (count <= length) return scan_run(start, 0, count);
+    if (count <= length) return count > 0 ? scan_run(start, 0, count) : void();
     Slot<T> through[tile_runs];
     const Index runs = detail::total_each_run<T>(
         count, op, [&](Index i) { return in[i]; }, [&](Index i) { detail::prefetch_ahead<4096>(in + i); },
