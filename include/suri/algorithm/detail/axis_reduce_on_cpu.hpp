@@ -62,42 +62,43 @@ struct AxisLoop {
     const Job local = job;
     const auto& [outputs, slice] = local.plan;
     alignas(64) alignas(T) Slot<T[room]> totals;
-    for_each_row(Extents<3>{chunks, tiles / tiles_in_row, tiles_in_row}, begin, end,
-                 [&](const Extents<3>& task, Index tasks) {
-                   const Index first = task[0] * chunk_size;
-                   const Index count = suri::min(chunk_size, slice.size - first);
-                   const auto row = outputs.place_of(task[1] * outputs.row_length());
-                   for (Index column = task[2] * width; tasks > 0; column += width, --tasks) {
-                     const Index columns = suri::min(width, outputs.row_length() - column);
-                     const In* from = local.in + row.offsets[0] + column * outputs.step();
-                     const Index to = row.offsets[1] + column * outputs.step(1);
-                     if (count == 0) {
-                       for (Index c = 0; c < columns; ++c) local.store_empty(to + c * outputs.step(1));
-                       continue;
-                     }
-                     if (is_across) {
-                       total_across(local, from, first, count, columns, totals.value);
-                     } else if (run > 1 && slice.rank == 1 && count <= few_runs * run) {
-                       with_known_step(slice.step(), [&](auto step) {
-                         for (Index c = 0; c < columns; ++c)
-                           totals.value[c] = total_of_few(local, from + c * outputs.step() + first * step,
-                                                          step, static_cast<int>(count));
-                       });
-                     } else {
-                       for (Index c = 0; c < columns; ++c)
-                         totals.value[c] = total_along(local, from + c * outputs.step(), first, count);
-                     }
-                     if (chunks > 1) {
-                       T* part = parts + task[0] * outputs.size + task[1] * outputs.row_length() + column;
-                       for (Index c = 0; c < columns; ++c) part[c] = totals.value[c];
-                     } else {
-                       with_known_step(outputs.step(1), [&](auto step) {
-                         SURI_INDEPENDENT_LOOP
-                         for (Index c = 0; c < columns; ++c) local.store(to + c * step, totals.value[c]);
-                       });
-                     }
-                   }
-                 });
+    detail::for_each_row(
+        Extents<3>{chunks, tiles / tiles_in_row, tiles_in_row}, begin, end,
+        [&](const Extents<3>& task, Index tasks) {
+          const Index first = task[0] * chunk_size;
+          const Index count = suri::min(chunk_size, slice.size - first);
+          const auto row = outputs.place_of(task[1] * outputs.row_length());
+          for (Index column = task[2] * width; tasks > 0; column += width, --tasks) {
+            const Index columns = suri::min(width, outputs.row_length() - column);
+            const In* from = local.in + row.offsets[0] + column * outputs.step();
+            const Index to = row.offsets[1] + column * outputs.step(1);
+            if (count == 0) {
+              for (Index c = 0; c < columns; ++c) local.store_empty(to + c * outputs.step(1));
+              continue;
+            }
+            if (is_across) {
+              total_across(local, from, first, count, columns, totals.value);
+            } else if (run > 1 && slice.rank == 1 && count <= few_runs * run) {
+              detail::with_known_step(slice.step(), [&](auto step) {
+                for (Index c = 0; c < columns; ++c)
+                  totals.value[c] = total_of_few(local, from + c * outputs.step() + first * step, step,
+                                                 static_cast<int>(count));
+              });
+            } else {
+              for (Index c = 0; c < columns; ++c)
+                totals.value[c] = total_along(local, from + c * outputs.step(), first, count);
+            }
+            if (chunks > 1) {
+              T* part = parts + task[0] * outputs.size + task[1] * outputs.row_length() + column;
+              for (Index c = 0; c < columns; ++c) part[c] = totals.value[c];
+            } else {
+              detail::with_known_step(outputs.step(1), [&](auto step) {
+                SURI_INDEPENDENT_LOOP
+                for (Index c = 0; c < columns; ++c) local.store(to + c * step, totals.value[c]);
+              });
+            }
+          }
+        });
   }
 
   SURI_INLINE static T total_of_run(const Job& local, const In* from, Index step, int count) {
@@ -119,7 +120,7 @@ struct AxisLoop {
   static T total_along(const Job& local, const In* from, Index first, Index count) {
     const auto& slice = local.plan.slice;
     GroupedTotal<T, decltype(Job::op)> total{local.op};
-    with_known_step(slice.step(), [&](auto step) {
+    detail::with_known_step(slice.step(), [&](auto step) {
       const In* row = nullptr;
       const auto at = [&](Index i) { return local.function(row[i * step]); };
       const auto prefetch = [&](Index i) { detail::prefetch_ahead<4096>(row + i * step); };
@@ -158,7 +159,7 @@ struct AxisLoop {
     const auto push = [&]<int Rows>(std::integral_constant<int, Rows> /*rows*/) {
       const In* rows[static_cast<std::size_t>(Rows)];
       for (const In*& row : rows) row = from + local.plan.slice.place_of(first++).offsets[0];
-      with_known_step(local.plan.outputs.step(), [&](auto step) {
+      detail::with_known_step(local.plan.outputs.step(), [&](auto step) {
         SURI_INDEPENDENT_LOOP
         for (Index c = 0; c < columns; ++c)
           top[c] = detail::fold_unrolled<Rows, T>(local.op,

@@ -161,7 +161,7 @@ struct RunStage {
   static constexpr int size = Job::Tile::size;
 
   SURI_DEVICE void load(const Key* from_keys, const In* from_values, int count) {
-    if (count == size && is_aligned(from_keys, 16) && is_aligned(from_values, 16)) {
+    if (count == size && detail::is_aligned(from_keys, 16) && detail::is_aligned(from_values, 16)) {
       // Both are in flight at once.
       start_copy<size * sizeof(Key) / 16>(from_keys, keys);
       start_copy<size * sizeof(In) / 16>(from_values, values);

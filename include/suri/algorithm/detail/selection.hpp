@@ -55,7 +55,7 @@ struct Selection {
 template <class Job>
 struct SelectLoop {
   using T = typename Job::Value;
-  static constexpr Index tile_size = cpu_tile_size(Job::is_in_place ? 2 * sizeof(T) : sizeof(T));
+  static constexpr Index tile_size = detail::cpu_tile_size(Job::is_in_place ? 2 * sizeof(T) : sizeof(T));
 
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Job local = job;

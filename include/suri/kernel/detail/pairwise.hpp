@@ -98,7 +98,8 @@ class PairwiseTotal {
   SURI_CALLS_ANY
   template <class Op>
   [[nodiscard]] SURI_FN T total(const Op& op) const {
-    if (count_ == 0) __builtin_unreachable();
+    // GCC cannot always see that there is, and would warn.
+    if (count_ == 0) return zeroed_slot<T>().value;
     T sum = subtrees_[suri::countr_zero(count_)].value;
     for (std::uint64_t left = count_ & (count_ - 1); left != 0; left &= left - 1)
       sum = static_cast<T>(op(subtrees_[suri::countr_zero(left)].value, sum));
