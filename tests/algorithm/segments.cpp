@@ -224,6 +224,9 @@ DEVICE_TEST("bad offsets write nothing, and the next wait names the first", "[se
   CHECK_ERROR(invalid_argument, "offsets[777]", stream.synchronize());
   CHECK(all_equal(download(stream, owners), 0));
 
+  suri::segmented_reduce(stream, sum.in, sum.offsets.subview(777, 1), sum.out.subview(0, 0), 0.0F);
+  CHECK_ERROR(invalid_argument, "offsets[0] is past the end", stream.synchronize());
+
   sum.set_offsets();
   sum.run(stream);
   CHECK(all_equal(download(stream, sum.out), 1.0F));

@@ -205,6 +205,8 @@ DEVICE_TEST("selections refuse wrong sizes and overlap") {
   CHECK_ERROR(invalid_argument, "has 5 elements, but the output has 4",
               suri::partition(stream, part(0, 5), part(5, 4), IsBelow{1}));
   CHECK_ERROR(invalid_argument, "overlap", suri::partition(stream, memory, memory, IsBelow{1}));
+  CHECK_ERROR(invalid_argument, "overlap",
+              suri::remove_if(stream, memory, IsBelow{1}, suri::into(part(4, 1))));
   CHECK_ERROR(invalid_argument, "overlap", suri::unique(stream, part(0, 5), part(4, 1), SameTens{}));
   CHECK_ERROR(invalid_argument, "cannot hold 40000",
               suri::remove_if(stream, memory, IsBelow{5}, suri::into(count)));

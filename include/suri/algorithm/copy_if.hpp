@@ -20,6 +20,7 @@ auto run_copy_if(const StreamBase<TApi>& stream, Site site, Schedule schedule, c
   using T = typename Out::value_type;
   if constexpr (can_test<TApi, F, Index>()) {
     const auto check = [&] {
+      detail::require_count_apart(result, out, in.size);
       if (in.size == 0) return;
       for (const Index index : {in.first[0], in.first[0] + (in.size - 1)}) {
         if (static_cast<Index>(static_cast<T>(index)) != index || (std::is_unsigned_v<T> && index < 0))

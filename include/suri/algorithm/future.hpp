@@ -178,6 +178,7 @@ class PlacedResult {
 
   explicit PlacedResult(const View<Out>& out) : out_{out} {}
 
+  [[nodiscard]] const View<Out>& place() const { return out_; }
   [[nodiscard]] Sink sink() const { return {out_.data()}; }
   void declare(Operation& operation) const { operation.uses(Access::handle(out_)); }
   void finish(const auto& /*stream*/) {}

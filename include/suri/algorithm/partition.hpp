@@ -17,6 +17,8 @@ auto run_partition(const StreamBase<TApi>& stream, Site site, Schedule schedule,
                      in.size(), out.size());
       }
       detail::require_apart(Access::handle(in), Access::handle(out), false);
+      detail::require_count_apart(result, in, in.size());
+      detail::require_count_apart(result, out, in.size());
     };
     detail::check_operands(stream, "partition", site, check, in, out);
     Packed packed_in{stream, in, site};

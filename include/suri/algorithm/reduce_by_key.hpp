@@ -23,6 +23,8 @@ auto run_reduce_by_key(const StreamBase<TApi>& stream, Site site, Schedule sched
         detail::require_apart(Access::handle(values), *out, false);
       }
       detail::require_apart(Access::handle(out_keys), Access::handle(out_values), false);
+      detail::require_count_apart(result, out_keys, keys.size());
+      detail::require_count_apart(result, out_values, keys.size());
     };
     detail::check_operands(stream, "reduce_by_key", site, check, keys, values, out_keys, out_values);
     Packed packed_keys{stream, keys, site};

@@ -74,7 +74,7 @@ void segmented_for_each(const StreamBase<TApi>& stream, const Indices<1>& elemen
       const auto bounds = packed.flat();
       detail::Submission submission{stream, "segmented_for_each", elements.site, options.run.schedule};
       auto source = detail::segment_source(elements, function, args...);
-      if (detail::segments_of(bounds) == 0) return;
+      if (bounds.empty()) return;
       submission.submit(
           detail::JobOf{[&](auto& enqueuer) { detail::enqueue_segment_loop(enqueuer, bounds, source); }},
           source.call.launched_parts().list, bounds);

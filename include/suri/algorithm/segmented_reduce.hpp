@@ -17,7 +17,6 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
   using T = ScanType<Op, In, Result, Init>;
   if constexpr (can_launch<TApi, decltype(source.call.function), T>() && can_launch<TApi, Op>() &&
                 can_combine<T, Op, In>()) {
-    const Index segments = detail::segments_of(offsets);
     const Start<T> start{detail::start_as<T, Op>(init), false};
     Packed packed_offsets{stream, offsets, site};
     Packed packed_out{stream, out, site};
@@ -35,7 +34,7 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
                                                                          to.data(), op,    start}
           .enqueue(enqueuer);
     };
-    if (Submission submission{stream, "segmented_reduce", site, schedule}; segments > 0) {
+    if (Submission submission{stream, "segmented_reduce", site, schedule}; !offsets.empty()) {
       submission.submit(JobOf{enqueue}, source.call.parts().list, detail::bind(op, bounds, to).parts().list,
                         StartValue<T>{start.init.value});
     }

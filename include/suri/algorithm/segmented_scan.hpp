@@ -175,7 +175,6 @@ void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule,
     const auto from = packed_in.flat();
     const auto bounds = packed_offsets.flat();
     const auto to = packed_out.flat();
-    const Index segments = detail::segments_of(bounds);
     const auto enqueue = [&](Enqueuer<TApi>& enqueuer) {
       constexpr Index span = tile_runs * segment_run<T>;
       const auto tiles = detail::balanced_tiles(enqueuer, bounds, from.size(), span, span);
@@ -183,7 +182,7 @@ void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule,
       const typename Job::Totals totals{{Identity{}, from}, tiles, tree, nullptr, op, {init, false}};
       detail::enqueue_segmented_scan(enqueuer, Job{totals, to.data()});
     };
-    if (Submission submission{stream, name, site, schedule}; segments > 0) {
+    if (Submission submission{stream, name, site, schedule}; !offsets.empty()) {
       submission.submit(JobOf{enqueue}, detail::bind(op, from, bounds, to).parts().list,
                         StartValue<T>{init.value});
     }

@@ -95,7 +95,7 @@ void run_segmented_sort(const StreamBase<TApi>& stream, const char* name, Site s
   if constexpr (detail::can_sort<TApi, Key, Less>()) {
     Submission submission{stream, name, site, schedule};
     const Index segments = detail::segments_of(offsets);
-    if (segments == 0) return;
+    if (offsets.empty()) return;
     submission.submit(
         SegmentedSort<Key, Value, Offset, Less>{
             {keys.data(), values}, keys.size(), offsets.data(), segments, less},

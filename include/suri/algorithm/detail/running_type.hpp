@@ -166,7 +166,7 @@ constexpr bool can_combine() {
   static_assert(converts, "the input's values must convert to the type of the start value or output");
   static_assert(!converts || combines,
                 "the operator must take two values and return one: a type that lacks the +, * or < of suri's "
-                "needs an operator of its own");
+                "needs an operator of its own, and a Tuple needs elementwise with one for each part");
   return converts && combines && values_fit<T>();
 }
 

@@ -37,7 +37,7 @@ struct Chunk {
 template <class Offset>
 class SegmentTiles {
  public:
-  /// Takes scratch memory. There must be a segment. `span`, the length of a tile, is a power of two.
+  /// Takes scratch memory. There must be an offset. `span`, the length of a tile, is a power of two.
   template <class TApi>
   SegmentTiles(Enqueuer<TApi>& enqueuer, const Offset* offsets, Index segments, Index elements, Index span,
                int weight = 1)
@@ -46,7 +46,7 @@ class SegmentTiles {
         elements_{elements},
         weight_{weight},
         span_bits_{suri::countr_zero(static_cast<std::uint64_t>(span))},
-        tiles_{suri::divide_up(weight * segments + elements, span)},
+        tiles_{suri::max<Index>(1, suri::divide_up(weight * segments + elements, span))},
         table_{detail::scratch_for<Index>(enqueuer, verdict_words + tiles_ + 1)} {}
 
   /// Enqueues the check and the cut. Kernels that come after it may use the other members.
@@ -153,7 +153,7 @@ class OffsetsCheck {
       : tiles_{tiles},
         check_{enqueuer},
         part_size_{suri::max(least_part, suri::divide_up(tiles.segments_, Tiles::most_parts))},
-        parts_{suri::divide_up(tiles.segments_, part_size_)} {}
+        parts_{suri::max<Index>(1, suri::divide_up(tiles.segments_, part_size_))} {}
 
   [[nodiscard]] Index parts() const { return parts_; }
 

@@ -230,9 +230,20 @@ FutureResult<Index, TApi> future_count(const StreamBase<TApi>& stream, Site site
 
 template <class Count, class Init>
 PlacedResult<Count> placed_count(const Into<Count, Init>& count, Index most) {
+  static_assert(Same<Init, NoStart>, "a count takes no start value: write into(place)");
   if (!std::in_range<Count>(most))
     detail::fail(ErrorKind::invalid_argument, "a count of %zu bytes cannot hold %ld", sizeof(Count), most);
   return PlacedResult<Count>{count.out};
+}
+
+/// Throws if the count's place is among the first `most` elements of a view.
+template <class Result, class Elements>
+void require_count_apart([[maybe_unused]] const Result& result, [[maybe_unused]] Elements elements,
+                         [[maybe_unused]] Index most) {
+  if constexpr (requires { result.place(); }) {
+    if constexpr (Elements::rank == 1) elements = elements.subview(0, suri::min(elements.size(), most));
+    detail::require_apart(Access::handle(elements), Access::handle(result.place()), false);
+  }
 }
 
 template <class TApi, class F, class T>
@@ -253,7 +264,10 @@ constexpr bool can_find_runs() {
 template <class Candidates, class TApi, class In, class Out, class F, class Result>
 void select_into(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule, const In& in,
                  const Out& out, const F& function, const Result& result) {
-  const auto check = [&] { detail::require_apart(Access::handle(in), Access::handle(out), false); };
+  const auto check = [&] {
+    detail::require_apart(Access::handle(in), Access::handle(out), false);
+    detail::require_count_apart(result, out, in.size());
+  };
   detail::check_operands(stream, name, site, check, in, out);
   Packed packed_in{stream, in, site};
   Packed packed_out{stream, out, site};
@@ -268,7 +282,8 @@ void select_into(const StreamBase<TApi>& stream, const char* name, Site site, Sc
 template <class Candidates, class TApi, class Data, class F, class Result>
 void select_in_place(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule,
                      const Data& data, const F& function, const Result& result) {
-  detail::check_operands(stream, name, site, [] {}, data);
+  detail::check_operands(
+      stream, name, site, [&] { detail::require_count_apart(result, data, data.size()); }, data);
   Packed packed{stream, data, site};
   const auto flat = packed.flat();
   const Selection<Candidates, true, typename Result::Sink> job{

@@ -100,6 +100,10 @@ class BlockSorts {
   SURI_FN SURI_INLINE void sort_by_key(View<Key> keys, View<Value> values, const Less& less = {},
                                        Site site = Site::here()) const {
     SURI_ASSERT(keys.size() == values.size());
+    const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+    const bool are_apart = address(keys.data() + keys.size()) <= address(values.data()) ||
+                           address(values.data() + values.size()) <= address(keys.data());
+    SURI_ASSERT(are_apart);
     sort_arrays(SortArrays<Key, Value>{keys.data(), values.data()}, keys.size(), less, site);
   }
 
