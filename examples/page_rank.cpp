@@ -11,24 +11,25 @@
 
 namespace {
 
-int pages = 1'000'000;
-int iterations = 20;
+suri::Index pages = 1'000'000;
+suri::Index iterations = 20;
 constexpr int links_per_page = 16;
 
 /// From the links as they were generated, so that it checks the graph's lists too.
 std::vector<double> plain_ranks() {
-  std::vector<int> sources(suri::Index{pages} * links_per_page);
+  std::vector<int> sources(pages * links_per_page);
   std::vector<int> targets(sources.size());
   std::vector<int> out_links(pages);
   for (suri::Index link = 0; link < std::ssize(sources); ++link) {
     page_rank::MakeLink{pages}(link, sources, targets);
     ++out_links[sources[link]];
   }
-  std::vector<double> ranks(pages, 1.0 / pages);
+  std::vector<double> ranks(pages, 1.0 / static_cast<double>(pages));
   for (int i = 0; i < iterations; ++i) {
     double unlinked = 0;
     for (int page = 0; page < pages; ++page) unlinked += out_links[page] == 0 ? ranks[page] : 0;
-    std::vector<double> next(pages, (1 - page_rank::damping + page_rank::damping * unlinked) / pages);
+    std::vector<double> next(
+        pages, (1 - page_rank::damping + page_rank::damping * unlinked) / static_cast<double>(pages));
     for (suri::Index link = 0; link < std::ssize(sources); ++link)
       next[targets[link]] += page_rank::damping * ranks[sources[link]] / out_links[sources[link]];
     ranks = std::move(next);
@@ -52,7 +53,7 @@ bool run(suri::StreamRef<> stream) {
   const std::vector<double> expected = plain_ranks();
   int wrong = 0;
   for (int page = 0; page < pages; ++page) wrong += std::abs(found[page] / expected[page] - 1) < 1e-5 ? 0 : 1;
-  std::printf("%d pages, %d iterations, %.3g links a second\n", pages, iterations,
+  std::printf("%ld pages, %ld iterations, %.3g links a second\n", pages, iterations,
               watch.bandwidth(graph.sources.size() * iterations));
   return wrong == 0;
 }
@@ -60,7 +61,7 @@ bool run(suri::StreamRef<> stream) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc > 1) pages = std::atoi(argv[1]);
-  if (argc > 2) iterations = std::atoi(argv[2]);
+  if (argc > 1) pages = std::strtol(argv[1], nullptr, 10);
+  if (argc > 2) iterations = std::strtol(argv[2], nullptr, 10);
   return run_example("page_rank", run);
 }

@@ -20,7 +20,7 @@ struct MakeLink {
   SURI_FN void operator()(Index link, View<int> sources, View<int> targets) const {
     suri::Philox random(1, link);
     const auto page = [&](double skewed, Index step) {
-      return static_cast<int>(static_cast<Index>(skewed * pages) * step % pages);
+      return static_cast<int>(static_cast<Index>(skewed * static_cast<double>(pages)) * step % pages);
     };
     const auto from = random.uniform<double>();
     const auto to = random.uniform<double>();
@@ -28,11 +28,11 @@ struct MakeLink {
     targets[link] = page(to * to * to, 2'654'435'761);
   }
 
-  int pages;
+  Index pages;
 };
 
 struct Graph {
-  Graph(suri::StreamRef<> stream, int pages, int links)
+  Graph(suri::StreamRef<> stream, Index pages, Index links)
       : offsets{stream, pages + 1}, sources{stream, links}, out_links{stream, pages} {
     suri::Buffer<int> from{stream, links};
     suri::Buffer<int> to{stream, links};
@@ -73,13 +73,13 @@ struct UpdatePage {
 /// `sum_links()` leaves the sum of the shares that reach each page in `ranks`.
 template <class F>
 void iterate(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, View<float> shares,
-             int iterations, F sum_links) {
+             Index iterations, F sum_links) {
   // The sum of one iteration is read while the next is made.
   suri::Buffer<float, 2> unlinked{stream, {2, 1}};
   suri::fill(stream, unlinked, 1.0F);
   suri::fill(stream, ranks, 0.0F);
   const UpdatePage update{1 / static_cast<float>(ranks.size())};
-  for (int i = 0; i <= iterations; ++i) {
+  for (Index i = 0; i <= iterations; ++i) {
     if (i > 0) sum_links();
     suri::transform_reduce(stream, suri::indices(ranks.size()), suri::into(unlinked.view()[i % 2]),
                            suri::plus, update, graph.out_links, unlinked.view()[1 - i % 2], ranks, shares);
@@ -87,7 +87,7 @@ void iterate(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, Vi
 }
 
 /// Starts from equal ranks.
-inline void rank_pages(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, int iterations) {
+inline void rank_pages(suri::StreamRef<> stream, const Graph& graph, View<float> ranks, Index iterations) {
   suri::Buffer<float> shares{stream, ranks.size()};
   iterate(stream, graph, ranks, shares, iterations, [&] {
     suri::segmented_transform_reduce(stream, graph.sources, graph.offsets, ranks, 0.0F, suri::plus,

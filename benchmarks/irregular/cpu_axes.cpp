@@ -59,10 +59,10 @@ void sum_with_open_mp(const bench::AxisSum& sum, const float* in, float* out) {
 }
 
 void sum_along_axis(bench::Trial& trial, const bench::AxisSum& sum) {
-  const suri::Stream stream;
+  const suri::Stream<suri::CpuApi> stream;
   const auto in = bench::random_buffer<float>(stream, sum.shape(), bench::Unit{});
-  suri::Buffer<float, 2> expected{stream, {sum.outer, sum.inner}};
-  suri::Buffer<float, 2> out{stream, expected.extents()};
+  suri::Buffer<float, 2, suri::CpuApi> expected{stream, {sum.outer, sum.inner}};
+  suri::Buffer<float, 2, suri::CpuApi> out{stream, expected.extents()};
   trial.run({.baseline = [&] { sum_with_open_mp(sum, in.data(), expected.data()); },
              .suri = [&] { suri::reduce_axes(stream, in, 1, out, 0.F), stream.synchronize(); },
              .bytes = sum.bytes()});
@@ -79,8 +79,8 @@ const bench::Suite suite{[] {
                                            {1'000'000, 20},
                                            {100, 100}},
                                           {{300, 300, 300}, {2000, 4000, 3}})) {
-    bench::compare(sum.name, bench::rate_at_least(0.9),
-                   [=](bench::Trial& trial) { sum_along_axis(trial, sum); });
+    bench::compare<suri::CpuApi>(sum.name, bench::rate_at_least(0.9),
+                                 [=](bench::Trial& trial) { sum_along_axis(trial, sum); });
   }
 }};
 

@@ -37,11 +37,19 @@ constexpr auto unique = [](void* scratch, std::size_t& bytes, auto* in, auto* ou
   return rocprim::unique(scratch, bytes, in, out, count, size, rocprim::equal_to<>{}, stream);
 };
 template <class T>
-using Least = rocprim::key_value_pair<int, T>;
+struct Least {
+  int key;
+  T value;
+};
 constexpr auto argmin = []<class T>(void* scratch, std::size_t& bytes, T* in, Least<T>* out, int size,
                                     auto stream) {
-  return rocprim::reduce(scratch, bytes, rocprim::arg_index_iterator<T*, int>{in}, out, size,
-                         rocprim::arg_min{}, stream);
+  const auto pair_at = [in](int i) { return Least<T>{i, in[i]}; };
+  const auto lesser = [](Least<T> a, Least<T> b) {
+    return b.value < a.value || (b.value == a.value && b.key < a.key) ? b : a;
+  };
+  return rocprim::reduce(scratch, bytes,
+                         rocprim::make_transform_iterator(rocprim::counting_iterator<int>{0}, pair_at), out,
+                         size, lesser, stream);
 };
 constexpr auto sum_by_key = [](void* scratch, std::size_t& bytes, auto* keys, auto* values, auto* out_keys,
                                auto* sums, int* count, int size, auto stream) {

@@ -14,7 +14,7 @@ using bench::Index;
 constexpr int iterations = 10;
 
 struct Problem {
-  explicit Problem(int pages) : graph{stream, pages, 16 * pages} { stream.synchronize(); }
+  explicit Problem(Index pages) : graph{stream, pages, 16 * pages} { stream.synchronize(); }
 
   void run(bench::Trial& trial, const bench::Side& baseline) {
     trial.run({.baseline = baseline, .suri = [&] {

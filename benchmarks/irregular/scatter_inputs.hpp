@@ -26,7 +26,7 @@ struct Case {
                            ? static_cast<Index>(suri::pow(static_cast<double>(cells + 1), unit)) - 1
                        : spread == Spread::sorted ? i * cells / items
                                                   : cells / 2;
-    places[i] = static_cast<T>(static_cast<double>(place) + 0.5);
+    places[i] = static_cast<T>(static_cast<double>(place) + (std::is_integral_v<T> ? 0 : 0.5));
   }
 
   template <class T, class TApi>

@@ -78,7 +78,7 @@ auto add(const T* a, const T* b, T* out, Index size, StreamHandle stream) {
 template <class F>
 class Prepared {
  public:
-  Prepared(suri::StreamRef<> stream, F call) : call_{call} {
+  Prepared(suri::StreamRef<> stream, F call) : call_{std::move(call)} {
     run(nullptr);
     scratch_ = {stream, bytes_};
   }

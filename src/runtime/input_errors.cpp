@@ -47,12 +47,12 @@ PendingCheck* InputErrors::before_launch(const StreamHandle& stream, GraphChecks
   auto check = std::make_unique<PendingCheck>(
       PendingCheck{.word = graph.word, .stream = key_of(stream), .graph = &graph});
   std::unique_lock lock{mutex_};
-  const std::shared_ptr<PendingCheck> last = graph.last_launch;
+  std::shared_ptr<PendingCheck> last = graph.last_launch;
   if (!last || !last->word || (last->is_open && last->stream == check->stream)) return check.release();
   last->is_open = false;
   lock.unlock();
   // The word must be read between the two launches.
-  const auto read = [this, last] {
+  auto read = [this, last] {
     const std::scoped_lock reading{mutex_};
     last->read_word();
   };
@@ -61,7 +61,7 @@ PendingCheck* InputErrors::before_launch(const StreamHandle& stream, GraphChecks
   } else {
     const Observers::Unreported scope;
     constexpr auto kind = HostTaskKind::function;
-    enqueue_host_task(stream, new HostTaskOf<decltype(read), kind>{read}, kind, site);
+    enqueue_host_task(stream, new HostTaskOf<decltype(read), kind>{std::move(read)}, kind, site);
   }
   return check.release();
 }

@@ -268,6 +268,7 @@ class GroupedTotal<Tuple<Parts...>, Op> {
 }  // namespace detail
 }  // namespace suri
 
+// NOLINTBEGIN(*-std-namespace-modification)
 template <class... Parts>
 struct std::tuple_size<suri::Tuple<Parts...>> : std::integral_constant<std::size_t, sizeof...(Parts)> {};
 
@@ -275,3 +276,4 @@ template <std::size_t Part, class... Parts>
 struct std::tuple_element<Part, suri::Tuple<Parts...>> {
   using type = suri::detail::PartOf<int{Part}, suri::Tuple<Parts...>>;
 };
+// NOLINTEND(*-std-namespace-modification)

@@ -16,7 +16,7 @@ SURI_FN SURI_INLINE constexpr To bit_cast(const From& from, Empty... /*empty*/) 
     return __builtin_bit_cast(To, from);
   } else {
     To to;
-    __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+    __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
     return to;
   }
 }

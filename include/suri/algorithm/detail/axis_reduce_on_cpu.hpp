@@ -78,7 +78,7 @@ struct AxisLoop {
             }
             if (is_across) {
               total_across(local, from, first, count, columns, totals.value);
-            } else if (run > 1 && slice.rank == 1 && count <= few_runs * run) {
+            } else if (run > 1 && slice.rank == 1 && count <= Index{few_runs} * run) {
               detail::with_known_step(slice.step(), [&](auto step) {
                 for (Index c = 0; c < columns; ++c)
                   totals.value[c] = total_of_few(local, from + c * outputs.step() + first * step, step,

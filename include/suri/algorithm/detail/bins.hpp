@@ -161,6 +161,7 @@ template <class Side, class F>
 struct FunctionBins : ComputedBins {
   static constexpr bool is_light = false;
 
+  // NOLINTNEXTLINE(*-shadowing-base-method)
   void declare(Operation& operation) const { operation.runs(detail::bind(function).parts().list); }
 
   SURI_CALLS_ANY

@@ -28,6 +28,7 @@ struct TaggedSlot {
   SURI_FN SURI_INLINE Reading read() {
     std::uint32_t pieces[word_count];
     Reading reading;
+    reading.tag = 0;
     SURI_UNROLL
     for (int i = 0; i < word_count; ++i) {
       const std::uint64_t word = AtomicRef<std::uint64_t, S>{words[i]}.load(relaxed);
