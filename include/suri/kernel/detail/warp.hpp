@@ -130,9 +130,10 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<ThreadBlock>& warp, WarpT
   if constexpr (most_warps <= 8 && sizeof(T) <= 16) {
     // The usual block, whose loads can all be in flight at once.
     const int count = suri::min(valid_warps, most_warps);
-    // A copy of 32-bit totals takes two wide loads. With one of 8-bit totals, nvcc 13.0's sums are wrong.
-    std::conditional_t<sizeof(T) == 4, WarpTotals<T, MaxThreads>, const WarpTotals<T, MaxThreads>&> all =
-        totals;
+    // A copy of 32-bit numbers takes two wide loads. With one of bytes, nvcc 13.0 gives wrong sums.
+    std::conditional_t<std::is_arithmetic_v<T> && sizeof(T) == 4, WarpTotals<T, MaxThreads>,
+                       const WarpTotals<T, MaxThreads>&>
+        all = totals;
     scanned.total =
         detail::join_warps<8>(all.at, 0, count, op, has_before ? earlier_warp : 0, scanned.before);
     detail::join_warps<8>(all.at, 0, count, op, warp.lane < valid_lanes ? warp.index : 0, scanned.through);
