@@ -22,12 +22,12 @@ struct Bounds {
   Extents<Rank> end;
 };
 
-Bounds(Extents<1>, Extents<1>) -> Bounds<1>;
-Bounds(Extents<2>, Extents<2>) -> Bounds<2>;
-Bounds(Extents<3>, Extents<3>) -> Bounds<3>;
-Bounds(Extents<4>, Extents<4>) -> Bounds<4>;
-Bounds(Extents<5>, Extents<5>) -> Bounds<5>;
-Bounds(Extents<6>, Extents<6>) -> Bounds<6>;
+SURI_DETAIL_GUIDE Bounds(Extents<1>, Extents<1>) -> Bounds<1>;
+SURI_DETAIL_GUIDE Bounds(Extents<2>, Extents<2>) -> Bounds<2>;
+SURI_DETAIL_GUIDE Bounds(Extents<3>, Extents<3>) -> Bounds<3>;
+SURI_DETAIL_GUIDE Bounds(Extents<4>, Extents<4>) -> Bounds<4>;
+SURI_DETAIL_GUIDE Bounds(Extents<5>, Extents<5>) -> Bounds<5>;
+SURI_DETAIL_GUIDE Bounds(Extents<6>, Extents<6>) -> Bounds<6>;
 
 namespace detail {
 

@@ -54,6 +54,14 @@
 #define SURI_CONSTANT [[maybe_unused]] constexpr
 #endif
 
+// For deduction guides that kernels use. Clang needs the mark before version 22, and deprecates it from then
+// on.
+#if BOOST_COMP_CLANG && __clang_major__ < 22
+#define SURI_DETAIL_GUIDE SURI_FN
+#else
+#define SURI_DETAIL_GUIDE
+#endif
+
 #define SURI_INLINE inline __attribute__((always_inline))
 
 // SURI_INDEPENDENT_LOOP: no iteration of the next loop depends on another, so it may be vectorised.

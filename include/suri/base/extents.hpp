@@ -39,7 +39,7 @@ class Extents {
 };
 
 template <detail::Integer... Sizes>
-Extents(Sizes...) -> Extents<sizeof...(Sizes)>;
+SURI_DETAIL_GUIDE Extents(Sizes...) -> Extents<sizeof...(Sizes)>;
 
 /// How many pieces of `size` cover `count`.
 SURI_FN constexpr Index divide_up(Index count, Index size) noexcept {

@@ -81,7 +81,7 @@ template <detail::HasView Values, detail::HasView Counter>
 AppendList(Values&&, Counter&&) -> AppendList<typename std::remove_cvref_t<Values>::Element,
                                               typename std::remove_cvref_t<Counter>::Element>;
 template <class T, class Layout, detail::Integer Count>
-AppendList(View<T, 1, Layout>, Count&) -> AppendList<T, Count>;
+SURI_DETAIL_GUIDE AppendList(View<T, 1, Layout>, Count&) -> AppendList<T, Count>;
 
 /// For memory that only one block uses, such as its shared memory.
 template <class T, class Count = int>

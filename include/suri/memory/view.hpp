@@ -355,7 +355,7 @@ class View {
 };
 
 template <class T, detail::Integer Size>
-View(T*, Size, MemoryKind = MemoryKind::unknown) -> View<T>;
+SURI_DETAIL_GUIDE View(T*, Size, MemoryKind = MemoryKind::unknown) -> View<T>;
 template <detail::ContiguousRange Range>
   requires(!detail::HasView<Range>)
 View(Range&&) -> View<detail::RangeElement<Range>>;
