@@ -225,7 +225,12 @@ class Stream : public StreamBase<TApi> {
   Stream() : Stream{Priority::normal} {}
   explicit Stream(Priority priority) : Stream{Device<TApi>::current(), priority} {}
   explicit Stream(Device<TApi> device, Priority priority = Priority::normal)
-      : StreamBase<TApi>{detail::acquire_stream(detail::runtime<TApi>(), device.get(), priority)} {}
+      : Stream{device, Execution::asynchronous, priority} {}
+  explicit Stream(Execution execution, Priority priority = Priority::normal)
+      : Stream{Device<TApi>::current(), execution, priority} {}
+  Stream(Device<TApi> device, Execution execution, Priority priority = Priority::normal)
+      : StreamBase<TApi>{detail::acquire_stream(detail::runtime<TApi>(), device.get(), priority, execution)} {
+  }
   explicit Stream(NoInit /*empty*/) noexcept {}
 
   Stream(Stream&& other) noexcept : StreamBase<TApi>{detail::take(other.handle_)} {}
@@ -255,6 +260,7 @@ class Stream : public StreamBase<TApi> {
 
 Stream(int) -> Stream<>;
 Stream(int, Priority) -> Stream<>;
+Stream(int, Execution, Priority = {}) -> Stream<>;
 
 /// A stream that lives as long as any of its copies.
 template <RuntimeApi TApi = DefaultApi>
@@ -264,6 +270,10 @@ class SharedStream : public StreamBase<TApi> {
   explicit SharedStream(Priority priority) : SharedStream{Stream<TApi>{priority}} {}
   explicit SharedStream(Device<TApi> device, Priority priority = Priority::normal)
       : SharedStream{Stream<TApi>{device, priority}} {}
+  explicit SharedStream(Execution execution, Priority priority = Priority::normal)
+      : SharedStream{Stream<TApi>{execution, priority}} {}
+  SharedStream(Device<TApi> device, Execution execution, Priority priority = Priority::normal)
+      : SharedStream{Stream<TApi>{device, execution, priority}} {}
   explicit SharedStream(NoInit /*empty*/) noexcept {}
 
   SharedStream(Stream<TApi>&& stream) noexcept : StreamBase<TApi>{stream} {  // NOLINT(*-explicit-*)
@@ -294,5 +304,6 @@ class SharedStream : public StreamBase<TApi> {
 
 SharedStream(int) -> SharedStream<>;
 SharedStream(int, Priority) -> SharedStream<>;
+SharedStream(int, Execution, Priority = {}) -> SharedStream<>;
 
 }  // namespace suri

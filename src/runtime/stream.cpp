@@ -31,10 +31,10 @@ int device_of_stream(Runtime& runtime, void* native, int named) {
   return own >= 0 ? own : named >= 0 ? named : current_device(runtime);
 }
 
-StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority) {
+StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority, Execution execution) {
   require_usable(runtime, device);
   runtime.retry_cleanups();
-  return first_owner(runtime.device(device).streams.acquire(priority));
+  return first_owner(runtime.device(device).streams.acquire(priority, execution));
 }
 
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device) {

@@ -39,7 +39,7 @@ StreamState& StreamPool::take_blank(Priority priority) {
 
 StreamState& StreamPool::acquire_blank() { return take_blank(Priority::normal); }
 
-StreamState& StreamPool::acquire(Priority priority) {
+StreamState& StreamPool::acquire(Priority priority, Execution execution) {
   constexpr int most_tries = 4;
   StreamState* state = nullptr;
   try {
@@ -48,6 +48,7 @@ StreamState& StreamPool::acquire(Priority priority) {
       if (state == nullptr) break;
       if (poll(state->end())) {
         state->set_last_label("", 0);
+        state->set_execution(execution);
         return *state;
       }
       give_back(*std::exchange(state, nullptr));
@@ -55,6 +56,7 @@ StreamState& StreamPool::acquire(Priority priority) {
     state = &take_blank(priority);
     const DeviceScope scope{runtime_, device_};
     state->native = runtime_.api.stream_create(priority);
+    state->set_execution(execution);
     return *state;
   } catch (...) {
     if (state != nullptr) give_back(*state);

@@ -14,7 +14,7 @@ class StreamPool {
   StreamPool(Runtime& runtime, int device) : runtime_{runtime}, device_{device} {}
 
   /// An idle stream.
-  StreamState& acquire(Priority priority);
+  StreamState& acquire(Priority priority, Execution execution);
   /// A state with no native stream.
   StreamState& acquire_blank();
   /// The stream may still be busy.
@@ -55,7 +55,8 @@ class StreamPool {
 
 /// An idle stream for the library's own use.
 struct SpareStream {
-  SpareStream(Runtime& runtime, int device) : handle{acquire_stream(runtime, device, Priority::normal)} {}
+  SpareStream(Runtime& runtime, int device)
+      : handle{acquire_stream(runtime, device, Priority::normal, Execution::asynchronous)} {}
   SpareStream(const SpareStream&) = delete;
   SpareStream& operator=(const SpareStream&) = delete;
   ~SpareStream() { drop_stream(handle); }

@@ -112,6 +112,13 @@ void StreamState::replace_native(void* successor) {
   progress_.clear();
   is_exposed = false;
   is_adopted = false;
+  execution_ = Execution::asynchronous;
+}
+
+void StreamState::set_execution(Execution execution) {
+  if (execution == execution_) return;
+  runtime.api.stream_set_execution(native, execution);
+  execution_ = execution;
 }
 
 void StreamState::note_waited_for(Point point) noexcept {

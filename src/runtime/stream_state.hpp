@@ -33,6 +33,9 @@ class alignas(cache_line) StreamState final : public WorkCounter {
   /// Makes `successor` the native stream. It may be null if the stream is idle. Call with `mutex` held.
   void replace_native(void* successor);
 
+  /// The stream must be idle.
+  void set_execution(Execution execution);
+
   void note_waited_for(Point point) noexcept;
   [[nodiscard]] bool has_waited_for(Point point) noexcept;
 
@@ -63,6 +66,7 @@ class alignas(cache_line) StreamState final : public WorkCounter {
   bool record_progress();
   [[nodiscard]] bool has_record_for(std::uint64_t tick) const noexcept;
 
+  Execution execution_ = Execution::asynchronous;
   ProgressEvents progress_;
   /// Serves for the progress events during a capture, where events cannot be used then.
   Point mark_;

@@ -60,6 +60,8 @@ SURI_QUERY(optional, bool, was_reset, int /*device*/)
 // Makes a stream that does not synchronize with the default one.
 SURI_CALL(always, stream_create, Out<Stream>, Priority)
 SURI_CALL(always, stream_destroy, Stream)
+// Is only called on an idle stream. A new one is `asynchronous`.
+SURI_CALL(optional, stream_set_execution, Stream, Execution)
 // A number that no other stream with that handle has had; or 0, if `stream_destroy` waits for the work.
 SURI_CALL(always, stream_id, Out<std::uint64_t>, Stream)
 // Must be safe while another thread ends the capture, which `stream_id` and `capture_id` need not be.

@@ -56,6 +56,13 @@ class BackendId {
 
 enum class Priority { normal, high };
 
+/// Who runs a stream's work. It is a hint about speed: a program must wait for its results either way.
+enum class Execution {
+  asynchronous,
+  /// On the CPU, work that need not wait runs at once on the thread that enqueues it. GPUs ignore this.
+  on_caller,
+};
+
 enum class EventKind {
   plain,
   timed,

@@ -90,7 +90,7 @@ inline Runtime& require(const EventHandle& event) {
 
 /// The device of a native stream. Throws if that is not `named`, unless this is negative.
 int device_of_stream(Runtime& runtime, void* native, int named);
-StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority);
+StreamHandle acquire_stream(Runtime& runtime, int device, Priority priority, Execution execution);
 StreamHandle adopt_stream(Runtime& runtime, void* native, int device);
 void share_stream(const StreamHandle& stream) noexcept;
 void drop_stream(const StreamHandle& stream) noexcept;
