@@ -111,16 +111,20 @@ class Trial {
     const char* unit = nullptr;
     Index bytes = 0;
     std::string note;
+    /// The note says why.
+    bool is_skipped = false;
   };
 
   explicit Trial(bool is_on_gpu) : is_on_gpu_{is_on_gpu} {}
 
   /// Times batches of the sides in turn, and keeps their medians.
   void run(const Comparison& comparison);
-  /// Keeps two amounts that are not times.
+  /// Keeps two amounts, or with no unit two times, that were measured in another way.
   void report(double baseline, double suri, const char* unit, const std::string& note = "") {
     result_ = {baseline, suri, unit, 0, note};
   }
+
+  void skip(const std::string& reason) { result_ = {.note = reason, .is_skipped = true}; }
 
   [[nodiscard]] const Result& result() const { return result_; }
 

@@ -27,6 +27,7 @@ std::string figure(double value, const Trial::Result& result) {
 }
 
 void publish(benchmark::State& state, Target target, const Trial::Result& result) {
+  if (result.is_skipped) return state.SetLabel("skipped: " + result.note);
   require(result.baseline > 0 && result.suri > 0, "nothing was measured");
   const bool is_rate = target.kind == Target::Kind::rate;
   const double ratio = is_rate ? result.baseline / result.suri : result.suri / result.baseline;
@@ -36,8 +37,9 @@ void publish(benchmark::State& state, Target target, const Trial::Result& result
   line += format(" %s %5.3f", kind, ratio);
   if (target.ratio > 0)
     line += format(" %s %.2f %s", is_rate ? ">=" : "<=", target.ratio, is_met ? "ok" : "MISS");
-  state.SetLabel(result.note.empty() ? line : line + ' ' + result.note);
-  state.counters = {{"baseline", result.baseline}, {"suri", result.suri}, {"ratio", ratio}};
+  state.SetLabel(result.note.empty() ? line : line + "; " + result.note);
+  state.counters = {
+      {"baseline", result.baseline}, {"suri", result.suri}, {kind, ratio}, {"target", target.ratio}};
 }
 
 /// So that a comparison inherits no cached memory from the last.
@@ -99,6 +101,8 @@ void add_comparison(bool is_on_gpu, const std::string& name, Target target, SetU
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  if (suri::Device<>::count() > 0)
+    benchmark::AddCustomContext("device", suri::Device<>::current().properties().name);
   bench::Reporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   benchmark::Shutdown();
