@@ -155,7 +155,7 @@ need_preset() {
   cmake_options=()
   grep -q "\"configurePreset\": \"$1\"" CMakePresets.json ||
     fail "There is no preset '$1'. Name one first, such as cpu, cuda or hip, and then any options."
-  need_packages g++ cmake ninja-build libboost-dev libtbb-dev
+  need_packages g++ cmake ninja-build libboost-dev libtbb-dev libhwy-dev
   case $1 in
     hip-nvidia* | all-nvidia)
       need_nvcc

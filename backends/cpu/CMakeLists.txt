@@ -3,6 +3,7 @@ target_sources(suri_cpu PRIVATE
   graphs.cpp
   host_threads.cpp
   memory.cpp
+  number_sort.cpp
   queue.cpp
   scheduler.cpp
   settings.cpp
@@ -14,4 +15,4 @@ target_sources(suri_cpu PRIVATE
   transpose.cpp)
 set_property(SOURCE tbb_workers.cpp TARGET_DIRECTORY suri_cpu PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(suri_cpu PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(suri_cpu PUBLIC TBB::tbb)
+target_link_libraries(suri_cpu PUBLIC TBB::tbb PRIVATE hwy::hwy_contrib)

@@ -1,5 +1,5 @@
 # The examples use the default backend, so their CPU twins belong to the cpu build.
-set(cpu_files cpu_algorithms.cpp cpu_columns.cpp)
+set(cpu_files cpu_algorithms.cpp cpu_columns.cpp cpu_sorts.cpp)
 if(SURI_BACKEND STREQUAL "cpu")
   list(APPEND cpu_files cpu_blocks.cpp)
 endif()

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <suri/algorithm/detail/merge_sort.hpp>
+#include <suri/algorithm/detail/number_sort_on_cpu.hpp>
 #include <suri/algorithm/detail/resident_launch.hpp>
 #include <suri/algorithm/detail/source.hpp>
 #include <suri/cpu/sort.hpp>
@@ -20,10 +21,10 @@ concept OneOf = (... || Same<Less, Standard>);
 /// orders, which a radix sort can give and which have a place for NaNs.
 template <class Key, class Less>
 decltype(auto) order_for([[maybe_unused]] const Less& less) {
-  constexpr bool is_number = (std::is_arithmetic_v<Key> && sizeof(Key) <= 8) || is_float16<Key>;
-  if constexpr (is_number && OneOf<Less, std::less<>, std::less<Key>, std::ranges::less>) {
+  if constexpr (NumberKey<Key> && OneOf<Less, std::less<>, std::less<Key>, std::ranges::less>) {
     return Ascending{};
-  } else if constexpr (is_number && OneOf<Less, std::greater<>, std::greater<Key>, std::ranges::greater>) {
+  } else if constexpr (NumberKey<Key> &&
+                       OneOf<Less, std::greater<>, std::greater<Key>, std::ranges::greater>) {
     return Descending{};
   } else {
     return detail::operator_or<Ascending>(less);
@@ -52,7 +53,9 @@ struct KeyAndValue {
 
 template <class TApi, class Key, class Value, class Less>
 void sort_on_cpu(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size, const Less& less) {
-  if constexpr (std::is_void_v<Value>) {
+  if constexpr (SortsAsNumber<Key, Less>) {
+    NumberSortLoops{enqueuer, detail::number_arrays<Less>(keys, values, size)}.sort_all();
+  } else if constexpr (std::is_void_v<Value>) {
     Key* spare = detail::scratch_for<Key>(enqueuer, size);
     detail::enqueue_loop(enqueuer, 1, 1, [=](Index, Index) {
       cpu::stable_sort(keys, spare, static_cast<std::size_t>(size), less);

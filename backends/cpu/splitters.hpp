@@ -1,0 +1,92 @@
+// The buckets of a sample sort.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <chrono>
+#include <random>
+
+#include "backends/cpu/key_ranks.hpp"
+
+namespace suri::cpu {
+
+inline constexpr int most_buckets = 256;
+using BucketCounts = std::array<Index, most_buckets>;
+
+/// Bucket 2s + 1 has the keys that equal splitter s, and bucket 2s those between it and the one before. So
+/// frequent keys need no sorting. Keys of one byte need no splitters, as each value has a bucket.
+class Splitters {
+ public:
+  static constexpr int most = most_buckets / 2;
+
+  /// `count` is a power of two, from 2 to `most`. There must be `oversampling` keys for each.
+  template <class Bits>
+  [[gnu::noinline]] void choose(const Bits* keys, Index size, int count, KeyRanks<Bits> ranks) {
+    count_ = count;
+    const int samples = count * oversampling;
+    const Index stride = size / samples;
+    // The seed cannot change the result. It varies so that no input is always slow.
+    std::minstd_rand random{
+        static_cast<unsigned>(std::chrono::steady_clock::now().time_since_epoch().count())};
+    std::uint64_t sample[most * oversampling];
+    for (int i = 0; i < samples; ++i)
+      sample[i] = ranks.rank(keys[i * stride + static_cast<Index>(random()) % stride]);
+    cpu::vector_sort(sample, samples);
+    for (int s = 0; s < count - 1; ++s) sorted_[s] = sample[(s + 1) * oversampling];
+    sorted_[count - 1] = UINT64_MAX;
+    for (int first = 1, step = count; first < count; first *= 2, step /= 2) {
+      for (int i = 0; i < first; ++i) tree_[first + i] = sorted_[i * step + step / 2 - 1];
+    }
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+
+  /// Writes each key's bucket, and counts the buckets' keys.
+  template <class Bits>
+  void classify(const Bits* keys, Index size, KeyRanks<Bits> ranks, std::uint8_t* buckets,
+                BucketCounts& counts) const {
+    Index i = 0;
+    if constexpr (sizeof(Bits) == 1) {
+      for (; i < size; ++i) buckets[i] = ranks.rank(keys[i]);
+    } else {
+      for (; i + batch <= size; i += batch) search<batch>(keys + i, ranks, buckets + i);
+      for (; i < size; ++i) search<1>(keys + i, ranks, buckets + i);
+    }
+    counts = {};
+    for (i = 0; i < size; ++i) ++counts[buckets[i]];
+  }
+
+ private:
+  static constexpr int oversampling = 16;
+  /// So many searches go side by side, which hides the latency of their loads.
+  static constexpr int batch = 6;
+
+  template <int Count, class Bits>
+  SURI_INLINE void search(const Bits* keys, KeyRanks<Bits> ranks, std::uint8_t* buckets) const {
+    const auto leaves = static_cast<std::size_t>(count_);
+    std::uint64_t rank[Count];
+    std::size_t node[Count];
+    SURI_UNROLL_BY(8)
+    for (int k = 0; k < Count; ++k) {
+      rank[k] = ranks.rank(keys[k]);
+      node[k] = 1;
+    }
+    for (std::size_t width = 1; width < leaves; width *= 2) {
+      SURI_UNROLL_BY(8)
+      for (int k = 0; k < Count; ++k) node[k] = 2 * node[k] + (tree_[node[k]] < rank[k] ? 1 : 0);
+    }
+    SURI_UNROLL_BY(8)
+    for (int k = 0; k < Count; ++k) {
+      const std::size_t below = node[k] - leaves;
+      buckets[k] = static_cast<std::uint8_t>(2 * below + (sorted_[below] == rank[k] ? 1 : 0));
+    }
+  }
+
+  int count_ = 0;
+  std::uint64_t sorted_[most];
+  /// The same as a binary search tree, in which node n has the children 2n and 2n + 1.
+  std::uint64_t tree_[most];
+};
+
+}  // namespace suri::cpu
