@@ -25,7 +25,7 @@ foreach(backend IN LISTS suri_gpu_backends)
   string(APPEND architectures "set_property(GLOBAL PROPERTY SURI_DEFAULT_${language}_ARCHITECTURES ${list})\n")
 endforeach()
 configure_file(cmake/suriConfig.cmake.in package/suriConfig.cmake @ONLY)
-write_basic_package_version_file(package/suriConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/suriConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/package/suriConfig.cmake" "${PROJECT_BINARY_DIR}/package/suriConfigVersion.cmake"
         DESTINATION ${config_folder})
 # These lie as they do in the source tree, since they find each other by relative paths.

@@ -62,8 +62,11 @@ const Suite suite{[] {
     suri::for_each(o.stream, in.extents(), OnArguments{}, in, out);
   });
   add("for_each_stencil", [](const Operands& o) {
-    const auto in = Operands::matrix(o.in);
-    suri::for_each(o.stream, suri::interior(in.extents()), FivePoints{}, in, Operands::matrix(o.out));
+    // Fewer elements have no interior. The buffers go on past the views.
+    const Index size = suri::max(o.size, Index{9});
+    const auto in = Operands::matrix(View{o.in.data(), size});
+    suri::for_each(o.stream, suri::interior(in.extents()), FivePoints{}, in,
+                   Operands::matrix(View{o.out.data(), size}));
   });
   add("fill_and_count_in", [](const Operands& o) {
     suri::fill(o.stream, o.result, o.size);

@@ -17,7 +17,7 @@ std::span<Value> ordinary(Index size) {
 template <class T>
 View<T, 2> window(View<T> values) {
   const View<T, 2> whole = Operands::matrix(values);
-  return whole.subview({0, 1}, {whole.extent(0), whole.extent(1) - 1});
+  return whole.size() == 1 ? whole : whole.subview({0, 1}, {whole.extent(0), whole.extent(1) - 1});
 }
 
 const Suite suite{[] {

@@ -40,9 +40,11 @@ double seconds_per_call(Call call, Index size, int batches) {
            }) /
            static_cast<double>(calls);
   };
+  // The first call may load code or allocate.
+  time_batch(1);
   double least = time_batch(1);
-  // A long call has little noise, but the first may have had to allocate.
-  if (least > 0.05) batches = 1;
+  // A long call has little noise.
+  if (least > 0.05) return least;
   const Index calls = std::clamp(static_cast<Index>(sample_seconds / least), Index{1}, Index{16});
   for (int batch = 0; batch < batches; ++batch) least = std::min(least, time_batch(calls));
   return least;

@@ -1,7 +1,7 @@
 # A kernel file must see the flags that a C++ file of its target sees, however and whenever they are set.
 cmake_minimum_required(VERSION 3.25)
 project(flags LANGUAGES CXX)
-find_package(suri 0.1 REQUIRED)
+find_package(suri 0.2 REQUIRED)
 
 add_executable(extended main.cpp)
 add_executable(strict main.cpp)
