@@ -6,6 +6,7 @@ target_sources(suri_cpu PRIVATE
   base/box.cpp
   base/error.cpp
   base/extents.cpp
+  base/instruction_set.cpp
   base/overlap.cpp
   base/process.cpp
   base/tiling.cpp
