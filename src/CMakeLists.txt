@@ -20,6 +20,7 @@ target_sources(suri_cpu PRIVATE
   memory/remote_copy.cpp
   memory/resize.cpp
   memory/staging.cpp
+  memory/streaming_copy.cpp
   memory/view.cpp
   memory/view_as.cpp
   observers/checker/checker.cpp
@@ -42,6 +43,7 @@ target_sources(suri_cpu PRIVATE
   runtime/host_task.cpp
   runtime/input_errors.cpp
   runtime/input_records.cpp
+  runtime/loan.cpp
   runtime/observation.cpp
   runtime/observers.cpp
   runtime/operation.cpp

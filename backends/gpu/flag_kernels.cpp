@@ -10,7 +10,10 @@ namespace {
 
 using Atomics = gpu::Atomics<Scope::system>;
 
-__global__ void write_flag(std::uint64_t* flag, std::uint64_t value) { Atomics::store(flag, value, release); }
+/// It never lowers the flag, since a capture that began on a lent stream just before it would replay it.
+__global__ void write_flag(std::uint64_t* flag, std::uint64_t value) {
+  if (Atomics::load(flag, relaxed) < value) Atomics::store(flag, value, release);
+}
 
 __global__ void await_flag(std::uint64_t* flag, std::uint64_t least) {
   while (Atomics::load(flag, relaxed) < least) gpu::nanosleep(1000);

@@ -88,6 +88,32 @@ void compare_dense(Route route, Index bytes, Mode mode, Target target = no_slowe
                      dense_copy(route, bytes, mode));
 }
 
+/// A vector's upload or download and the wait for it, beside the call that does both.
+void compare_blocking(Route route, Index bytes, const std::string& size, Target target) {
+  compare_on_streams(std::string{"copy_and_wait/"} + route.name + '/' + size, target, [=](Trial& trial, const Streams& streams) {
+    std::vector<std::uint8_t> pattern(bytes);
+    for (Index i = 0; i < bytes; ++i) pattern[i] = static_cast<std::uint8_t>(i % 251);
+    std::vector<std::uint8_t> back(bytes);
+    suri::Buffer<std::uint8_t> device{streams.ours(), bytes};
+    const auto raw_device = native::device_array<std::uint8_t>(bytes);
+    const bool uploads = route.to == Place::device;
+    const auto raw = [&] {
+      NATIVE(Memcpy, uploads ? raw_device.get() : back.data(), uploads ? pattern.data() : raw_device.get(), bytes, route.kind());
+      // It may return while the last of an upload is still under way.
+      if (uploads) NATIVE(StreamSynchronize, nullptr);
+    };
+    const auto ours = [&, &stream = streams.ours()] {
+      if (!uploads) return suri::copy(stream, device, back);
+      suri::copy(stream, pattern, device);
+      stream.synchronize();
+    };
+    if (!uploads) suri::copy(streams.ours(), pattern, device);
+    streams.run(trial, {.baseline = raw, .suri = ours, .bytes = bytes, .total_seconds = 0.03});
+    suri::copy(streams.ours(), device, back);
+    require(back == pattern, "the copy is wrong");
+  });
+}
+
 void compare_pitched(Route route, Index rows, Index width) {
   const std::string name =
       std::string{"copy_2d/"} + route.name + '/' + std::to_string(rows) + 'x' + size_name(width);
@@ -126,6 +152,12 @@ const Suite suite{[] {
       if (route.to != Place::vector) compare_dense(route, bytes, Mode::enqueue);
       compare_dense(route, bytes, Mode::round_trip);
     }
+  }
+  compare_blocking(from_vector, 300'000, "300kB", rate_at_least(1.3));
+  compare_blocking(from_vector, 3'000'000, "3MB", rate_at_least(2));
+  for (const Route route : {from_vector, to_vector}) {
+    for (const Index kibibytes : {1, 10, 20, 60, 130, 260, 520, 1100, 2100, 9000, 34'000})
+      compare_blocking(route, kibibytes << 10, size_name(kibibytes << 10), rate_at_least(0.97));
   }
   compare_through_each_handle("copy/on_device/4KiB/enqueue", no_slower,
                               dense_copy(on_device, 4096, Mode::enqueue));

@@ -46,6 +46,17 @@ void launch(Trial& trial, const Streams& streams) {
   streams.run(trial, {.baseline = [&] { launcher.raw(); }, .suri = [&] { launcher.ours(); }, .timed = How});
 }
 
+/// The buffer is another stream's, so its use has to be noted.
+void launch_on_foreign_buffer(Trial& trial, const Streams& streams) {
+  const suri::Stream home;
+  Launcher launcher{streams.raw.get(), streams.ours()};
+  launcher.buffer = suri::Buffer<int>{home, size};
+  streams.run(trial, {.baseline = [&] { launcher.raw(); }, .suri = [&] { launcher.ours(); }, .timed = Timed::enqueue});
+  std::vector<int> numbers(size);
+  suri::copy(launcher.stream, launcher.buffer, numbers);
+  require(numbers.back() == size - 1, "the kernel did not run");
+}
+
 void round_trip(Trial& trial, const Streams& streams) {
   Launcher launcher{streams.raw.get(), streams.ours()};
   streams.run(trial, {.baseline = [&] { launcher.raw(), NATIVE(StreamSynchronize, launcher.raw_stream); },
@@ -128,6 +139,7 @@ const Suite suite{[] {
   compare_on_streams("graph/capture+launch", no_target, record_graph<false>);
   compare_on_streams("graph/update+launch", no_target, record_graph<true>);
   compare_through_each_handle("launch/enqueue", no_slower, launch<Timed::enqueue>);
+  compare_through_each_handle("launch/foreign_buffer", no_slower, launch_on_foreign_buffer);
   compare_on_streams("launch/throughput", no_slower, launch<Timed::throughput>);
   compare_on_streams("launch/round_trip", no_slower, round_trip);
   compare("launch/160_streams", no_slower, launch_on_many_streams);

@@ -9,7 +9,7 @@
 namespace bench {
 
 /// The kind of handle that suri's side works through.
-enum class Via { stream, stream_ref, shared_stream, borrowed };
+enum class Via { stream, stream_ref, shared_stream, lent, borrowed };
 
 class Streams {
  public:
@@ -18,6 +18,7 @@ class Streams {
   [[nodiscard]] const suri::StreamBase<suri::DefaultApi>& ours() const {
     if (via_ == Via::stream) return owner_;
     if (via_ == Via::shared_stream) return shared_;
+    if (via_ == Via::lent) return lent_;
     return ref_;
   }
 
@@ -39,6 +40,7 @@ class Streams {
   suri::Stream<> owner_;
   suri::SharedStream<> shared_;
   native::Stream foreign_ = native::make_stream();
+  suri::LentStream<> lent_ = via_ == Via::lent ? suri::LentStream<>{foreign_.get()} : suri::LentStream<>{suri::no_init};
   suri::StreamRef<> ref_ =
       via_ == Via::borrowed ? suri::StreamRef<>{foreign_.get()} : suri::StreamRef<>{owner_};
 };
@@ -51,11 +53,16 @@ inline void compare_on_streams(const std::string& name, Target target, const Str
 }
 
 /// A borrowed stream has no target, since it may cost an event record for each use.
-inline void compare_through_each_handle(const std::string& name, Target target, const StreamSetUp& set_up) {
+inline void compare_through_each_handle(const std::string& name, Target target, Target when_lent, const StreamSetUp& set_up) {
   compare_on_streams(name, target, set_up);
   compare_on_streams(name + "/StreamRef", target, set_up, Via::stream_ref);
   compare_on_streams(name + "/SharedStream", target, set_up, Via::shared_stream);
+  compare_on_streams(name + "/lent", when_lent, set_up, Via::lent);
   compare_on_streams(name + "/borrowed", no_target, set_up, Via::borrowed);
+}
+
+inline void compare_through_each_handle(const std::string& name, Target target, const StreamSetUp& set_up) {
+  compare_through_each_handle(name, target, target, set_up);
 }
 
 /// Goes round a set of things that are all alive at once.

@@ -47,13 +47,15 @@ class Label {
 template <RuntimeApi TApi>
 class LabelledStream;
 template <RuntimeApi TApi>
+class LentStream;
+template <RuntimeApi TApi>
 class Stream;
 template <RuntimeApi TApi>
 class SharedStream;
 template <RuntimeApi TApi>
 class StreamRef;
 
-/// What Stream, SharedStream, StreamRef and a labelled stream can all do.
+/// What Stream, SharedStream, LentStream, StreamRef and a labelled stream can all do.
 template <RuntimeApi TApi = DefaultApi>
 class StreamBase {
  public:
@@ -113,7 +115,7 @@ class StreamBase {
   [[nodiscard]] StreamRef<TApi> unlabelled() const& noexcept {
     return StreamRef<TApi>{detail::StreamHandle{.runtime = handle_.runtime,
                                                 .native = handle_.native,
-                                                .state = handle_.state,
+                                                .state = handle_.state, .lent = handle_.lent,
                                                 .device = handle_.device}};
   }
 
@@ -190,6 +192,7 @@ class StreamRef : public StreamBase<TApi> {
 
   StreamRef(const Stream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}        // NOLINT(*-explicit-*)
   StreamRef(const SharedStream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}  // NOLINT(*-explicit-*)
+  StreamRef(const LentStream<TApi>& loan) noexcept : StreamBase<TApi>{loan} {}  // NOLINT(*-explicit-*)
 
   /// A ref has no room for a label. Take a `const StreamBase<>&` to pass a label on,
   /// or drop it with `unlabelled()`.
@@ -198,6 +201,7 @@ class StreamRef : public StreamBase<TApi> {
   /// An owner that is a temporary would leave the ref dangling.
   StreamRef(const Stream<TApi>&&) = delete;
   StreamRef(const SharedStream<TApi>&&) = delete;
+  StreamRef(const LentStream<TApi>&&) = delete;
 
   /// A default stream is that of the current device.
   StreamRef(typename TApi::NativeStream native)
@@ -305,5 +309,29 @@ class SharedStream : public StreamBase<TApi> {
 SharedStream(int) -> SharedStream<>;
 SharedStream(int, Priority) -> SharedStream<>;
 SharedStream(int, Execution, Priority = {}) -> SharedStream<>;
+
+/// A native stream that its owner keeps alive as long as any copy of this. suri never destroys it, and works on
+/// it as fast as on a stream of its own, since it may then record its progress at any time.
+template <RuntimeApi TApi = DefaultApi>
+class LentStream : public StreamBase<TApi> {
+ public:
+  explicit LentStream(typename TApi::NativeStream native) : StreamBase<TApi>{lend({native})} {}
+  LentStream(typename TApi::NativeStream native, Device<TApi> device) : StreamBase<TApi>{lend({native, device})} {}
+  explicit LentStream(NoInit /*empty*/) noexcept {}
+
+  LentStream(const LentStream& other) noexcept : StreamBase<TApi>{other} { detail::share_loan(this->handle_); }
+  LentStream(LentStream&& other) noexcept : StreamBase<TApi>{detail::take(other.handle_)} {}
+  LentStream& operator=(LentStream other) noexcept {
+    detail::end_loan(this->handle_);
+    this->handle_ = detail::take(other.handle_);
+    return *this;
+  }
+  ~LentStream() { detail::end_loan(this->handle_); }
+
+ private:
+  static detail::StreamHandle lend(StreamRef<TApi> native) { return detail::begin_loan(detail::Access::handle(native)); }
+};
+
+LentStream(DefaultApi::NativeStream, int) -> LentStream<>;
 
 }  // namespace suri

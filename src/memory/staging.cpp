@@ -7,6 +7,7 @@
 
 #include "backends/cpu/transfer.hpp"
 #include "memory/remote_copy.hpp"
+#include "memory/streaming_copy.hpp"
 #include "runtime/runtime.hpp"
 
 namespace suri::detail {
@@ -46,14 +47,17 @@ void stage_upload(Operation& operation, const BoxCopy& copy, bool to_is_remote) 
   const bool keeps_source_order = is_gpu && !to_is_remote && most >= CopyEnqueuer::least_reordered_bytes;
   CopyEnqueuer enqueuer{operation, most};
   std::array<StagingBuffer, ring_size> ring;
+  // A shorter copy needs events only if its pieces turn out so small that they go round the ring.
+  const bool is_long = copy.to.bytes() > ring_size * most;
   int pieces = 0;
   const auto upload = [&](const BoxCopy& piece) {
     StagingBuffer& buffer = ring[pieces++ % ring_size];
+    if (pieces > ring_size && !is_long) buffer.record(operation.stream());
     if (buffer.copied) buffer.copied->wait();
     const Box staged = buffer.box_for(operation, keeps_source_order ? piece.from : piece.to, most);
-    cpu::copy_now(simplified(piece.from, staged));
+    (is_gpu ? copy_past_caches : cpu::copy_now)(simplified(piece.from, staged));
     enqueuer.enqueue(remote_copy(staged, piece.to, copy), {is_gpu, to_is_remote});
-    if (most < copy.to.bytes()) buffer.record(operation.stream());
+    if (is_long) buffer.record(operation.stream());
   };
   for_each_piece(keeps_source_order ? in_source_order(copy) : copy, most, upload);
 }

@@ -7,8 +7,7 @@
 
 namespace suri::detail {
 
-Point BorrowedStream::mark(void* stream) {
-  const std::scoped_lock lock{mutex_};
+Point BorrowedStream::enqueue_mark(void* stream) {
   const Point point = advance();
   if (flag_ != nullptr) {
     runtime.api.stream_write_value(stream, flag_, point.tick);
@@ -17,11 +16,65 @@ Point BorrowedStream::mark(void* stream) {
     if (!progress_.has_spare() && ++marks_without_spare_ % 8 == 0) note_passed(progress_.poll(runtime.api));
     progress_.record(runtime.api, stream, point.tick);
   }
+  return point;
+}
+
+Point BorrowedStream::mark(void* stream) {
+  const std::scoped_lock lock{mutex_};
+  const Point point = enqueue_mark(stream);
   marked_.store(point.tick, std::memory_order_release);
   return point;
 }
 
-bool BorrowedStream::poll(std::uint64_t tick) {
+bool BorrowedStream::mark_unless_capturing() {
+  const DeviceScope scope{runtime, device};
+  if (runtime.api.stream_is_capturing(lent_native_)) return false;
+  const std::scoped_lock lock{mutex_};
+  const Point point = enqueue_mark(lent_native_);
+  // The owner may just have begun a capture. A mark does not harm that, but must not be waited for.
+  const bool is_captured = runtime.api.stream_is_capturing(lent_native_);
+  if (!is_captured) {
+    marked_ = point.tick;
+  } else if (flag_ == nullptr) {
+    progress_.retract();
+    marked_ = progress_.last_tick();
+  }
+  return !is_captured;
+}
+
+bool BorrowedStream::mark_if_lent() {
+  if (!is_lent()) return false;
+  const std::scoped_lock lock{loan_mutex_};
+  return is_lent() && mark_unless_capturing();
+}
+
+std::unique_lock<std::mutex> BorrowedStream::mark_before_capture() {
+  if (!is_lent()) return {};
+  std::unique_lock lock{loan_mutex_};
+  if (is_lent()) mark_unless_capturing();
+  return lock;
+}
+
+void BorrowedStream::begin_loan(void* native) noexcept {
+  lent_native_ = native;
+  ++loans_;
+}
+
+bool BorrowedStream::end_loan() noexcept {
+  if (--loans_ > 0) return false;
+  try {
+    const std::scoped_lock lock{loan_mutex_};
+    // Without this last mark, its memory comes free only with a wait for the device.
+    if (needs_mark() && !is_exiting && running_host_task(runtime) == nullptr) mark_unless_capturing();
+  } catch (const Error& error) {
+    if (!error.is_sticky()) report_current_exception();
+  } catch (...) {
+    report_current_exception();
+  }
+  return true;
+}
+
+void BorrowedStream::read_marks(std::uint64_t tick) {
   if (flag_ != nullptr) {
     note_passed(std::atomic_ref{*flag_}.load(std::memory_order_acquire));
     if (!has_passed(tick)) runtime.device(device).borrowed.throw_if_faulted();
@@ -29,31 +82,45 @@ bool BorrowedStream::poll(std::uint64_t tick) {
     const std::scoped_lock lock{mutex_};
     note_passed(progress_.poll(runtime.api));
   }
+}
+
+bool BorrowedStream::poll(std::uint64_t tick) {
+  read_marks(tick);
+  if (!is_marked(tick) && mark_if_lent()) {
+    for (Backoff backoff; !has_passed(tick) && !backoff.pause_past(ProgressEvents::idle_latency);)
+      read_marks(tick);
+  }
   return has_passed(tick);
 }
 
+bool BorrowedStream::can_poll(std::uint64_t tick) { return is_marked(tick) || mark_if_lent(); }
+
 void BorrowedStream::enqueue_wait_on(void* stream, std::uint64_t tick) {
-  if (poll(tick)) return;
-  if (!can_poll(tick)) return await({this, tick});
-  if (flag_ != nullptr) return runtime.api.stream_wait_value(stream, flag_, tick);
-  const std::scoped_lock lock{mutex_};
-  if (void* record = progress_.covering(tick); record != nullptr && !has_passed(tick))
-    runtime.api.stream_wait_event(stream, record);
+  read_marks(tick);
+  if (has_passed(tick)) return;
+  if (can_poll(tick)) {
+    if (flag_ != nullptr) return runtime.api.stream_wait_value(stream, flag_, tick);
+    const std::scoped_lock lock{mutex_};
+    if (void* record = progress_.covering(tick)) return runtime.api.stream_wait_event(stream, record);
+  }
+  await({this, tick});
 }
 
 BorrowedStreamPointer BorrowedStreams::find(void* native) {
-  return find({native, runtime_.api.stream_id(native)});
+  return find_by_key({native, runtime_.api.stream_id(native)});
 }
 
-BorrowedStreamPointer BorrowedStreams::find_capturing(void* native) {
+BorrowedStreamPointer BorrowedStreams::find_capturing(const StreamHandle& stream) {
+  if (BorrowedStream* lent = lent_state(stream)) return lent;
+  void* native = stream.native;
   std::unique_lock lock{lock_};
   const auto after = known_.upper_bound({native, UINT64_MAX});
   if (after != known_.begin() && std::prev(after)->first.first == native) return std::prev(after)->second;
   lock.unlock();
-  return find({native, 0});
+  return find_by_key({native, 0});
 }
 
-BorrowedStreamPointer BorrowedStreams::find(Key key) {
+BorrowedStreamPointer BorrowedStreams::find_by_key(Key key) {
   std::unique_lock lock{lock_};
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   const bool is_crowded = known_.size() >= prune_at_;
@@ -73,6 +140,7 @@ BorrowedStream& BorrowedStreams::take_spare() {
   if (!spare_.empty()) {
     BorrowedStream* spare = spare_.back();
     spare_.pop_back();
+    spare->waited_for.clear();
     return *spare;
   }
   if (needs_flag && spare_flags_.empty()) {
@@ -103,6 +171,7 @@ std::vector<Point> BorrowedStreams::ends() {
   std::vector<Point> points;
   const std::scoped_lock lock{lock_};
   for (const auto& [key, stream] : known_) {
+    if (stream->is_lent()) stream->advance();
     if (!has_passed(stream->end())) points.push_back(stream->end());
   }
   return points;

@@ -47,6 +47,7 @@ CaptureGate::CaptureGate(const StreamHandle& stream) {
     polls_ = std::unique_lock{state->mutex};
     state->record_before_capture();
   }
+  if (owned_state(stream) == nullptr) marks_ = device.borrowed.find(stream)->mark_before_capture();
 }
 
 void CaptureRegistry::begin(const StreamHandle& stream, Capture& capture) {

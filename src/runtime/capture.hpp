@@ -65,6 +65,7 @@ class CaptureGate {
 
  private:
   std::unique_lock<std::mutex> polls_;
+  std::unique_lock<std::mutex> marks_;
 };
 
 /// suri's captures that are under way in a runtime, and the user's own whose graphs are alive.

@@ -87,7 +87,6 @@ class DynamicApi {
     return event_query.succeeds_or_gives(traits.error_not_ready, event);
   }
 
-  /// Null when memory has run out.
   /// Pinned words that hold zeros, outside any pool, and for good.
   [[nodiscard]] std::uint64_t* allocate_flags(std::size_t count) const {
     auto* flags =
@@ -98,6 +97,7 @@ class DynamicApi {
     return flags;
   }
 
+  /// Null when memory has run out.
   [[nodiscard]] void* try_allocate(std::size_t bytes, MemoryKind kind) const {
     void* pointer = nullptr;
     return allocate.succeeds_or_gives(traits.error_out_of_memory, &pointer, bytes, kind) ? pointer : nullptr;

@@ -40,7 +40,7 @@ EventState::RecordOrigin origin_of_record(const StreamHandle& stream) {
   return {stream.native, owner,
           is_private
               ? owner->advance()
-              : stream.runtime->device(stream.device).borrowed.find(stream.native)->mark(stream.native)};
+              : stream.runtime->device(stream.device).borrowed.find(stream)->mark(stream.native)};
 }
 
 }  // namespace
@@ -146,9 +146,9 @@ Recording::Recording(const EventHandle& event, const StreamHandle& stream)
   const MemberTable& traits = runtime.api.traits;
   StreamState* state = owned_state(stream);
   capture_ = runtime.captures.find(stream);
-  if (state != nullptr && capture_ == nullptr) {
-    point_ = state->end();
-    state->has_events.store(true, relaxed);
+  if (WorkCounter* counter = known_counter(stream); counter != nullptr && capture_ == nullptr) {
+    point_ = counter->end();
+    if (state != nullptr) state->has_events.store(true, relaxed);
   }
   if (EventState* own = event.state) {
     if (capture_ == nullptr && !own->is_internal) input_mark_ = runtime.input_errors.mark(stream);

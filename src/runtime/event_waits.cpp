@@ -153,11 +153,9 @@ void StreamWaitsForEvent::done() {
   // An observer may use the stream, whose mutex the gate holds.
   delete std::exchange(gate_, nullptr);
   notify(event_, [&](Observer& observer) { observer.on_stream_wait(observed(stream_), observed(event_)); });
-  StreamState* state = owned_state(stream_);
-  if (state == nullptr) return;
-  state->has_events.store(true, std::memory_order_relaxed);
-  if (!has_passed(recorded_at_) && is_record_unchanged(event_, version_))
-    state->note_waited_for(recorded_at_);
+  if (StreamState* state = owned_state(stream_)) state->has_events.store(true, std::memory_order_relaxed);
+  if (has_passed(recorded_at_) || !is_record_unchanged(event_, version_)) return;
+  if (WorkCounter* counter = known_counter(stream_)) counter->waited_for.add(recorded_at_);
 }
 
 void PooledEvent::wait(Wait how) const {

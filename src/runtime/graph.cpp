@@ -84,11 +84,11 @@ class GraphState {
     operation.begin();
     const PooledEvent& last_launch =
         last_launch_ ? *last_launch_ : last_launch_.emplace(stream, EventKind::plain);
-    follow_earlier_work(stream, last_launch);
+    follow_earlier_work(operation, last_launch);
     if (capture_->input_checks.word) operation.launches_checks(capture_->input_checks);
     runtime_.api.graph_launch(native_, stream.native);
     last_launch.record(stream);
-    last_stream_ = owned_state(stream) != nullptr ? stream.native : nullptr;
+    last_stream_ = operation.counter();
     if (!capture_->tasks.empty()) capture_->tasks.forward_failure(stream, site);
   }
 
@@ -111,8 +111,9 @@ class GraphState {
   }
 
   /// ROCm does not order the launches of one graph, and no runtime does across a rebuild.
-  void follow_earlier_work(const StreamHandle& stream, const PooledEvent& last_launch) {
-    if (owned_state(stream) == nullptr || stream.native != last_stream_) last_launch.enqueue_wait_on(stream);
+  void follow_earlier_work(const Operation& operation, const PooledEvent& last_launch) {
+    const StreamHandle& stream = operation.stream();
+    if (operation.counter() != last_stream_) last_launch.enqueue_wait_on(stream);
     for (const Point point : capture_->prerequisites()) {
       if (!has_passed(point)) point.counter->enqueue_wait_on(stream.native, point.tick);
     }
@@ -138,8 +139,8 @@ class GraphState {
   /// No memory: it gathers the launches that the native graph and its host functions must outlive.
   std::shared_ptr<Allocation> launches_;
   std::optional<PooledEvent> last_launch_;
-  /// Null unless suri owns it.
-  void* last_stream_ = nullptr;
+  /// A counter passes to another stream only once that follows all its work.
+  const WorkCounter* last_stream_ = nullptr;
 };
 
 void capture_into(GraphState*& graph, const StreamHandle& stream, void (*body)(void*), void* function,

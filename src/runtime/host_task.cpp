@@ -76,9 +76,7 @@ void enqueue_host_task(const StreamHandle& handle, HostTask* task, HostTaskKind 
     operation.begin();
     return capture->tasks.enqueue(stream, std::move(owned));
   }
-  StreamState* state = owned_state(stream);
-  auto shot =
-      std::make_unique<OneShot>(stream, std::move(owned), kind, state != nullptr ? state->end() : Point{});
+  auto shot = std::make_unique<OneShot>(stream, std::move(owned), kind, operation.counter()->end());
   if (Observation* observation = operation.observation()) {
     observation->host_function = shot.get();
     shot->observers = observation->observers;

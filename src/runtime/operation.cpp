@@ -25,9 +25,13 @@ Operation::Operation(const StreamHandle& stream, const char* name, Site site)
       capture_{may_be_capturing(stream) ? stream.runtime->captures.find(stream) : nullptr} {
   BorrowedStreamPointer borrowed;
   if (state_ == nullptr && capture_ == nullptr)
-    borrowed = stream.runtime->device(stream.device).borrowed.find(stream.native);
+    borrowed = stream.runtime->device(stream.device).borrowed.find(stream);
   if (Observers::may_exist(stream.runtime->own_observer)) observation_ = new Observation{*this};
   borrowed_ = borrowed.detach();
+}
+
+WorkCounter* Operation::counter() const noexcept {
+  return state_ != nullptr ? static_cast<WorkCounter*>(state_) : borrowed_;
 }
 
 void Operation::remember(Kept kept) {
@@ -51,12 +55,11 @@ void Operation::follow_last_owner(const Allocation& allocation) {
     const bool is_followed = !capture_->is_foreign || allocation.home.native == stream().native;
     return is_followed ? void() : await(point);
   }
-  if (point.counter == state_ || point.counter == borrowed_ ||
-      (state_ != nullptr && state_->has_waited_for(point)))
-    return;
+  WaitedPoints& waited_for = counter()->waited_for;
+  if (point.counter == counter() || waited_for.covers(point)) return;
   if (!is_same_backend(point.counter->runtime, *stream().runtime)) return await(point);
   point.counter->enqueue_wait_on(stream().native, point.tick);
-  if (state_ != nullptr) state_->note_waited_for(point);
+  waited_for.add(point);
 }
 
 void Operation::keeps(Allocation& allocation) {
@@ -67,7 +70,7 @@ void Operation::keeps(Allocation& allocation) {
 void Operation::keeps_live_buffer(Allocation& allocation) {
   // Dropping a buffer notes all work on its own stream.
   const WorkCounter* home = allocation.home_counter;
-  if (home == nullptr || capture_ != nullptr || (home != state_ && home != borrowed_)) keeps(allocation);
+  if (home == nullptr || capture_ != nullptr || home != counter()) keeps(allocation);
 }
 
 void Operation::keeps_imports_at(std::uintptr_t address) {
@@ -182,7 +185,7 @@ void Operation::begin() {
 }
 
 void Operation::synchronize() {
-  const Point end = state_ != nullptr ? state_->end() : borrowed_->end();
+  const Point end = counter()->end();
   stream().runtime->api.stream_synchronize(stream().native);
   note_passed(end);
   is_finished_ = true;
@@ -200,7 +203,7 @@ bool Operation::is_in_own_capture() const noexcept { return capture_ != nullptr 
 /// Even work that failed half way has to be outlived.
 Point Operation::note_end() noexcept {
   if (is_finished_ || capture_ != nullptr) return {};
-  if (state_ != nullptr) return state_->advance();
+  if (state_ != nullptr || borrowed_->is_lent()) return counter()->advance();
   const bool has_uses =
       std::any_of(kept_, kept_ + kept_count_, [](const Kept& kept) { return kept.by != Kept::By::hold; });
   try {

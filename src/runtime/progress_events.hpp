@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace suri::detail {
 /// Events on one stream, each for a tick, that show how far it has come. The owner locks.
 class ProgressEvents {
  public:
+  /// Long enough for an idle stream to reach a new record.
+  static constexpr std::chrono::microseconds idle_latency{5};
+
   /// When there are too many, the newest is moved on instead.
   void record(DynamicApi& api, void* stream, std::uint64_t tick);
   /// Takes back the last record, which turned out to be captured.
@@ -21,6 +25,8 @@ class ProgressEvents {
   std::uint64_t poll(DynamicApi& api);
 
   [[nodiscard]] bool has_spare() const noexcept { return !spare_.empty(); }
+  /// The tick of the newest event that is not known to be done, or 0.
+  [[nodiscard]] std::uint64_t last_tick() const noexcept { return pending_.empty() ? 0 : pending_.back().tick; }
 
   /// The first event for `tick` or a later one, or null.
   [[nodiscard]] void* covering(std::uint64_t tick) const noexcept;

@@ -147,6 +147,12 @@ inline void require_usable(Runtime& runtime, int device) {
     fail_after_reset(device);
 }
 
+/// The stream's work counter if it is owned or lent, and otherwise null.
+inline WorkCounter* known_counter(const StreamHandle& stream) noexcept {
+  if (StreamState* state = owned_state(stream)) return state;
+  return lent_state(stream);
+}
+
 inline bool may_be_capturing(const StreamHandle& stream) noexcept {
   const StreamState* state = owned_state(stream);
   return state == nullptr || state->is_exposed.load(std::memory_order_relaxed) ||

@@ -118,8 +118,8 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
   if (is_capturing(stream))
     fail(ErrorKind::invalid_state, "the host cannot wait for a stream that is capturing");
   input_mark_ = stream.runtime->input_errors.mark(stream);
-  StreamState* state = owned_state(stream);
-  end_ = state != nullptr ? state->end()
+  WorkCounter* counter = known_counter(stream);
+  end_ = counter != nullptr ? counter->end()
                           : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
 }
 

@@ -57,8 +57,7 @@ bool StreamState::poll(std::uint64_t tick) {
   if (!is_exposed && runtime.api.stream_is_done(native)) {
     note_passed(last);
   } else if (progress_.covering(last) == nullptr && record_progress() && is_exposed) {
-    // Long enough for an idle stream to reach the progress event.
-    for (Backoff backoff; !has_passed(last) && !backoff.pause_past(std::chrono::microseconds{5});)
+    for (Backoff backoff; !has_passed(last) && !backoff.pause_past(ProgressEvents::idle_latency);)
       poll_progress();
   }
   return has_passed(tick);
@@ -121,31 +120,13 @@ void StreamState::set_execution(Execution execution) {
   execution_ = execution;
 }
 
-void StreamState::note_waited_for(Point point) noexcept {
-  if (point.counter == nullptr) return;
-  const std::scoped_lock lock{notes_lock_};
-  auto* same = std::ranges::find(waited_for_, point.counter, &Point::counter);
-  if (same == waited_for_.end()) {
-    waited_for_[next_waited_++ % waited_for_.size()] = point;
-  } else {
-    same->tick = std::max(same->tick, point.tick);
-  }
-}
-
-bool StreamState::has_waited_for(Point point) noexcept {
-  const std::scoped_lock lock{notes_lock_};
-  return std::ranges::any_of(waited_for_, [&](Point waited) {
-    return waited.counter == point.counter && waited.tick >= point.tick;
-  });
-}
-
 void StreamState::set_last_label(const char* label, int size) noexcept {
-  const std::scoped_lock lock{notes_lock_};
+  const std::scoped_lock lock{label_lock_};
   *std::copy_n(label, std::min<std::size_t>(size, last_label_.size() - 1), last_label_.begin()) = '\0';
 }
 
 void StreamState::append_last_label(Message& message) noexcept {
-  const std::scoped_lock lock{notes_lock_};
+  const std::scoped_lock lock{label_lock_};
   if (last_label_[0] != '\0')
     message.append("\n  the last labelled work on this stream was \"%s\"", last_label_.data());
 }

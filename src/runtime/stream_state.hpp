@@ -10,8 +10,6 @@
 
 namespace suri::detail {
 
-class BlockCache;
-
 /// What suri knows of a stream that it owns. It passes from owner to owner through the pool.
 class alignas(cache_line) StreamState final : public WorkCounter {
  public:
@@ -36,9 +34,6 @@ class alignas(cache_line) StreamState final : public WorkCounter {
   /// The stream must be idle.
   void set_execution(Execution execution);
 
-  void note_waited_for(Point point) noexcept;
-  [[nodiscard]] bool has_waited_for(Point point) noexcept;
-
   void set_last_label(const char* label, int size) noexcept;
   void append_last_label(Message& message) noexcept;
 
@@ -53,8 +48,6 @@ class alignas(cache_line) StreamState final : public WorkCounter {
   std::atomic<int> owners{0};
   /// Events whose last record was on this adopted stream, which must outlive them.
   std::atomic<int> dependent_events{0};
-  /// Freed blocks of device memory: any, and those that hold zeros.
-  std::array<std::atomic<BlockCache*>, 2> caches{};
   /// Keeps progress events and queries apart from the start of a capture.
   std::mutex mutex;
   StreamState* next_in_pool = nullptr;
@@ -72,10 +65,7 @@ class alignas(cache_line) StreamState final : public WorkCounter {
   Point mark_;
   std::uint64_t marked_tick_ = 0;
 
-  SpinLock notes_lock_;
-  /// The latest few points of other streams that this one waits for.
-  std::array<Point, 4> waited_for_{};
-  unsigned next_waited_ = 0;
+  SpinLock label_lock_;
   std::array<char, 96> last_label_{};
 };
 

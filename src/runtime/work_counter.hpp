@@ -1,10 +1,15 @@
 // How pools know that work is done without recording an event for each piece of it.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <suri/detail/handles.hpp>
 
+#include "runtime/waited_points.hpp"
+
 namespace suri::detail {
+
+class BlockCache;
 
 /// Counts the work enqueued on a stream, and how much of it is known to be done. WorkCounters are
 /// recycled but never destroyed, and their counts only grow, so an old Point stays meaningful.
@@ -42,6 +47,9 @@ class WorkCounter {
 
   Runtime& runtime;
   const int device;
+  /// Device memory that was dropped on an owned or lent stream: any blocks, and those that hold zeros.
+  std::array<std::atomic<BlockCache*>, 2> caches{};
+  WaitedPoints waited_for;
 
  private:
   std::atomic<std::uint64_t> issued_{0};

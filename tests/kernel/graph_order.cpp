@@ -16,7 +16,7 @@ struct Mix {
   }
 };
 
-/// Calls `test(stream)` with a stream of suri's, one whose handle the user has, and a borrowed one.
+/// Calls `test(stream)` with a stream of suri's, one whose handle the user has, a borrowed and a lent one.
 template <class F>
 void on_each_kind_of_stream(F test) {
   const Stream own;
@@ -24,6 +24,8 @@ void on_each_kind_of_stream(F test) {
   const NativeStream foreign;
   static_cast<void>(exposed.get());
   for (const StreamRef stream : {StreamRef{own}, StreamRef{exposed}, StreamRef{foreign.handle}}) test(stream);
+  const suri::LentStream<Api> lent{foreign.handle};
+  test(StreamRef{lent});
 }
 
 }  // namespace

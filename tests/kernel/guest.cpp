@@ -37,7 +37,9 @@ DEVICE_TEST("a native capture replays temporaries, algorithms and host functions
   const Index size = scaled(100'000, 10'000);
   const Stream owned;
   const NativeStream native;
-  for (const StreamRef stream : {StreamRef{owned}, StreamRef{native.handle}}) {
+  const NativeStream lender;
+  const suri::LentStream<Api> lent{lender.handle};
+  for (const StreamRef stream : {StreamRef{owned}, StreamRef{native.handle}, StreamRef{lent}}) {
     Buffer<int> values = upload(stream, std::vector(size, 0));
     HostBuffer<int> total{1};
     std::vector<int> totals;
@@ -169,9 +171,11 @@ DEVICE_TEST("nothing that suri does invalidates a capture, on its thread or anot
     return sum;
   };
   const NativeStream theirs;
+  const suri::LentStream<Api> lent{theirs.handle};
   for (const auto mode : {SURI_GPU(StreamCaptureModeGlobal), SURI_GPU(StreamCaptureModeThreadLocal),
                           SURI_GPU(StreamCaptureModeRelaxed)}) {
     CAPTURE(mode);
+    suri::fill(lent, Buffer<int>{lent, 1000}, 1);
     SURI_CHECK(SURI_GPU(StreamBeginCapture)(theirs.handle, mode));
     CHECK(use_suri() == 1010);
     CHECK(std::async(std::launch::async, use_suri).get() == 1010);
@@ -182,7 +186,7 @@ DEVICE_TEST("nothing that suri does invalidates a capture, on its thread or anot
 }
 
 DEVICE_TEST("the per-thread stream is another stream in each thread") {
-  const StreamRef stream{SURI_GPU(StreamPerThread)};
+  const suri::LentStream<Api> stream{SURI_GPU(StreamPerThread)};
   pause_for(stream, std::chrono::milliseconds{50});
   suri::fill(stream, Buffer<int>{stream, 100}, 1);
   Buffer<int> values{stream, 100};

@@ -106,7 +106,9 @@ template <class Make>
 void check_kept_under_each_use(Make make) {
   const Stream owned;
   const NativeStream native;
-  for (const StreamRef stream : {StreamRef{owned}, StreamRef{native.handle}}) {
+  const NativeStream lender;
+  const suri::LentStream<Api> lent{lender.handle};
+  for (const StreamRef stream : {StreamRef{owned}, StreamRef{native.handle}, StreamRef{lent}}) {
     for (const auto& [name, use] : uses) {
       INFO(name);
       Buffer<int> out{stream, count};

@@ -87,9 +87,12 @@ class Program {
     NativeStream() { SURI_CHECK(TApi::stream_create(&handle, suri::Priority::normal)); }
     NativeStream(const NativeStream&) = delete;
     NativeStream& operator=(const NativeStream&) = delete;
-    ~NativeStream() { SURI_CHECK_NOEXCEPT(TApi::stream_destroy(handle)); }
+    ~NativeStream() {
+ loan = suri::LentStream<TApi>{suri::no_init};
+ SURI_CHECK_NOEXCEPT(TApi::stream_destroy(handle)); }
 
     typename TApi::NativeStream handle{};
+    suri::LentStream<TApi> loan{suri::no_init};
   };
 
   /// It holds suri's graph or a native one.
@@ -121,14 +124,15 @@ class Program {
 
   StreamRef any_stream() {
     if (random_() % 2 == 0) return any_of(owned_);
-    return StreamRef{any_of(borrowed_)->handle};
+    const NativeStream& native = *any_of(borrowed_);
+    return native.loan && random_() % 4 != 0 ? StreamRef{native.loan} : StreamRef{native.handle};
   }
 
   void take_step() {
     const std::size_t first = random_() % arrays_.size();
     Array& from = arrays_[first];
     Array& to = arrays_[(first + 1 + random_() % (arrays_.size() - 1)) % arrays_.size()];
-    const auto choice = random_() % 20;
+    const auto choice = random_() % 22;
     if (choice < 8) {
       const StreamRef stream = any_stream();
       in_order(stream, *from.contents, *to.contents, [&] { mix(stream, from.view, to.view); });
@@ -144,6 +148,9 @@ class Program {
       renew(to);
     } else if (choice == 18) {
       any_of(owned_) = suri::Stream<TApi>{};
+    } else if (choice > 19) {
+      NativeStream& native = *any_of(borrowed_);
+      native.loan = native.loan ? suri::LentStream<TApi>{suri::no_init} : suri::LentStream<TApi>{native.handle};
     } else {
       any_of(borrowed_) = std::make_unique<NativeStream>();
     }

@@ -43,6 +43,7 @@ class DeviceScope {
   std::intptr_t saved_ = 0;
 };
 
+class BorrowedStream;
 class Capture;
 class CaptureGate;
 class WorkCounter;
@@ -63,6 +64,8 @@ struct StreamHandle {
   void* native = nullptr;
   /// Null for a stream that suri does not own.
   StreamState* state = nullptr;
+  /// Null unless the handle comes from a LentStream.
+  BorrowedStream* lent = nullptr;
   const char* label = nullptr;
   int label_size = 0;
   int device = 0;
@@ -95,6 +98,10 @@ StreamHandle adopt_stream(Runtime& runtime, void* native, int device);
 void share_stream(const StreamHandle& stream) noexcept;
 void drop_stream(const StreamHandle& stream) noexcept;
 void* release_stream(const StreamHandle& stream);
+/// Takes the handle of a borrowed stream.
+StreamHandle begin_loan(StreamHandle stream);
+void share_loan(const StreamHandle& stream) noexcept;
+void end_loan(const StreamHandle& stream) noexcept;
 /// The native handle, for a user who may enqueue work that suri does not see.
 void* expose(const StreamHandle& stream);
 void synchronize_sleeping(const StreamHandle& stream);

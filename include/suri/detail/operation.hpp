@@ -8,7 +8,6 @@
 
 namespace suri::detail {
 
-class BorrowedStream;
 class Observation;
 class Pool;
 
@@ -86,6 +85,8 @@ class Operation {
   [[nodiscard]] const CurrentCall& current_call() const noexcept { return current_call_; }
   /// Null unless the stream is capturing, for suri or for the user's own code.
   [[nodiscard]] Capture* capture() const noexcept { return capture_; }
+  /// The stream's. It may be null during a capture.
+  [[nodiscard]] WorkCounter* counter() const noexcept;
   /// Null unless there are observers.
   [[nodiscard]] Observation* observation() const noexcept { return observation_; }
   [[nodiscard]] const DeviceProperties& device() const {

@@ -21,7 +21,7 @@ using SetHook = boost::intrusive::set_member_hook<boost::intrusive::link_mode<bo
 /// view can tell by `generation` that its buffer is gone.
 struct alignas(cache_line) Allocation {
   [[nodiscard]] void* aligned(std::size_t alignment) const noexcept {
-    return address + -reinterpret_cast<std::uintptr_t>(address) % alignment;
+    return address + (-reinterpret_cast<std::uintptr_t>(address) & (alignment - 1));
   }
 
   void add_use(Point point) noexcept;

@@ -19,7 +19,7 @@ class alignas(cache_line) BlockCache {
   static constexpr std::size_t round_up(std::size_t bytes) noexcept {
     const std::size_t step =
         std::clamp<std::size_t>(std::bit_floor(bytes) / 8, granule, std::size_t{2} << 20);
-    return (bytes + step - 1) / step * step;
+    return (bytes + step - 1) & -step;
   }
 
   void put(Allocation& block) noexcept {

@@ -72,11 +72,16 @@ Allocation& Pool::allocate(std::size_t bytes, const StreamHandle& stream, bool i
   if (capture == nullptr && state != nullptr)
     return hand_out(take_or_make(cache_in(state->caches[is_for_zeros]), bytes, state, stream.native, slack),
                     home, state);
+  if (BorrowedStream* lent = lent_state(stream); capture == nullptr && lent != nullptr) {
+    Allocation& block = take_or_make(cache_in(lent->caches[is_for_zeros]), bytes, lent, stream.native, slack);
+    intrusive_ptr_add_ref(lent);
+    return hand_out(block, home, lent);
+  }
 
   const DeviceScope scope{runtime, device};
   BorrowedStreams& streams = runtime.device(device).borrowed;
   if (capture != nullptr) {
-    BorrowedStreamPointer borrowed = state == nullptr ? streams.find_capturing(stream.native) : nullptr;
+    BorrowedStreamPointer borrowed = state == nullptr ? streams.find_capturing(stream) : nullptr;
     // A graph may run on any stream, so it follows no pending work.
     Allocation& block =
         take_or_make(cache_in(shards_[this_thread_shard()][0]), bytes, nullptr, nullptr, slack);
@@ -87,7 +92,7 @@ Allocation& Pool::allocate(std::size_t bytes, const StreamHandle& stream, bool i
   }
   BorrowedStreamPointer borrowed = streams.find(stream.native);
   // Other streams may have to follow what was dropped here.
-  if (borrowed->needs_mark()) borrowed->mark(stream.native);
+  if (!borrowed->is_lent() && borrowed->needs_mark()) borrowed->mark(stream.native);
   Allocation& block = take_or_make(cache_in(shards_[this_thread_shard()][is_for_zeros]), bytes,
                                    borrowed.get(), stream.native, slack);
   return hand_out(block, home, borrowed.detach());
