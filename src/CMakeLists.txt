@@ -51,6 +51,7 @@ target_sources(suri_cpu PRIVATE
   runtime/pools/address_index.cpp
   runtime/pools/allocation.cpp
   runtime/pools/arena.cpp
+  runtime/pools/block_cache.cpp
   runtime/pools/imports.cpp
   runtime/pools/pool.cpp
   runtime/progress_events.cpp

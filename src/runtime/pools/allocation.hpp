@@ -46,18 +46,17 @@ struct alignas(cache_line) Allocation {
   WorkCounter* home_counter = nullptr;
   /// The end of the last owner's work, which work on the home stream follows anyway.
   Point inherited;
+  /// Where the elements start, if it is a buffer's.
+  const void* buffer_data = nullptr;
   bool holds_zeros = false;
   /// The memory is another library's, and only counts as the pool's kind. See Imports.
   bool is_imported = false;
-  /// Where the elements start, if it is a buffer's.
-  const void* buffer_data = nullptr;
-
-  std::atomic<std::uint64_t> generation{0};
-  /// The buffer, each graph that uses it, and each call that has found it by an address.
-  std::atomic<int> holders{0};
 
   SpinLock lock;
-  /// The last use on each stream.
+  /// The buffer, each graph that uses it, and each call that has found it by an address.
+  std::atomic<int> holders{0};
+  std::atomic<std::uint64_t> generation{0};
+  /// The last use on each stream. It needs the lock while the range has holders.
   std::vector<Point> uses;
   Allocation* next_cached = nullptr;
 

@@ -158,14 +158,15 @@ Allocation* Arena::take_joined(std::size_t bytes, WorkCounter* stream, int tier)
 void Arena::give(Allocation& block) {
   taken_ -= block.bytes;
   AddressIndex::remove(block);
-  origin(block);
+  put_back(block);
 }
 
-void Arena::origin(Allocation& block) {
+void Arena::put_back(Allocation& block) {
   if (BlockCache::fold_uses(block)) return join_and_list(block);
   // The use on its own stream comes last, and once that alone is left, the stream may have it again.
   block.inherited = block.uses.front();
-  backlogs_[block.inherited.counter].by_tick.insert(block);
+  auto& by_tick = backlogs_[block.inherited.counter].by_tick;
+  by_tick.insert(by_tick.end(), block);
   pending_ += block.bytes;
 }
 
@@ -205,7 +206,7 @@ void Arena::settle() {
       } else {
         backlog.by_tick.erase(backlog.by_tick.begin());
         pending_ -= range.bytes;
-        origin(range);
+        put_back(range);
       }
     }
   }

@@ -80,7 +80,7 @@ class Arena {
   Allocation& make_range();
   void list(Allocation& range);
   void unlist(Allocation& range);
-  void origin(Allocation& block);
+  void put_back(Allocation& block);
   void join_and_list(Allocation& range);
   void absorb_next(Allocation& range);
   Allocation& cut(Allocation& range, std::size_t bytes);

@@ -9,8 +9,11 @@
 
 namespace suri::detail {
 
-/// Blocks that one stream or a few threads have dropped, by size. It is the pools' fast path:
-/// threads that keep to their own streams share no lock and no counter.
+/// Blocks that one stream or a few threads have dropped. It is the pools' fast path: threads that keep to their
+/// own streams share no lock and no counter.
+///
+/// Blocks lie in bins by size. One that another stream than its own still uses would only be in the way
+/// there, so it first waits in a queue, oldest first.
 class alignas(cache_line) BlockCache {
  public:
   static constexpr std::size_t granule = 256;
@@ -23,50 +26,35 @@ class alignas(cache_line) BlockCache {
   }
 
   void put(Allocation& block) noexcept {
+    const bool must_wait = use_elsewhere(block).counter != nullptr;
     const std::scoped_lock lock{lock_};
-    block.next_cached = std::exchange(bins_[bin_of(block.bytes)], &block);
-    add_bytes(block.bytes);
+    must_wait ? put_in_queue(block) : put_in_bin(block);
   }
 
   /// A block of exactly this rounded size that is idle or waits only for `stream`, or null.
   Allocation* take(std::size_t bytes, const WorkCounter* stream) noexcept {
-    constexpr int most_tries = 8;
     const std::scoped_lock lock{lock_};
-    Allocation** link = &bins_[bin_of(bytes)];
-    for (int tries = 0; *link != nullptr && tries < most_tries; ++tries, link = &(*link)->next_cached) {
-      Allocation& block = **link;
-      if (block.bytes != bytes || !fold_uses(block) ||
-          !(has_passed(block.inherited) || block.inherited.counter == stream)) {
-        continue;
-      }
-      *link = block.next_cached;
-      add_bytes(-bytes);
-      return &block;
-    }
-    return nullptr;
+    Allocation* block = take_from_bin(bytes, stream);
+    return block != nullptr || oldest_ == nullptr ? block : take_from_queue(bytes, stream);
   }
 
-  /// Removes all blocks, and gives them as a list.
-  Allocation* take_all() noexcept {
-    if (bytes() == 0) return nullptr;
-    const std::scoped_lock lock{lock_};
-    Allocation* all = nullptr;
-    for (Allocation*& first : bins_) {
-      while (Allocation* block = first) first = std::exchange(block->next_cached, std::exchange(all, block));
-    }
-    bytes_.store(0, std::memory_order_relaxed);
-    return all;
-  }
+  /// What the queue waits for, once so many blocks have joined it that a poll pays. Otherwise an empty point.
+  Point take_due_poll() noexcept;
+
+  /// These remove blocks, and give them as a list.
+  Allocation* take_binned() noexcept;
+  Allocation* take_all() noexcept;
 
   /// If at most one use of a dropped block is pending, makes it the `inherited` point.
   static bool fold_uses(Allocation& block) noexcept {
-    std::erase_if(block.uses, has_passed);
+    std::erase_if(block.uses, [](Point use) { return has_passed(use); });
     if (block.uses.size() > 1) return false;
     block.inherited = block.uses.empty() ? Point{} : block.uses.front();
     return true;
   }
 
-  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t binned_bytes() const noexcept { return binned_bytes_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t bytes() const noexcept { return binned_bytes() + queued_bytes_.load(std::memory_order_relaxed); }
 
  private:
   static constexpr std::size_t bin_of(std::size_t bytes) noexcept {
@@ -74,10 +62,50 @@ class alignas(cache_line) BlockCache {
     return doublings * 8 + (bytes >> (doublings + 5)) % 8;
   }
 
-  void add_bytes(std::size_t change) noexcept { bytes_.store(bytes() + change, std::memory_order_relaxed); }
+  /// A pending use on another stream than the block's own, if it has one of its own. Otherwise an empty point.
+  static Point use_elsewhere(const Allocation& block) noexcept {
+    if (block.home_counter == nullptr) return {};
+    for (const Point use : block.uses) {
+      if (use.counter != block.home_counter && !has_passed(use)) return use;
+    }
+    return {};
+  }
+
+  // These need the lock.
+  static void add(std::atomic<std::size_t>& total, std::size_t change) noexcept {
+    total.store(total.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+  }
+
+  void put_in_bin(Allocation& block) noexcept {
+    block.next_cached = std::exchange(bins_[bin_of(block.bytes)], &block);
+    add(binned_bytes_, block.bytes);
+  }
+
+  static bool suits(Allocation& block, std::size_t bytes, const WorkCounter* stream) noexcept {
+    return block.bytes == bytes && fold_uses(block) &&
+           (block.inherited.counter == stream || has_passed(block.inherited));
+  }
+
+  Allocation* take_from_bin(std::size_t bytes, const WorkCounter* stream) noexcept {
+    constexpr int most_tries = 8;
+    Allocation** link = &bins_[bin_of(bytes)];
+    for (int tries = 0; *link != nullptr && tries < most_tries; ++tries, link = &(*link)->next_cached) {
+      if (!suits(**link, bytes, stream)) continue;
+      add(binned_bytes_, -bytes);
+      return std::exchange(*link, (*link)->next_cached);
+    }
+    return nullptr;
+  }
+
+  void put_in_queue(Allocation& block) noexcept;
+  Allocation* take_from_queue(std::size_t bytes, const WorkCounter* stream) noexcept;
 
   SpinLock lock_;
-  std::atomic<std::size_t> bytes_{0};
+  int queued_since_poll_ = 0;
+  std::atomic<std::size_t> binned_bytes_{0};
+  std::atomic<std::size_t> queued_bytes_{0};
+  Allocation* oldest_ = nullptr;
+  Allocation* newest_ = nullptr;
   /// Enough for 2^48 bytes.
   std::array<Allocation*, std::size_t{41} * 8> bins_{};
 };

@@ -129,11 +129,14 @@ Allocation& Pool::find_or_make(BlockCache& cache, const Request& request) try {
 }
 
 Allocation* Pool::find(BlockCache& cache, const Request& request) {
+  if (const Point awaited = cache.take_due_poll(); awaited.counter != nullptr && poll(awaited)) {
+    if (Allocation* block = cache.take(request.bytes, request.counter)) return block;
+  }
   std::unique_lock lock{mutex_};
   // The arena fragments if much of the free memory sits in caches, where best fit cannot see it.
-  if (cache.bytes() > std::max(always_kept, peak_needed_) / 16) flush(cache);
+  if (cache.binned_bytes() > std::max(always_kept, peak_needed_) / 16) flush(cache.take_binned());
   if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
-  flush(cache);
+  flush(cache.take_binned());
   arena_.settle();
   if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
 
@@ -147,15 +150,14 @@ Allocation* Pool::find(BlockCache& cache, const Request& request) {
   return add_segment(size, request.bytes);
 }
 
-void Pool::flush(BlockCache& cache) {
-  for (Allocation* block = cache.take_all(); block != nullptr;)
-    arena_.give(*std::exchange(block, block->next_cached));
+void Pool::flush(Allocation* blocks) {
+  while (blocks != nullptr) arena_.give(*std::exchange(blocks, blocks->next_cached));
 }
 
 /// Moves all that was dropped to the arena, and returns the points that some of it still waits for.
 std::vector<Point> Pool::collect_dropped() {
   std::unique_lock lock{mutex_};
-  for (BlockCache& cache : caches_) flush(cache);
+  for (BlockCache& cache : caches_) flush(cache.take_all());
   std::vector<Point> polled;
   // A block that several streams use waits for one point at a time, so polling may bring up new ones.
   for (std::vector<Point> points;;) {

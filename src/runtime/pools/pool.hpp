@@ -82,7 +82,7 @@ class Pool {
   [[noreturn]] void fail_out_of_memory(std::size_t bytes);
 
   // These need the mutex.
-  void flush(BlockCache& cache);
+  void flush(Allocation* blocks);
   Plan plan(const Request& request);
   void set_held(std::size_t bytes) noexcept;
   [[nodiscard]] std::size_t in_use() const noexcept;
