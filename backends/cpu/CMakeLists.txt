@@ -1,5 +1,6 @@
 # The CPU backend is part of the core library, since GPU backends stage their copies on its threads.
 target_sources(suri_cpu PRIVATE
+  compress.cpp
   graphs.cpp
   host_threads.cpp
   memory.cpp

@@ -3,7 +3,7 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include <suri/cpu/number_sort.hpp>
+#include <suri/cpu/number_arrays.hpp>
 #include <type_traits>
 
 namespace suri::cpu {

@@ -227,7 +227,8 @@ class NumberSort::Worker {
   void choose(Splitters& splitters, Index begin, Index end) const {
     if constexpr (has_splitters) {
       const Index size = end - begin;
-      const Index wanted = std::min(std::max(Index{6} * sort_.workers_, size >> 15), size / 512);
+      const Index wanted =
+          std::min(std::max(Index{6} * sort_.workers_, size >> (values_.bytes > 0 ? 15 : 19)), size / 512);
       const auto count = static_cast<unsigned>(std::min<Index>(wanted, Splitters::most));
       splitters.choose(keys() + begin, size, static_cast<int>(std::bit_floor(count)), ranks_);
     }
@@ -294,25 +295,29 @@ class NumberSort::Worker {
 
   /// A key's place is the number of keys that go before it. That takes no branch.
   void sort_by_counting(Index begin, int size) const {
-    constexpr int lanes = sizeof(Bits) < 8 ? 8 : 2;
+    // SSE2 compares only signed integers.
     using Signed = std::conditional_t<(sizeof(Bits) < 8), std::int32_t, std::int64_t>;
-    Signed ranks[longest_counted + lanes];
-    for (int i = 0; i < size; ++i) {
-      // SSE2 compares only signed integers.
+    using Vector [[gnu::vector_size(16)]] = Signed;
+    constexpr int lanes = sizeof(Vector) / sizeof(Signed);
+    Signed ranks[longest_counted + 2 * lanes];
+    for (int i = 0; i < size; ++i)
       ranks[i] =
           static_cast<Signed>(ranks_.rank(spare_keys()[begin + i])) ^ std::numeric_limits<Signed>::min();
+    std::fill_n(ranks + size, 2 * lanes, 0);
+    Signed lesser[std::size(ranks)];
+    for (int first = 0; first < size; first += 2 * lanes) {
+      Vector own[2];
+      std::memcpy(own, ranks + first, sizeof own);
+      Vector counts[2]{};
+      for (int other = 0; other < size; ++other) {
+        counts[0] -= own[0] > ranks[other];
+        counts[1] -= own[1] > ranks[other];
+      }
+      std::memcpy(lesser + first, counts, sizeof counts);
     }
-    std::fill_n(ranks + size, lanes, 0);
     std::uint8_t origins[longest_counted];
     std::uint8_t equals[longest_counted]{};
-    for (int first = 0; first < size; first += lanes) {
-      Signed less[lanes]{};
-      for (int other = 0; other < size; ++other) {
-        for (int lane = 0; lane < lanes; ++lane) less[lane] += ranks[other] < ranks[first + lane] ? 1 : 0;
-      }
-      for (int lane = 0; lane < std::min(lanes, size - first); ++lane)
-        origins[less[lane] + equals[less[lane]]++] = static_cast<std::uint8_t>(first + lane);
-    }
+    for (int i = 0; i < size; ++i) origins[lesser[i] + equals[lesser[i]]++] = static_cast<std::uint8_t>(i);
     gather(begin, size, [&](Index i) { return std::size_t{origins[i]}; });
   }
 
@@ -382,6 +387,15 @@ NumberSort::NumberSort(const NumberArrays& arrays, int threads)
 void NumberSort::start(int worker, Index begin, Index end) const {
   if (end - begin < 2) return;
   with_key_type(arrays_.key_bytes, [&]<class Bits>(Bits) { Worker<Bits>{*this, worker}.start(begin, end); });
+}
+
+bool try_sort_on_stack(const NumberArrays& arrays) {
+  alignas(NumberSort::scratch_alignment) std::byte scratch[96 << 10];
+  NumberSort sort{arrays, 1};
+  if (sort.scratch_bytes() > sizeof scratch) return false;
+  sort.use(scratch, nullptr);
+  sort.start(0, 0, arrays.size);
+  return true;
 }
 
 void NumberSort::run(Step step, int worker) const {

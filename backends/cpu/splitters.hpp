@@ -50,8 +50,14 @@ class Splitters {
     if constexpr (sizeof(Bits) == 1) {
       for (; i < size; ++i) buckets[i] = ranks.rank(keys[i]);
     } else {
-      for (; i + batch <= size; i += batch) search<batch>(keys + i, ranks, buckets + i);
-      for (; i < size; ++i) search<1>(keys + i, ranks, buckets + i);
+      Bits block[64 * batch]{};
+      std::uint8_t found[std::size(block)];
+      for (; i < size; i += std::ssize(block)) {
+        const Index length = std::min(size - i, std::ssize(block));
+        for (Index k = 0; k < length; ++k) block[k] = ranks.rank(keys[i + k]);
+        for (Index k = 0; k < length; k += batch) search(block + k, found + k);
+        std::copy_n(found, length, buckets + i);
+      }
     }
     counts = {};
     for (i = 0; i < size; ++i) ++counts[buckets[i]];
@@ -62,24 +68,26 @@ class Splitters {
   /// So many searches go side by side, which hides the latency of their loads.
   static constexpr int batch = 6;
 
-  template <int Count, class Bits>
-  SURI_INLINE void search(const Bits* keys, KeyRanks<Bits> ranks, std::uint8_t* buckets) const {
+  template <class Bits>
+  SURI_INLINE void search(const Bits* ranks, std::uint8_t* buckets) const {
     const auto leaves = static_cast<std::size_t>(count_);
-    std::uint64_t rank[Count];
-    std::size_t node[Count];
+    std::size_t node[batch];
     SURI_UNROLL_BY(8)
-    for (int k = 0; k < Count; ++k) {
-      rank[k] = ranks.rank(keys[k]);
-      node[k] = 1;
-    }
-    for (std::size_t width = 1; width < leaves; width *= 2) {
+    for (int k = 0; k < batch; ++k) node[k] = 2 + std::size_t{tree_[1] < ranks[k]};
+    for (std::size_t width = 2; width < leaves; width *= 2) {
       SURI_UNROLL_BY(8)
-      for (int k = 0; k < Count; ++k) node[k] = 2 * node[k] + (tree_[node[k]] < rank[k] ? 1 : 0);
+      for (int k = 0; k < batch; ++k) {
+        const bool is_above = tree_[node[k]] < ranks[k];
+        node[k] *= 2;
+        // Keeps the compiler to a compare and an add with carry.
+        asm("" : "+r"(node[k]));
+        node[k] += std::size_t{is_above};
+      }
     }
     SURI_UNROLL_BY(8)
-    for (int k = 0; k < Count; ++k) {
+    for (int k = 0; k < batch; ++k) {
       const std::size_t below = node[k] - leaves;
-      buckets[k] = static_cast<std::uint8_t>(2 * below + (sorted_[below] == rank[k] ? 1 : 0));
+      buckets[k] = static_cast<std::uint8_t>(2 * below + std::size_t{sorted_[below] == ranks[k]});
     }
   }
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <parallel/algorithm>
 #include <suri/algorithm/segmented_sort.hpp>
-#include <vector>
+#include <thread>
 
 #include "kernel/sort_timing.hpp"
 
@@ -127,6 +127,8 @@ void time_sort(bench::Trial& trial, Shape shape, Index size, Index length) {
     std::array<double, 3> theirs{};
     std::array<double, 3> ours{};
     for (std::size_t round = 0; round < 3; ++round) {
+      // OpenMP's threads spin for a while after a loop.
+      std::this_thread::sleep_for(std::chrono::milliseconds{30});
       ours[round] = on_copies(1, fill_buffers, run).batch(1);
       theirs[round] = on_copies(1, fill_items, gnu).batch(1);
     }

@@ -1,4 +1,4 @@
-suri_suite(algorithm KERNELS element_types.cpp layouts.cpp number_sorts.cpp reductions.cpp same_bits.cpp scans.cpp sorts.cpp)
+suri_suite(algorithm KERNELS element_types.cpp layouts.cpp memory_orders.cpp number_sorts.cpp reductions.cpp same_bits.cpp scans.cpp sorts.cpp)
 suri_suite(irregular KERNELS axes.cpp grouping.cpp scatter.cpp segmented_sorts.cpp segments.cpp selections.cpp)
 
 if(NOT SURI_BACKEND STREQUAL "cpu")

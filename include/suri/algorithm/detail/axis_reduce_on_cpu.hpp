@@ -3,6 +3,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/axis_plan.hpp>
+#include <suri/kernel/detail/widest_vectors.hpp>
 
 namespace suri::detail {
 
@@ -10,6 +11,28 @@ namespace suri::detail {
 template <class F>
 SURI_INLINE void with_known_step(Index step, const F& use) {
   step == 1 ? use(std::integral_constant<Index, 1>{}) : use(step);
+}
+
+/// Totals each of `groups` adjacent groups of `size` values, a power of two, and returns where the totals
+/// are. `spare` has room for half of the values.
+template <class T, class Op>
+const T* total_groups(T* values, T* spare, Index groups, Index size, const Op& op) {
+  const auto fold = [&]() SURI_INLINE_LAMBDA {
+    for (; size > 1; size /= 2) {
+      const T* const from = values;
+      T* const to = std::exchange(spare, values);
+      const Index pairs = groups * size / 2;
+      SURI_INDEPENDENT_LOOP
+      for (Index i = 0; i < pairs; ++i) to[i] = static_cast<T>(op(from[2 * i], from[2 * i + 1]));
+      values = to;
+    }
+  };
+  if constexpr (std::is_arithmetic_v<T>) {
+    detail::with_widest_vectors(fold);
+  } else {
+    fold();
+  }
+  return values;
 }
 
 template <class Job>
@@ -21,13 +44,13 @@ struct AxisLoop {
                                                 !Same<decltype(Job::function), Identity>)
                                  ? 1
                                  : 8;
-  /// Up to this many runs need no GroupedTotal, which is slow to start and to finish.
-  static constexpr int few_runs = 16;
   /// The elements in a cache line.
   static constexpr int line = suri::max<int>(64 / sizeof(In), 1);
   static constexpr Index most_width = suri::max<Index>(8192 / sizeof(T), 1);
   /// Room for the pending subtrees of a tile's outputs.
   static constexpr Index room = 8 * most_width;
+  /// A longer slice takes a GroupedTotal, which is slow to start and to finish.
+  static constexpr Index short_slice = room / 32;
 
   /// `most_tasks` is a hint.
   AxisLoop(const Job& reduction, Index most_tasks) : job{reduction} {
@@ -78,12 +101,11 @@ struct AxisLoop {
             }
             if (is_across) {
               total_across(local, from, first, count, columns, totals.value);
-            } else if (run > 1 && slice.rank == 1 && count <= Index{few_runs} * run) {
-              detail::with_known_step(slice.step(), [&](auto step) {
-                for (Index c = 0; c < columns; ++c)
-                  totals.value[c] = total_of_few(local, from + c * outputs.step() + first * step, step,
-                                                 static_cast<int>(count));
-              });
+            } else if (run > 1 && slice.rank == 1 && count <= short_slice) {
+              const Index batch = room / 2 / count;
+              for (Index c = 0; c < columns; c += batch)
+                total_short(local, from + c * outputs.step() + first * slice.step(), count,
+                            suri::min(batch, columns - c), totals.value + c, totals.value + most_width);
             } else {
               for (Index c = 0; c < columns; ++c)
                 totals.value[c] = total_along(local, from + c * outputs.step(), first, count);
@@ -106,15 +128,41 @@ struct AxisLoop {
                                                [&](int k) { return local.function(from[k * step]); });
   }
 
-  SURI_INLINE static T total_of_few(const Job& local, const In* from, Index step, int count) {
-    Slot<T[few_runs]> totals;
-    const int last = (count - 1) / run;
-    for (int k = 0; k < last; ++k) totals.value[k] = total_of_run(local, from + step * k * run, step, run);
-    const T rest = total_of_run(local, from + step * last * run, step, count - last * run);
-    if (last <= 0) return rest;
-    totals.value[last] = rest;
-    return detail::fold_unrolled_until<few_runs, T>(last + 1, local.op,
-                                                    [&](int k) { return totals.value[k]; });
+  /// A slice has a subtree for each bit of its length. The slices' subtrees of one size are laid end to end,
+  /// so that each level of them all is one long loop.
+  static void total_short(const Job& local, const In* from, Index count, Index slices, T* totals, T* work) {
+    const Index apart = local.plan.outputs.step();
+    for (Index left = count; left > 0; left &= left - 1) {
+      const Index size = left & -left;
+      const auto read = [&]<Index Piece>(std::integral_constant<Index, Piece> /*piece*/, auto step) {
+        T* to = work;
+        for (Index s = 0; s < slices; ++s) {
+          const In* in = from + s * apart + (left - size) * step;
+          for (Index done = 0; done < size; done += Piece, in += Piece * step, to += Piece) {
+            detail::prefetch_ahead<8192>(in);
+            // All loads come first, or the compiler would have to keep them in order with the stores.
+            Slot<T[static_cast<std::size_t>(Piece)]> values;
+            for (Index k = 0; k < Piece; ++k) values.value[k] = static_cast<T>(local.function(in[k * step]));
+            for (Index k = 0; k < Piece; ++k) to[k] = values.value[k];
+          }
+        }
+      };
+      const Index step = local.plan.slice.step();
+      if (step != 1 || size < 4) {
+        read(std::integral_constant<Index, 1>{}, step);
+      } else if (size < 16) {
+        read(std::integral_constant<Index, 4>{}, std::integral_constant<Index, 1>{});
+      } else {
+        read(std::integral_constant<Index, 16>{}, std::integral_constant<Index, 1>{});
+      }
+      const T* const subtrees = detail::total_groups(work, work + slices * size, slices, size, local.op);
+      if (left == count) {
+        for (Index s = 0; s < slices; ++s) totals[s] = subtrees[s];
+      } else {
+        SURI_INDEPENDENT_LOOP
+        for (Index s = 0; s < slices; ++s) totals[s] = static_cast<T>(local.op(subtrees[s], totals[s]));
+      }
+    }
   }
 
   static T total_along(const Job& local, const In* from, Index first, Index count) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/reduction.hpp>
+#include <suri/kernel/detail/widest_vectors.hpp>
 
 namespace suri::detail {
 
@@ -9,6 +10,8 @@ struct ReduceLoop {
   using T = typename Job::Value;
   using Source = decltype(Job::source);
   using Op = decltype(Job::op);
+  using Value = typename Source::Value;
+  static constexpr Index short_row = 16;
 
   [[gnu::flatten]] void operator()(Index begin, Index end) const {
     const Job local = job;
@@ -26,20 +29,77 @@ struct ReduceLoop {
   }
 
   [[nodiscard]] T total_of(const Job& local, Index block) const {
-    const auto visit_rows = [&](const auto& add) {
-      const Index begin = block * block_size;
-      detail::for_each_row(local.source.shape(), begin, suri::min(begin + block_size, local.source.size),
-                           [&](const auto& first, Index count) {
-                             const auto row = local.source.row(first);
-                             add(
-                                 count, [&](Index i) { return row.template at<OnHost>(i); },
-                                 [&](Index i) { row.template prefetch<16384, Cache::l2>(i); });
-                           });
+    const Index begin = block * block_size;
+    const Index end = suri::min(begin + block_size, local.source.size);
+    if constexpr (Source::rank > 1 && sizeof(Value) <= 16) {
+      if (local.source.shape()[Source::rank - 1] < short_row)
+        return combine(local, [&](const auto& add) { add_short_rows(local.source, begin, end, add); });
+    }
+    Slot<T> total;
+    const auto total_rows = [&]() SURI_INLINE_LAMBDA {
+      const Job own = local;
+      total.value =
+          combine(own, [&](const auto& add) SURI_INLINE_LAMBDA { add_rows(own.source, begin, end, add); });
     };
+    if constexpr (std::is_arithmetic_v<T>) {
+      detail::with_widest_vectors(total_rows);
+    } else {
+      total_rows();
+    }
+    return total.value;
+  }
+
+  template <class Add>
+  SURI_INLINE static void add_rows(const Source& source, Index begin, Index end, const Add& add) {
+    detail::for_each_row(source.shape(), begin, end, [&](const auto& first, Index count) SURI_INLINE_LAMBDA {
+      const auto row = source.row(first);
+      add(
+          count, [&](Index i) SURI_INLINE_LAMBDA { return row.template at<OnHost>(i); },
+          [&](Index i) { row.template prefetch<16384, Cache::l2>(i); });
+    });
+  }
+
+  /// A loop for each short row would cost more than its values. So a batch of rows is read column by column.
+  template <class Add>
+  static void add_short_rows(const Source& source, Index begin, Index end, const Add& add) {
+    constexpr int last = Source::rank - 1;
+    constexpr Index batch = 512;
+    const Extents<Source::rank> shape = source.shape();
+    const Index width = shape[last];
+    Extents<Source::rank> index = detail::index_at(shape, begin);
+    Slot<Value[batch]> values;
+    for (; begin < end; begin += batch) {
+      const Index count = suri::min(batch, end - begin);
+      for (Index filled = 0; filled < count;) {
+        const Index left_in_plane = (shape[last - 1] - index[last - 1]) * width - index[last];
+        const Index stop = suri::min(count, filled + left_in_plane);
+        Extents<Source::rank> top = index;
+        for (Index column = filled; column < suri::min(filled + width, stop); ++column) {
+          Extents<Source::rank> at = top;
+          for (Index i = column; i < stop; i += width, ++at[last - 1])
+            values.value[i] = source.row(at).template at<OnHost>(0);
+          detail::increment<last>(top, shape);
+        }
+        if (stop - filled == left_in_plane) {
+          index[last] = index[last - 1] = 0;
+          if constexpr (last > 1) detail::increment<last - 2>(index, shape);
+        } else {
+          index[last - 1] += (index[last] + stop - filled) / width;
+          index[last] = (index[last] + stop - filled) % width;
+        }
+        filled = stop;
+      }
+      add(count, [&](Index i) { return values.value[i]; }, [](Index /*i*/) {});
+    }
+  }
+
+  /// `visit_rows(add)` calls `add(count, at, prefetch)` for each run of values.
+  template <class VisitRows>
+  SURI_INLINE static T combine(const Job& local, const VisitRows& visit_rows) {
     if constexpr (OrderFree<Op, T>) {
       T total{};
       bool is_first = true;
-      visit_rows([&](Index count, const auto& at, const auto& prefetch) {
+      visit_rows([&](Index count, const auto& at, const auto& prefetch) SURI_INLINE_LAMBDA {
         const auto run =
             static_cast<T>(detail::fold_integers<typename Job::Run>(count, local.op, at, prefetch));
         total = is_first ? run : local.op(total, run);
@@ -48,7 +108,7 @@ struct ReduceLoop {
       return total;
     } else {
       GroupedTotal<T, Op> total{local.op};
-      visit_rows([&](Index count, const auto& at, const auto& prefetch) {
+      visit_rows([&](Index count, const auto& at, const auto& prefetch) SURI_INLINE_LAMBDA {
         total.template add<Source::values_per_line>(count, at, prefetch);
       });
       return total.finish();

@@ -4,23 +4,10 @@
 // keys to buckets, in their order, and then sort a bucket each.
 #pragma once
 
+#include <suri/cpu/number_arrays.hpp>
 #include <suri/cpu/tickets.hpp>
 
 namespace suri::cpu {
-
-enum class NumberKind { unsigned_integer, signed_integer, floating_point };
-
-struct NumberArrays {
-  void* keys;
-  void* values;
-  Index size;
-  /// 1, 2, 4 or 8.
-  std::size_t key_bytes;
-  /// 0 if there are only keys.
-  std::size_t value_bytes;
-  NumberKind kind;
-  bool is_descending;
-};
 
 /// A plan and pointers, to be copied into loops. Each worker of one loop may `start` ranges. Then, if
 /// `has_long_ranges()`, each of the `steps` is a loop over the workers.

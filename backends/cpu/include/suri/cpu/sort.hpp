@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <span>
 #include <suri/cpu/api.hpp>
+#include <suri/cpu/merge_sort.hpp>
 
 namespace suri::cpu {
 
@@ -22,7 +23,7 @@ inline constexpr std::size_t serial_sort_size = 8192;
 template <class T, class Less>
 void merge(std::span<T> a, std::span<T> b, T* out, const Less& less) {
   if (a.size() + b.size() <= serial_sort_size)
-    return void(std::merge(a.begin(), a.end(), b.begin(), b.end(), out, less));
+    return cpu::merge_runs(a.data(), std::ssize(a), b.data(), std::ssize(b), out, less);
   // Halves the longer. Of equal elements, those of `a` stay in front.
   std::size_t in_a = a.size() / 2;
   std::size_t in_b = b.size() / 2;
@@ -35,43 +36,29 @@ void merge(std::span<T> a, std::span<T> b, T* out, const Less& less) {
                        [&] { cpu::merge(a.subspan(in_a), b.subspan(in_b), out + in_a + in_b, less); });
 }
 
-template <class T, class Less>
-void insertion_sort(std::span<T> from, T* to, const Less& less) {
-  for (std::size_t i = 0; i < from.size(); ++i) {
-    const T key = from[i];  // NOLINT(*-unnecessary-copy-*): `to` may be `from`.
-    std::size_t place = i;
-    for (; place > 0 && less(key, to[place - 1]); --place) to[place] = to[place - 1];
-    to[place] = key;
-  }
-}
-
 /// Leaves the result in `data`, or in `spare` if it `ends_in_spare`.
 template <class T, class Less>
-void merge_sort(std::span<T> data, std::span<T> spare, bool ends_in_spare, const Less& less) {
-  T* const result = ends_in_spare ? spare.data() : data.data();
-  if (data.size() <= 12) return cpu::insertion_sort(data, result, less);
+void parallel_merge_sort(std::span<T> data, std::span<T> spare, bool ends_in_spare, const Less& less) {
+  if (data.size() <= serial_sort_size)
+    return cpu::merge_sort(data.data(), spare.data(), std::ssize(data), ends_in_spare, less);
   const std::size_t half = data.size() / 2;
-  const auto sort_first = [&] { cpu::merge_sort(data.first(half), spare.first(half), !ends_in_spare, less); };
-  const auto sort_second = [&] {
-    cpu::merge_sort(data.subspan(half), spare.subspan(half), !ends_in_spare, less);
-  };
-  if (data.size() <= serial_sort_size) {
-    sort_first();
-    sort_second();
-  } else {
-    tbb::parallel_invoke(sort_first, sort_second);
-  }
+  tbb::parallel_invoke(
+      [&] { cpu::parallel_merge_sort(data.first(half), spare.first(half), !ends_in_spare, less); },
+      [&] { cpu::parallel_merge_sort(data.subspan(half), spare.subspan(half), !ends_in_spare, less); });
   const std::span<T> halves = ends_in_spare ? data : spare;
-  cpu::merge(halves.first(half), halves.subspan(half), result, less);
+  cpu::merge(halves.first(half), halves.subspan(half), ends_in_spare ? spare.data() : data.data(), less);
 }
 
 /// For a loop's body. `spare` has room for as many elements.
 template <class T, class Less>
 void stable_sort(T* data, T* spare, std::size_t size, const Less& less) {
-  if (size <= serial_sort_size) return cpu::merge_sort<T>({data, size}, {spare, size}, false, less);
+  // A little more is done before other threads would arrive.
+  if (size / 2 <= serial_sort_size)
+    return cpu::merge_sort(data, spare, static_cast<Index>(size), false, less);
   // Isolated, or a thread that waits in the sort could be drawn into another stream's loop.
   auto sort = [&] {
-    tbb::this_task_arena::isolate([&] { cpu::merge_sort<T>({data, size}, {spare, size}, false, less); });
+    tbb::this_task_arena::isolate(
+        [&] { cpu::parallel_merge_sort<T>({data, size}, {spare, size}, false, less); });
   };
   cpu::run_with_workers([](void* function) { (*static_cast<decltype(sort)*>(function))(); }, &sort);
 }
