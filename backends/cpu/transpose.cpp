@@ -5,6 +5,7 @@
 #include <memory>
 #include <new>
 #include <suri/base/for_each_row.hpp>
+#include <suri/base/instruction_set.hpp>
 #include <utility>
 
 #if defined(__SSE2__)
@@ -90,10 +91,69 @@ PlaneCopy squares_for(Index element_bytes, Index most) {
   if (element_bytes == 1 && most >= 16)
     return transpose_squares<std::uint8_t, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15>;
   if (element_bytes == 1 && most >= 8) return transpose_squares<std::uint8_t, 0, 1, 2, 3, 4, 5, 6, 7>;
+  if (element_bytes == 1 && most >= 4) return transpose_squares<std::uint8_t, 0, 1, 2, 3>;
   if (element_bytes == 2 && most >= 8) return transpose_squares<std::uint16_t, 0, 1, 2, 3, 4, 5, 6, 7>;
   if (element_bytes == 2 && most >= 4) return transpose_squares<std::uint16_t, 0, 1, 2, 3>;
   if (element_bytes == 4 && most >= 4) return transpose_squares<std::uint32_t, 0, 1, 2, 3>;
   return nullptr;
+}
+
+// SSE2 has no byte shuffle.
+#if defined(__x86_64__)
+#define SURI_WITH_BYTE_SHUFFLES [[gnu::target("avx2")]]
+bool has_byte_shuffles() { return detail::instruction_set() != detail::InstructionSet::baseline; }
+#else
+#define SURI_WITH_BYTE_SHUFFLES
+bool has_byte_shuffles() { return true; }
+#endif
+
+/// Between `Count` long rows and their elements in turn, as between a picture's planes and its pixels.
+template <class Word, Index Count, bool Interleaves>
+SURI_WITH_BYTE_SHUFFLES void zip_rows(const Plane& plane, const std::byte* __restrict from,
+                                      std::byte* __restrict to) {
+  constexpr Index bytes = sizeof(Word);
+  const Index length = Interleaves ? plane.outer.extent : plane.inner.extent;
+  const Index pitch = Interleaves ? plane.inner.from_stride : plane.outer.to_stride;
+  SURI_INDEPENDENT_LOOP
+  for (Index i = 0; i < length; ++i) {
+    for (Index row = 0; row < Count; ++row) {
+      const Index in_turn = (i * Count + row) * bytes;
+      const Index in_row = row * pitch + i * bytes;
+      Word word;
+      std::memcpy(&word, from + (Interleaves ? in_row : in_turn), bytes);
+      std::memcpy(to + (Interleaves ? in_turn : in_row), &word, bytes);
+    }
+  }
+}
+
+/// For a side of `count` elements that has no gaps, or null.
+template <bool Interleaves>
+PlaneCopy zip_for(Index bytes, Index count) {
+  if (bytes == 1 && count == 4) return zip_rows<std::uint8_t, 4, Interleaves>;
+  if (count != 2 && count != 3) return nullptr;
+  if (bytes == 1)
+    return count == 2 ? zip_rows<std::uint8_t, 2, Interleaves> : zip_rows<std::uint8_t, 3, Interleaves>;
+  if (bytes == 2)
+    return count == 2 ? zip_rows<std::uint16_t, 2, Interleaves> : zip_rows<std::uint16_t, 3, Interleaves>;
+  if (bytes == 4)
+    return count == 2 ? zip_rows<std::uint32_t, 2, Interleaves> : zip_rows<std::uint32_t, 3, Interleaves>;
+  return nullptr;
+}
+
+/// The loop for a plane whose outer axis is contiguous in the source, and whose inner in the target, or null.
+PlaneCopy transposition_for(const BoxCopy& copy, int outer, int inner) {
+  constexpr Index fills_vectors = 64;
+  const Index bytes = copy.to.element_bytes;
+  const Index rows = copy.to.extents[outer];
+  const Index columns = copy.to.extents[inner];
+  PlaneCopy zip = nullptr;
+  if (copy.from.strides[outer] > 0 && has_byte_shuffles()) {
+    if (rows >= fills_vectors && copy.to.strides[outer] == columns * bytes)
+      zip = zip_for<true>(bytes, columns);
+    if (columns >= fills_vectors && zip == nullptr && copy.from.strides[inner] == rows * bytes)
+      zip = zip_for<false>(bytes, rows);
+  }
+  return zip != nullptr ? zip : squares_for(bytes, std::min(rows, columns));
 }
 
 /// Copies a tile within the cache, where any order will do.
@@ -111,7 +171,7 @@ void permute(const Box& from, const Box& to) {
   }
   PlaneCopy copy_plane = nullptr;
   if (outer >= 0 && std::abs(copy.from.strides[outer]) == bytes && copy.to.strides[inner] == bytes)
-    copy_plane = squares_for(bytes, std::min(extent(outer), extent(inner)));
+    copy_plane = transposition_for(copy, outer, inner);
   if (copy_plane == nullptr) {
     copy_plane = copy_elements;
     // Short loops cost more than their elements.

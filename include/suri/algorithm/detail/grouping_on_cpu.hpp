@@ -58,6 +58,11 @@ struct CountingSort {
     const auto take = [&](Offset& count) {
       next += static_cast<Index>(std::exchange(count, static_cast<Offset>(next)));
     };
+    if (parts == 1) {
+      SURI_UNROLL_BY(4)
+      for (Index d = 0; d < local.digits; ++d) take(local.ends[d]);
+      return;
+    }
     for (Index d = first_digit(part), last = first_digit(part + 1); d < last; ++d) {
       for (Index other = 0; other < local.parts - 1; ++other) take(local.rows[other * local.row_size + d]);
       take(local.ends[d]);

@@ -126,7 +126,9 @@ template <class Source, class T, class Op, class Sink>
 template <class TApi>
 void Reduction<Source, T, Op, Sink>::enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
   // A few elements are not worth a second thread, but a function of an index may be heavy.
-  constexpr Index least = Source::has_side_effects ? 1 : 2048;
+  constexpr Index least = Source::has_side_effects                                 ? 1
+                          : BuiltIn<decltype(source.call.function)> && BuiltIn<Op> ? 8192
+                                                                                   : 2048;
   const Index block_size = suri::clamp(detail::bit_ceil(source.size / 256), least, max_run);
   ReduceLoop<Reduction> loop{*this, block_size,
                              suri::max<Index>(1, suri::divide_up(source.size, block_size))};
