@@ -1,10 +1,18 @@
 # The CPU backend is part of the core library, since GPU backends stage their copies on its threads.
 target_sources(suri_cpu PRIVATE
+  borrowed_team.cpp
   compress.cpp
+  core_limits.cpp
+  cores.cpp
+  deferral_watch.cpp
   graphs.cpp
   host_threads.cpp
+  loop_history.cpp
   memory.cpp
   number_sort.cpp
+  open_mp.cpp
+  own_threads.cpp
+  partition.cpp
   queue.cpp
   scheduler.cpp
   settings.cpp

@@ -142,7 +142,10 @@ Status CpuApi::graph_launch(NativeGraph graph, NativeStream stream) {
   if (target.is_capturing) return cpu::invalidate_capture(target);
   const std::scoped_lock lock{graph->mutex};
   if (!graph->last_launch.is_reached()) target.queue.push(graph->last_launch);
-  for (const cpu::Task& task : graph->tasks) graph->last_launch = target.queue.push(task);
+  for (const cpu::Task& task : graph->tasks) {
+    const auto* loop = std::get_if<std::shared_ptr<const HostLoop>>(&task);
+    if (loop == nullptr || !target.try_run_on_caller(**loop)) graph->last_launch = target.queue.push(task);
+  }
   return success;
 }
 

@@ -13,10 +13,16 @@ struct Capture;
 using CaptureClock = std::map<const Stream*, std::size_t>;
 
 struct Stream {
+  /// Runs the loop on this thread, if the stream's work may run there and it need not wait.
+  bool try_run_on_caller(const HostLoop& loop) {
+    return execution.load(std::memory_order_relaxed) == Execution::on_caller && queue.try_run_now(loop);
+  }
+
   Queue queue;
   std::atomic<int> device{0};
   /// 0 once destroyed.
   std::atomic<std::uint64_t> id{0};
+  std::atomic<Execution> execution{Execution::asynchronous};
   std::atomic<bool> is_capturing{false};
   /// Guarded by the capture mutex.
   std::shared_ptr<Capture> capture;

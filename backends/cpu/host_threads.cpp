@@ -4,7 +4,8 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <thread>
+
+#include "backends/cpu/own_threads.hpp"
 
 namespace suri::cpu {
 namespace {
@@ -14,7 +15,7 @@ class HostThreads {
   void run(std::function<void()> function) {
     const std::scoped_lock lock{mutex_};
     if (waiting_.size() == idle_) {
-      std::thread{[this] { serve(); }}.detach();
+      start_thread([this] { serve(); });
       ++idle_;
     }
     waiting_.push_back(std::move(function));

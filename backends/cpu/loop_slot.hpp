@@ -2,54 +2,51 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
-#include <suri/base/extents.hpp>
 #include <vector>
 
+#include "backends/cpu/partition.hpp"
 #include "backends/cpu/scheduler.hpp"
 #include "base/spin_lock.hpp"
 
 namespace suri::cpu {
 
-/// Runs items `begin` to `end` of a job's loop.
-void run_items(const Job& job, Index begin, Index end) noexcept;
-
-/// Holds one loop at a time. The loop is cut into chunks, and each compute thread has an even share of them.
-/// A thread runs its own share first, so that its cache meets the same data in loop after loop, and then
-/// steals from the others'.
+/// Holds one loop at a time. Each compute thread has an even share of its chunks. A thread runs its own share
+/// first, so that its cache meets the same data in loop after loop, and then steals from the others'.
 class alignas(detail::cache_line) LoopSlot {
  public:
   /// A RunId has the slot's number in its low bits, and in the rest how many loops the slot has held.
-  static constexpr int low_bits = 8;
+  static constexpr int low_bits = Partition::chunk_bits;
   static constexpr std::uint64_t low_mask = (1U << low_bits) - 1;
-  static constexpr int chunks_per_share = 8;
-  static constexpr int dynamic_pieces_per_share = 1024;
 
   void make_shares(int count) { shares_ = std::vector<Share>(count); }
 
-  void open(const Job& job, int slot_number) {
+  /// Once the last share is published, others may end the loop and reuse the slot. So `partition` must be the
+  /// caller's own.
+  void open(const Job& job, const Partition& partition, int slot_number) {
     job_ = job;
-    grains_ = divide_up(job.loop->count, job.loop->grain);
-    const Index chunks_each = job.loop->schedule == Schedule::stealing ? chunks_per_share : 1;
-    chunks_ = static_cast<int>(std::min(grains_, chunks_each * share_count()));
-    if (job.loop->schedule == Schedule::dynamic) next_grain_.store(0, std::memory_order_relaxed);
-    unfinished_.store(chunks_, std::memory_order_relaxed);
+    partition_ = partition;
+    first_piece_.store(partition.first_piece(), std::memory_order_relaxed);
+    progress_.store(partition.chunks, std::memory_order_relaxed);
+    uneven_ticks_.store(0, std::memory_order_relaxed);
     const std::uint64_t generation = ++generations_ << low_bits;
     job.run->store(generation | slot_number, std::memory_order_release);
-    // Once the last share is published, others may end the loop and reuse the slot. So work from a copy.
-    const int chunks = chunks_;
-    for (int share = share_count() - 1; share > 0; --share) {
-      const int size = first_chunk(share + 1, chunks) - first_chunk(share, chunks);
+    for (int share = partition.shares - 1; share > 0; --share) {
+      const int size = partition.first_chunk(share + 1) - partition.first_chunk(share);
       if (size > 0) shares_[share].state.store(generation | size, std::memory_order_release);
     }
     // Sequentially consistent, as is the count of workers. So either a worker that is leaving sees these
     // chunks, or this thread sees that it has left and wakes another.
-    shares_[0].state = generation | first_chunk(1, chunks);
+    shares_[0].state = generation | partition.first_chunk(1);
   }
 
   [[nodiscard]] bool has_unclaimed() const noexcept {
     return std::ranges::any_of(
         shares_, [](const Share& share) { return share.has_unclaimed(std::memory_order_seq_cst); });
+  }
+
+  /// Differs from one loop in the slot to the next.
+  [[nodiscard]] std::uint64_t generation() const noexcept {
+    return shares_[0].state.load(std::memory_order_relaxed) & ~low_mask;
   }
 
   struct Outcome {
@@ -63,29 +60,27 @@ class alignas(detail::cache_line) LoopSlot {
   template <class F>
   Outcome work(int own_share, RunId only_run, F should_leave) {
     Outcome outcome;
-    const auto began = shares_[own_share].has_unclaimed() ? Clock::now() : Clock::time_point{};
+    Visit last;
     for (int step = 0; step < share_count() && !outcome.is_last; ++step) {
-      if (step == 1 && outcome.has_worked && ends_without_stealing(own_share, began)) break;
+      if (step == 1 && outcome.has_worked && ends_without_stealing(own_share, last)) break;
       const int share = (own_share + step) % share_count();
       if (step > 0 && !may_steal(share, own_share)) continue;
-      int done = 0;
-      while (!should_leave()) {
-        const int claimed = claim_and_run(share, only_run);
-        if (claimed == 0) break;
-        done += claimed;
-      }
-      if (done == 0) continue;
-      outcome = {true, unfinished_.fetch_sub(done, std::memory_order_acq_rel) == done};
+      last = visit(share, only_run, should_leave);
+      if (last.chunks > 0) outcome = {true, report(last, step > 0)};
     }
     return outcome;
   }
 
   [[nodiscard]] const Job& job() const noexcept { return job_; }
 
+  /// The callers that wait for this slot's loop, and are working on it.
+  alignas(detail::cache_line) std::atomic<int> callers{0};
+
  private:
-  using Clock = std::chrono::steady_clock;
   static constexpr auto shortest_steal_delay = std::chrono::nanoseconds{300};
   static constexpr auto longest_steal_delay = std::chrono::microseconds{20};
+  /// Coarse enough that hours of work fit above the low bits of a word.
+  static constexpr auto tick = std::chrono::nanoseconds{64};
 
   struct alignas(detail::cache_line) Share {
     [[nodiscard]] bool has_unclaimed(std::memory_order order = std::memory_order_relaxed) const noexcept {
@@ -96,16 +91,20 @@ class alignas(detail::cache_line) LoopSlot {
     std::atomic<std::uint64_t> state{0};
   };
 
+  /// What a thread did in one share.
+  struct Visit {
+    int chunks = 0;
+    Time began;
+    Time ended;
+    Duration in_overlong_pieces{};
+  };
+
   static bool is_same_generation(std::uint64_t a, std::uint64_t b) noexcept { return (a ^ b) <= low_mask; }
 
   [[nodiscard]] int share_count() const noexcept { return static_cast<int>(shares_.size()); }
-  [[nodiscard]] int first_chunk(int share, int chunks) const noexcept {
-    return (share * chunks + share_count() - 1) / share_count();
-  }
 
   [[nodiscard]] Index first_item(int chunk) const noexcept {
-    if (chunk == chunks_) return job_.loop->count;
-    return (grains_ / chunks_ * chunk + std::min<Index>(chunk, grains_ % chunks_)) * job_.loop->grain;
+    return chunk == partition_.chunks ? job_.loop->count : job_.first + chunk * partition_.chunk_items;
   }
 
   /// Stealing waits for share 0, which is published last. Otherwise a thread could take another's chunks just
@@ -120,55 +119,69 @@ class alignas(detail::cache_line) LoopSlot {
   /// A thread that is only a little behind ends its chunks sooner than a thief, whose cache lacks their data.
   /// So before it steals, a thread waits for a quarter of the time that it has worked. Returns whether the
   /// loop ended.
-  bool ends_without_stealing(int own_share, Clock::time_point began) const {
-    const auto now = Clock::now();
-    const auto deadline =
-        now + std::min<Clock::duration>((now - began) / 4, longest_steal_delay) + shortest_steal_delay;
+  [[nodiscard]] bool ends_without_stealing(int own_share, const Visit& own) const {
+    const Time deadline = own.ended + std::min<Duration>((own.ended - own.began) / 4, longest_steal_delay) +
+                          shortest_steal_delay;
     for (detail::Backoff backoff; Clock::now() < deadline; backoff.pause()) {
       // New chunks in its own share belong to the slot's next loop.
-      if (unfinished_.load(std::memory_order_relaxed) == 0 || shares_[own_share].has_unclaimed()) return true;
+      if ((progress_.load(std::memory_order_relaxed) & low_mask) == 0 || shares_[own_share].has_unclaimed())
+        return true;
     }
     return false;
   }
 
-  /// Runs half of the chunks that the share has left, and returns how many.
-  int claim_and_run(int share, RunId only_run) {
+  /// Claims and runs pieces of the share. Each is at most half of what is left, so that threads end together.
+  template <class F>
+  Visit visit(int share, RunId only_run, F should_leave) {
     std::atomic<std::uint64_t>& state = shares_[share].state;
-    std::uint64_t seen = state.load(std::memory_order_relaxed);
-    int left = 0;
-    int claimed = 0;
-    do {
-      left = static_cast<int>(seen & low_mask);
-      if (left == 0 || (only_run != no_run && !is_same_generation(seen, only_run))) return 0;
-      claimed = (left + 1) / 2;
-    } while (!state.compare_exchange_weak(seen, seen - claimed, std::memory_order_acquire,
-                                          std::memory_order_relaxed));
+    Visit visit;
+    for (int smallest = 1, wanted = 0; !should_leave();) {
+      std::uint64_t seen = state.load(std::memory_order_acquire);
+      const int left = static_cast<int>(seen & low_mask);
+      if (left == 0 || (only_run != no_run && !is_same_generation(seen, only_run))) break;
+      if (visit.chunks == 0) wanted = first_piece_.load(std::memory_order_relaxed);
+      const int piece = std::clamp(std::min(wanted, (left + 1) / 2), std::min(smallest, left), left);
+      if (!state.compare_exchange_weak(seen, seen - piece, std::memory_order_acquire)) continue;
 
-    // The loop cannot end while this thread has chunks of it, so only now are the slot's fields safe to read.
-    const int first = first_chunk(share + 1, chunks_) - left;
-    job_.loop->schedule == Schedule::dynamic
-        ? run_next_pieces()
-        : run_items(job_, first_item(first), first_item(first + claimed));
-    return claimed;
+      // The loop cannot end until this thread reports, so only now are the slot's fields safe to read.
+      if (visit.chunks == 0) visit.began = visit.ended = Clock::now();
+      const int first = partition_.first_chunk(share + 1) - left;
+      run_items(job_, first_item(first), first_item(first + piece));
+      const Time now = Clock::now();
+      const Duration taken = now - std::exchange(visit.ended, now);
+      if (taken > partition_.overlong) visit.in_overlong_pieces += taken;
+      visit.chunks += piece;
+      smallest = partition_.smallest_piece;
+      wanted = partition_.next_piece(piece, taken);
+    }
+    return visit;
   }
 
-  /// Under the dynamic schedule, a chunk stands only for a thread that takes part.
-  void run_next_pieces() {
-    const Index piece = divide_up(grains_, Index{dynamic_pieces_per_share} * share_count());
-    const HostLoop& loop = *job_.loop;
-    for (Index first = 0; (first = next_grain_.fetch_add(piece, std::memory_order_relaxed)) < grains_;)
-      run_items(job_, first * loop.grain,
-                piece < grains_ - first ? (first + piece) * loop.grain : loop.count);
+  /// Returns whether these were the loop's last chunks.
+  bool report(const Visit& visit, bool has_stolen) {
+    const Duration taken = visit.ended - visit.began;
+    if (const Duration uneven = has_stolen ? taken : visit.in_overlong_pieces; uneven >= tick)
+      uneven_ticks_.fetch_add(uneven / tick, std::memory_order_relaxed);
+    const std::uint64_t change = (static_cast<std::uint64_t>(taken / tick) << low_bits) - visit.chunks;
+    const std::uint64_t progress = progress_.fetch_add(change, std::memory_order_acq_rel) + change;
+    if ((progress & low_mask) != 0) return false;
+    const auto ticks = static_cast<std::int64_t>(progress >> low_bits);
+    const bool is_uneven = uneven_ticks_.load(std::memory_order_relaxed) > ticks / 8;
+    LoopHistory{*job_.loop}.note_shared_run(ticks * tick, is_uneven);
+    return true;
   }
 
-  // Every thread reads these, so they are kept within 64 bytes.
+  // Every thread reads these, so they are kept within a pair of cache lines.
+  alignas(detail::cache_line) Partition partition_{};
+  /// Read before a claim, when the slot may already hold another loop.
+  std::atomic<int> first_piece_{1};
   Job job_{};
-  Index grains_ = 0;
-  int chunks_ = 0;
   std::uint64_t generations_ = 0;
   alignas(detail::cache_line) std::vector<Share> shares_;
-  alignas(detail::cache_line) std::atomic<int> unfinished_{0};
-  alignas(detail::cache_line) std::atomic<Index> next_grain_{0};
+  /// The low bits count the unfinished chunks, and the rest the ticks that the others took.
+  alignas(detail::cache_line) std::atomic<std::uint64_t> progress_{0};
+  /// Spent on stolen pieces and overlong ones.
+  std::atomic<std::int64_t> uneven_ticks_{0};
 };
 
 }  // namespace suri::cpu

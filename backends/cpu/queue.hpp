@@ -31,10 +31,16 @@ using Task = std::variant<std::shared_ptr<const HostLoop>, HostCall, Position, T
 
 /// Tasks that run in order. A queue has no thread: whoever ends one task starts the next. Queues
 /// are never destroyed, so a position stays valid.
+///
+/// A loop that is best run serially is deferred: it is left for the thread that waits for the queue, and no
+/// other hears of it. It goes to the scheduler after all if something else depends on it, or if nobody comes.
 class alignas(detail::cache_line) Queue {
  public:
   /// Returns the position after the task.
   Position push(Task task);
+
+  /// Runs the loop on this thread, unless the queue is busy. Tasks that arrive meanwhile wait for it.
+  bool try_run_now(const HostLoop& loop);
 
   [[nodiscard]] Position end() noexcept { return {this, pushed_.load(std::memory_order_acquire)}; }
 
@@ -42,12 +48,22 @@ class alignas(detail::cache_line) Queue {
   void work_until(std::uint64_t count);
   void sleep_until(std::uint64_t count);
 
+  /// Hands the deferred loop to the scheduler, if there is one that no thread has begun. Never blocks.
+  void start_deferred();
+
+  enum class Poll { idle, busy, started };
+  /// For the deferral watch: starts what has been deferred since the last poll or longer.
+  Poll poll_deferred();
+
   std::atomic<Priority> priority{Priority::normal};
 
  private:
   friend Position;
 
-  static void finish_and_continue(void* queue);
+  /// Ends the front task and starts those that follow. Returns whether it has deferred one.
+  bool finish_and_continue(bool may_defer);
+  /// The same, for a thread that may run kernels.
+  void finish_and_run_deferred();
   /// Starts the front task, and returns whether it is over at once.
   bool begin(const Task& task);
   bool begin_one(const std::shared_ptr<const HostLoop>& loop);
@@ -55,11 +71,24 @@ class alignas(detail::cache_line) Queue {
   bool begin_one(const Position& position);
   static bool begin_one(const Timestamp& timestamp);
 
+  void start_from(const HostLoop& loop, Index first);
+
+  void defer(const HostLoop& loop);
+  /// Runs the deferred loop and those after it, if they come before `count`. Returns whether there was one.
+  bool run_deferred(std::uint64_t count);
+  bool take_and_start(std::uint64_t seen);
+  /// For both the head and the rest of a loop that was split. Returns whether the other has ended.
+  bool end_part() noexcept;
+
+  /// Thread 0 gives up after a while with nothing to do, and its team when it is dismissed.
+  void help_until(std::uint64_t count, int thread, const std::atomic<bool>& is_dismissed);
+
   /// Removes the front task. Returns the next, or null.
   const Task* finish(std::vector<Queue*>& resumed);
 
   detail::SpinLock lock_;
   std::deque<Task> tasks_;
+  bool is_running_now_ = false;
   std::atomic<std::uint64_t> pushed_{0};
   /// Queues that wait for this one, by the count that they wait for.
   std::multimap<std::uint64_t, Queue*> dependents_;
@@ -69,6 +98,14 @@ class alignas(detail::cache_line) Queue {
 
   alignas(detail::cache_line) std::atomic<std::uint64_t> finished_{0};
   std::atomic<RunId> running_{no_run};
+  /// Which loop is deferred and what is left of it, or 0.
+  std::atomic<std::uint64_t> deferred_{0};
+  const HostLoop* deferred_loop_ = nullptr;
+  std::atomic<unsigned> ended_parts_{0};
+  std::atomic<bool> is_watched_{false};
+  // The deferral watch's own.
+  std::uint64_t finished_at_last_poll_ = 0;
+  std::uint64_t deferred_at_last_poll_ = 0;
 };
 
 inline bool Position::is_reached() const noexcept {

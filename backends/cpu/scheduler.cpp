@@ -4,6 +4,9 @@
 //
 // A worker gets one oneTBB task, the worker loop, which serves every loop that opens until none has for a
 // while. So a series of small loops costs no oneTBB task each.
+//
+// Workers are held back while the program's own threads fill the cores. The fallback thread then sees to it
+// that no loop is forgotten.
 #include "backends/cpu/scheduler.hpp"
 
 #include <array>
@@ -11,8 +14,11 @@
 #include <condition_variable>
 #include <deque>
 
+#include "backends/cpu/active_callers.hpp"
+#include "backends/cpu/borrowed_team.hpp"
 #include "backends/cpu/fault.hpp"
 #include "backends/cpu/loop_slot.hpp"
+#include "backends/cpu/own_threads.hpp"
 #include "backends/cpu/settings.hpp"
 #include "backends/cpu/tbb_workers.hpp"
 
@@ -21,7 +27,13 @@ namespace {
 
 using detail::cache_line;
 
-constexpr auto worker_idle_limit = std::chrono::microseconds{300};
+/// How long an idle worker spins: briefly at first, and longer once loops have come in close succession.
+constexpr auto shortest_spin = std::chrono::microseconds{30};
+constexpr auto longest_spin = std::chrono::microseconds{300};
+/// Short loops wake the workers once they have taken this long with no pause of half as long.
+constexpr auto burst_limit = std::chrono::microseconds{200};
+/// Callers that fill the cores share no loop with less work than this.
+constexpr auto crowded_serial_limit = std::chrono::nanoseconds{1 << 20};
 constexpr auto shortest_sleep = std::chrono::microseconds{250};
 constexpr auto longest_sleep = std::chrono::microseconds{4000};
 /// After this many sleeps with no loop open, the fallback thread waits to be woken.
@@ -30,6 +42,18 @@ constexpr int idle_sleep_limit = 8;
 constexpr int slot_count = 64;
 
 thread_local bool in_kernel = false;
+thread_local bool uses_no_workers = false;
+
+/// The short loops that this thread has just run, which spinning workers would have ended sooner.
+struct Burst {
+  Duration work{};
+  Time end;
+};
+thread_local Burst burst;
+
+/// False while there have been only the loops of `run_and_wait`.
+std::atomic<bool> runs_kernels{false};
+constinit ActiveCallers active_callers;
 
 class Scheduler {
  public:
@@ -38,12 +62,19 @@ class Scheduler {
   }
 
   void prepare_for_kernels() {
-    runs_kernels_ = true;
-    std::thread{[this] { fallback_loop(); }}.detach();
+    runs_kernels = true;
+    start_thread([this] { fallback_loop(); });
   }
 
   void start(const Job& job) {
-    if (backlog_size_ == 0 && try_open(job)) return wake_all();
+    const Partition partition = Partition::of(*job.loop, job.first, threads_);
+    const Time now = Clock::now();
+    if (partition.is_parallel) team_.borrow_if_spinning(now);
+    if (backlog_size_ == 0 && try_open(job, partition)) {
+      if (partition.is_parallel || !std::has_single_bit(open_slots_.load())) return wake_all(now);
+      wake_workers(std::min(update_worker_limit(now), fallback_is_working_ ? threads_ : 1));
+      return wake_fallback();
+    }
     {
       const std::scoped_lock lock{backlog_mutex_};
       job.priority == Priority::high ? backlog_.push_front(job) : backlog_.push_back(job);
@@ -52,24 +83,46 @@ class Scheduler {
     open_backlog();
   }
 
-  bool help(RunId run) {
-    helpers_.fetch_add(1, std::memory_order_relaxed);
-    const bool has_worked = work_on(static_cast<int>(run & LoopSlot::low_mask), 0, run, [] { return false; });
-    helpers_.fetch_sub(1, std::memory_order_relaxed);
-    return has_worked;
+  [[nodiscard]] bool is_best_run_serially(const HostLoop& loop) const {
+    const LoopHistory history{loop};
+    if (history.is_tiny() || (history.is_short() && loop.count <= loop.grain)) return true;
+    const int callers = active_callers.last_count();
+    if (history.is_known() && history.work() <= crowded_serial_limit && 2 * (threads_ - callers) < callers)
+      return true;
+    return history.is_short() && burst.work < burst_limit && worker_count_ < threads_ / 2 &&
+           !team_.is_borrowed(Clock::now());
+  }
+
+  bool help(RunId run, int share) {
+    const auto slot = static_cast<int>(run & LoopSlot::low_mask);
+    if (share != 0) return work_on(slot, share, run, [] { return false; });
+    if (slots_[slot].generation() != (run & ~LoopSlot::low_mask)) return false;
+    slots_[slot].callers.fetch_add(1, std::memory_order_relaxed);
+    const LoopSlot::Outcome outcome = slots_[slot].work(0, run, [] { return false; });
+    slots_[slot].callers.fetch_sub(1, std::memory_order_relaxed);
+    if (outcome.is_last) close(slot);
+    return outcome.has_worked;
+  }
+
+  void run_with_team(void (*function)(void*, int), void* data) {
+    if (const Time now = Clock::now(); team_.is_borrowed(now)) {
+      if (team_.try_run(function, data)) return;
+      team_.give_back();
+      if (has_unclaimed()) wake_all(now);
+    }
+    function(data, 0);
   }
 
   void run_and_wait(const HostLoop& loop) {
     std::atomic<RunId> run{no_run};
     std::atomic<bool> is_done{false};
     const auto finished = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->store(true); };
-    if (!try_open({&loop, Priority::high, false, &run, finished, &is_done})) return loop.run(0, loop.count);
-    try {
-      wake_workers(static_cast<int>(std::min<Index>(divide_up(loop.count, loop.grain), threads_)) - 1);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): this thread can do it all.
-    }
+    const Partition partition = Partition::of(loop, 0, threads_, true);
+    if (!try_open({&loop, 0, Priority::high, false, &run, finished, &is_done}, partition))
+      return loop.run(0, loop.count);
+    wake_workers(std::min(partition.chunks - 1, update_worker_limit(Clock::now(), false)));
     for (detail::Backoff backoff; !is_done;) {
-      if (help(run)) {
+      if (help(run, 0)) {
         backoff = {};
       } else if (backoff.pause_past(longest_sleep)) {
         std::this_thread::sleep_for(shortest_sleep);
@@ -82,28 +135,47 @@ class Scheduler {
  private:
   /// Threads look at the slots from the lowest up. So urgent loops take the lowest free one, and others the
   /// highest.
-  bool try_open(const Job& job) {
+  bool try_open(const Job& job, const Partition& partition) {
     std::uint64_t open = open_slots_.load(std::memory_order_relaxed);
     int slot = 0;
     do {
       if (~open == 0) return false;
       slot = job.priority == Priority::high ? std::countr_one(open) : slot_count - 1 - std::countl_one(open);
     } while (!open_slots_.compare_exchange_weak(open, open | std::uint64_t{1} << slot));
-    slots_[slot].open(job, slot);
+    slots_[slot].open(job, partition, slot);
     return true;
   }
 
   void open_backlog() {
     const std::scoped_lock lock{backlog_mutex_};
-    while (!backlog_.empty() && try_open(backlog_.front())) {
+    while (!backlog_.empty()) {
+      const Job& job = backlog_.front();
+      if (!try_open(job, Partition::of(*job.loop, job.first, threads_))) return;
       backlog_.pop_front();
       --backlog_size_;
-      wake_all();
+      wake_all(Clock::now());
     }
   }
 
-  void wake_all() {
-    wake_workers(threads_ - 1);
+  /// Gives the workers the cores that the program's threads leave, and returns `worker_limit()`.
+  int update_worker_limit(Time now, bool team_may_stand_in = true) {
+    const int limit =
+        team_may_stand_in && team_.is_borrowed(now) ? 0 : std::max(threads_ - active_callers.count(now), 0);
+    if (limit != free_cores_) free_cores_ = limit;
+    return worker_limit();
+  }
+
+  /// A kernel may hold the fallback thread for ever, and so no worker is held back while it runs one.
+  [[nodiscard]] int worker_limit() const noexcept {
+    return fallback_is_working_ ? threads_ - 1 : free_cores_.load();
+  }
+
+  void wake_all(Time now) {
+    wake_workers(update_worker_limit(now));
+    wake_fallback();
+  }
+
+  void wake_fallback() {
     if (fallback_is_waiting_ && fallback_is_waiting_.exchange(false)) {
       const std::scoped_lock lock{fallback_mutex_};
       fallback_woken_.notify_one();
@@ -111,9 +183,14 @@ class Scheduler {
   }
 
   /// Has at least `wanted` workers in their worker loops.
-  void wake_workers(int wanted) {
+  void wake_workers(int wanted) noexcept {
     const auto task = [](void* self, int limit) { static_cast<Scheduler*>(self)->worker_loop(limit); };
-    while (try_count_worker(wanted)) workers_.enqueue(wanted, task, this);
+    try {
+      while (try_count_worker(wanted)) workers_.enqueue(wanted, task, this);
+    } catch (const std::exception&) {
+      // A caller or the fallback thread can do it all.
+      --worker_count_;
+    }
   }
 
   bool try_count_worker(int most) {
@@ -124,23 +201,27 @@ class Scheduler {
     return false;
   }
 
+  void close(int slot) {
+    const Job job = slots_[slot].job();
+    open_slots_ &= ~(std::uint64_t{1} << slot);
+    if (backlog_size_ > 0) open_backlog();
+    job.finished(job.owner);
+  }
+
   template <class F>
   bool work_on(int slot, int share, RunId only_run, F should_leave) {
     const LoopSlot::Outcome outcome = slots_[slot].work(share, only_run, should_leave);
-    if (outcome.is_last) {
-      const Job job = slots_[slot].job();
-      open_slots_ &= ~(std::uint64_t{1} << slot);
-      if (backlog_size_ > 0) open_backlog();
-      job.finished(job.owner);
-    }
+    if (outcome.is_last) close(slot);
     return outcome.has_worked;
   }
 
+  /// `should_leave` takes the slot.
   template <class F>
   bool work_on_all(int share, F should_leave) {
     bool has_worked = false;
     for (std::uint64_t open = open_slots_; open != 0; open &= open - 1) {
-      has_worked = work_on(std::countr_zero(open), share, no_run, should_leave) || has_worked;
+      const int slot = std::countr_zero(open);
+      has_worked = work_on(slot, share, no_run, [&] { return should_leave(slots_[slot]); }) || has_worked;
     }
     return has_worked;
   }
@@ -162,30 +243,68 @@ class Scheduler {
 
   /// `limit` is the number of workers that this one was enqueued with.
   void worker_loop(int limit) {
+    thread_local Time left_at;
+    const Time came_at = Clock::now();
+    const bool left_too_soon = came_at - left_at < longest_spin;
     do {
       const int share = take_share();
-      for (detail::Backoff backoff; !backoff.pause_past(worker_idle_limit);) {
-        while (work_on_all(share, [] { return false; })) backoff = {};
+      Duration spin = left_too_soon ? longest_spin : shortest_spin;
+      for (detail::Backoff backoff; !backoff.pause_past(spin);) {
+        if (work_on_all(share, [](const LoopSlot&) { return false; })) {
+          backoff = {};
+          if (spin < longest_spin) spin = std::clamp<Duration>(Clock::now() - came_at, spin, longest_spin);
+        }
+        if (worker_count_ > worker_limit()) break;
       }
       is_share_taken_[share] = false;
       --worker_count_;
       // A loop that opened just now saw this worker in the count, and woke no other.
-    } while (has_unclaimed() && try_count_worker(limit));
-    if (limit < threads_ - 1 && runs_kernels_ && has_unclaimed()) wake_workers(threads_ - 1);
+    } while (has_unclaimed() && try_count_worker(std::min(limit, worker_limit())));
+    left_at = Clock::now();
+    if (limit < threads_ - 1 && runs_kernels && has_unclaimed()) wake_workers(worker_limit());
+  }
+
+  static bool has_caller(const LoopSlot& slot) noexcept {
+    return slot.callers.load(std::memory_order_relaxed) > 0;
+  }
+
+  /// Whether a loop has items left and no caller. While workers are held back, its caller gets until the next
+  /// poll to arrive.
+  bool finds_neglected_loop(std::array<std::uint64_t, slot_count>& last_found) {
+    const bool is_patient = worker_limit() < threads_ - 1;
+    bool is_found = false;
+    for (std::uint64_t open = open_slots_; open != 0; open &= open - 1) {
+      const LoopSlot& slot = slots_[std::countr_zero(open)];
+      if (has_caller(slot) || !slot.has_unclaimed()) continue;
+      const std::uint64_t loop = slot.generation();
+      is_found = std::exchange(last_found[std::countr_zero(open)], loop) == loop || !is_patient || is_found;
+    }
+    return is_found;
   }
 
   /// Does the caller's part of the loops that nobody waits for. It polls between sleeps and does not spin,
   /// since the workers and the caller already occupy all cores.
-  void fallback_loop() {
-    const auto caller_does_it = [&] {
-      return helpers_.load(std::memory_order_relaxed) > 0 && std::has_single_bit(open_slots_.load());
-    };
+  [[noreturn]] void fallback_loop() {
+    register_this_thread();
+    std::array<std::uint64_t, slot_count> last_found{};
     auto sleep = shortest_sleep;
     for (int idle_sleeps = 0;;) {
       if (threads_ > 1 || open_slots_ != 0) std::this_thread::sleep_for(sleep);
-      // Each poll takes a core from a thread at work, so they get rarer while they are of no use.
-      sleep = caller_does_it() ? std::min(2 * sleep, longest_sleep) : shortest_sleep;
-      while (work_on_all(0, caller_does_it)) wake_all();
+      if (finds_neglected_loop(last_found)) {
+        team_.give_back();
+        fallback_is_working_ = true;
+        do {
+          if (has_unclaimed()) wake_all(Clock::now());
+        } while (work_on_all(0, has_caller));
+        fallback_is_working_ = false;
+        sleep = shortest_sleep;
+      } else {
+        // Cores may have come free, or a loop be longer than it seemed.
+        if (has_unclaimed()) wake_all(Clock::now());
+        // Each poll takes a core from a thread at work, so they get rarer while they are of no use.
+        const auto longest = worker_count_ < threads_ - 1 ? longest_sleep / 4 : longest_sleep;
+        sleep = open_slots_ != 0 ? std::min(2 * sleep, longest) : shortest_sleep;
+      }
       idle_sleeps = open_slots_ == 0 ? idle_sleeps + 1 : 0;
       if (idle_sleeps < idle_sleep_limit && threads_ > 1) continue;
       std::unique_lock lock{fallback_mutex_};
@@ -198,17 +317,16 @@ class Scheduler {
 
   /// A bit for each slot that holds a loop.
   alignas(cache_line) std::atomic<std::uint64_t> open_slots_{0};
-  /// Callers that are running a loop which they wait for.
-  alignas(cache_line) std::atomic<int> helpers_{0};
   alignas(cache_line) const int threads_ = settings().threads;
   /// Worker loops that are running or enqueued.
   std::atomic<int> worker_count_{0};
-  /// False while there have been only the loops of `run_and_wait`.
-  std::atomic<bool> runs_kernels_{false};
+  std::atomic<int> free_cores_{threads_ - 1};
   std::atomic<bool> fallback_is_waiting_{false};
+  std::atomic<bool> fallback_is_working_{false};
   std::atomic<std::size_t> backlog_size_{0};
   std::array<LoopSlot, slot_count> slots_;
 
+  BorrowedTeam team_{threads_};
   TbbWorkers workers_{threads_ - 1};
   std::vector<std::atomic<bool>> is_share_taken_ = std::vector<std::atomic<bool>>(threads_);
   std::mutex fallback_mutex_;
@@ -235,6 +353,12 @@ void run_items(const Job& job, Index begin, Index end) noexcept {
   in_kernel = false;
 }
 
+void run_on_this_thread(const HostLoop& loop) noexcept {
+  uses_no_workers = true;
+  run_items({.loop = &loop, .stops_at_fault = true}, 0, loop.count);
+  uses_no_workers = false;
+}
+
 void prepare_scheduler() {
   [[maybe_unused]] static const bool is_prepared = [] {
     scheduler().prepare_for_kernels();
@@ -242,9 +366,27 @@ void prepare_scheduler() {
   }();
 }
 
-void start(const Job& job) { scheduler().start(job); }
+void start(const Job& job) {
+  burst.work = {};
+  scheduler().start(job);
+}
 
-bool help(RunId run) { return run != no_run && scheduler().help(run); }
+bool is_best_run_serially(const HostLoop& loop) { return scheduler().is_best_run_serially(loop); }
+
+void note_serial_run(const HostLoop& loop, Time began, Time ended) {
+  LoopHistory{loop}.note_serial_run(ended - began);
+  if (began - burst.end > burst_limit / 2) burst.work = {};
+  if (ended - began > tiny_loop_limit) burst.work += ended - began;
+  burst.end = ended;
+}
+
+void note_caller(Time now) { active_callers.note_this_thread(now); }
+
+bool help(RunId run, int thread) { return run != no_run && scheduler().help(run, thread); }
+
+void run_with_team(void (*function)(void*, int), void* data) {
+  runs_kernels ? scheduler().run_with_team(function, data) : function(data, 0);
+}
 
 void run_and_wait(const HostLoop& loop) {
   // A forked child has no workers, and in a kernel they are at work already.
@@ -252,7 +394,9 @@ void run_and_wait(const HostLoop& loop) {
   scheduler().run_and_wait(loop);
 }
 
-void run_with_workers(void (*function)(void*), void* data) { scheduler().workers().execute(function, data); }
+void run_with_workers(void (*function)(void*), void* data) {
+  uses_no_workers ? TbbWorkers::execute_alone(function, data) : scheduler().workers().execute(function, data);
+}
 
 bool is_in_kernel() noexcept { return in_kernel; }
 

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <suri/cpu/api.hpp>
 
+#include "backends/cpu/clock.hpp"
+
 namespace suri::cpu {
 
 /// Names one run of a loop, so that a waiting thread helps with that run and no later one.
@@ -12,6 +14,8 @@ inline constexpr RunId no_run = 0;
 
 struct Job {
   const HostLoop* loop;
+  /// The items before this one are not part of the job.
+  Index first;
   Priority priority;
   /// False for the copies that a caller waits for, which a kernel's failure must not cut short.
   bool stops_at_fault;
@@ -29,8 +33,27 @@ void prepare_scheduler();
 /// Returns at once. The loop must live until `finished` is called.
 void start(const Job& job);
 
-/// For a caller that waits: runs what is left of that run's items, and says if there were any.
-bool help(RunId run);
+/// Whether one thread should run the whole loop, since it is too small to share or the cores are taken.
+bool is_best_run_serially(const HostLoop& loop);
+/// Tells what such a run took.
+void note_serial_run(const HostLoop& loop, Time began, Time ended);
+
+/// Call when this thread begins to wait for a stream.
+void note_caller(Time now);
+
+/// For a caller that waits, as thread 0, and its team: runs what is left of that run's items, and says if
+/// there were any.
+bool help(RunId run, int thread);
+
+/// For a caller that waits: calls the function as thread 0, and on its OpenMP team if that stands in for the
+/// workers.
+void run_with_team(void (*function)(void* data, int thread), void* data);
+
+/// Runs items `begin` to `end` of a job's loop.
+void run_items(const Job& job, Index begin, Index end) noexcept;
+
+/// Runs all items, and keeps oneTBB's algorithms in them on this thread too.
+void run_on_this_thread(const HostLoop& loop) noexcept;
 
 /// Runs a loop that cannot throw on this thread, with one worker for each further chunk, and returns when it
 /// is done. It starts no other thread, so a program that only stages a GPU's copies pays for no more.

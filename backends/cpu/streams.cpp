@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "backends/cpu/deferral_watch.hpp"
 #include "backends/cpu/fault.hpp"
 #include "backends/cpu/handles.hpp"
 #include "backends/cpu/settings.hpp"
@@ -31,6 +32,7 @@ class Streams {
     }
     if (stream == nullptr) stream = &all_.emplace_back();
     stream->device = device;
+    stream->execution = Execution::asynchronous;
     stream->id = ++last_id_;
     return *stream;
   }
@@ -73,6 +75,7 @@ Status may_wait() noexcept {
 
 Status query(Position position) {
   const bool is_reached = position.is_reached();
+  if (!is_reached) position.queue->start_deferred();
   const Status status = health();
   return status == Status::success && !is_reached ? Status::not_ready : status;
 }
@@ -155,6 +158,12 @@ Status CpuApi::stream_destroy(NativeStream stream) {
   return success;
 }
 
+Status CpuApi::stream_set_execution(NativeStream stream, Execution execution) {
+  if (stream == nullptr || stream->id == 0) return Status::invalid_handle;
+  stream->execution = execution;
+  return success;
+}
+
 Status CpuApi::stream_id(std::uint64_t* id, NativeStream stream) {
   if (const Status status = cpu::callable(); status != success) return status;
   *id = cpu::resolve(stream).id;
@@ -216,7 +225,10 @@ Status CpuApi::stream_wait_value(NativeStream stream, std::uint64_t* flag, std::
 Status CpuApi::launch_loop(NativeStream stream, const HostLoop& loop) {
   if (loop.count <= 0 || loop.grain <= 0) return Status::invalid_value;
   if (const Status status = cpu::callable(); status != success) return status;
+  cpu::Stream& target = cpu::resolve(stream);
+  if (target.id != 0 && !target.is_capturing && target.try_run_on_caller(loop)) return success;
   cpu::prepare_scheduler();
+  cpu::prepare_deferral_watch();
   return cpu::submit(stream, std::shared_ptr<const HostLoop>{loop.clone()});
 }
 

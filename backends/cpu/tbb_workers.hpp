@@ -13,6 +13,8 @@ class TbbWorkers {
   void enqueue(int workers, void (*function)(void* data, int workers), void* data);
   /// Calls the function on this thread, so that oneTBB's algorithms in it may use all workers.
   void execute(void (*function)(void*), void* data);
+  /// The same, but they use only this thread.
+  static void execute_alone(void (*function)(void*), void* data);
 
  private:
   class Arenas;

@@ -4,6 +4,6 @@ if(NOT SURI_BACKEND STREQUAL "cpu")
 endif()
 
 suri_benchmark(runtime
-  HOST ${gpu_host_files} pools.cpp cpu_loops.cpp cpu_dispatch.cpp cpu_runtime.cpp
+  HOST ${gpu_host_files} pools.cpp cpu_loops.cpp cpu_dispatch.cpp cpu_runtime.cpp cpu_threads.cpp cpu_uneven.cpp
   GPU launches.cpp gpu_loops.cpp event_processing.cpp)
 target_include_directories(benchmark_runtime PRIVATE ${PROJECT_SOURCE_DIR}/examples)

@@ -82,7 +82,7 @@ void suri_stream(Trial& trial) {
 }
 
 const Suite suite{[] {
-  compare<suri::CpuApi>("dispatch/suri", time_at_most(2), suri_stream);
+  compare<suri::CpuApi>("dispatch/suri", no_slower, suri_stream);
   compare<suri::CpuApi>("dispatch/tbb_enqueue", no_target, plain_tbb);
   compare<suri::CpuApi>("dispatch/open_mp_dispatcher", no_target, dispatcher_thread);
 }};

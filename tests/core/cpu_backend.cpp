@@ -1,18 +1,13 @@
 // What the CPU backend promises about threads. It is in every build.
-#include <sched.h>
-
 #include <atomic>
-#include <cstdlib>
 
+#include "core/cpu_support.hpp"
 #include "core/regions.hpp"
 #include "support/gate.hpp"
 
 using namespace std::chrono_literals;
-using CpuStream = suri::Stream<suri::CpuApi>;
 
 namespace {
-
-int compute_threads() { return suri::Device<suri::CpuApi>{0}.properties().compute_units; }
 
 /// Finds the most threads that were in a kernel at once.
 struct Crowd {
@@ -30,14 +25,6 @@ struct Crowd {
   std::atomic<int> visits{0};
 };
 
-/// Waits without lending this thread to the backend.
-template <class F>
-bool comes_true(F condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 1min;
-  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(20us);
-  return condition();
-}
-
 bool squares_are_right() {
   const CpuStream stream;
   suri::Buffer<Index, 1, suri::CpuApi> squares{stream, 50'000};
@@ -49,13 +36,6 @@ bool squares_are_right() {
 }
 
 }  // namespace
-
-TEST_CASE("the compute threads keep to the affinity mask and the setting") {
-  cpu_set_t mask;
-  REQUIRE(sched_getaffinity(0, sizeof mask, &mask) == 0);
-  CHECK(compute_threads() <= CPU_COUNT(&mask));
-  if (const char* setting = std::getenv("SURI_CPU_THREADS")) CHECK(compute_threads() <= std::stoi(setting));
-}
 
 TEST_CASE("small kernels on very many streams share the compute threads") {
   for (const bool caller_waits : {false, true}) {

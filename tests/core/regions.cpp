@@ -11,3 +11,8 @@ void in_openmp_region(int count, void (*body)()) {
 void in_tbb_region(int count, void (*body)()) {
   tbb::parallel_for(0, count, [body](int) { body(); });
 }
+
+void on_whole_openmp_team(void (*body)()) {
+#pragma omp parallel
+  body();
+}

@@ -44,9 +44,8 @@ T* scratch_for(Enqueuer<TApi>& enqueuer, Index count, Scratch kind = Scratch::de
   return static_cast<T*>(enqueuer.scratch(static_cast<std::size_t>(count) * sizeof(T), kind, alignof(T)));
 }
 
-/// Threads get multiples of 64 items, so that they share no cache line. Few items may each be heavy, and are
-/// handed out one by one.
-inline Index grain_for(Index count) { return count >= 4096 ? 64 : 1; }
+/// Any item may be heavy, so a grain is a tiny part of the loop. The scheduler joins light ones.
+inline Index grain_for(Index count) { return count >= 1 << 22 ? 64 : count >= 1 << 19 ? 8 : 1; }
 
 #if defined(SURI_CHECKED)
 

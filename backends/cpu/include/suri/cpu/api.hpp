@@ -71,6 +71,7 @@ struct CpuApi {
 
   static Status stream_create(NativeStream* stream, Priority priority);
   static Status stream_destroy(NativeStream stream);
+  static Status stream_set_execution(NativeStream stream, Execution execution);
   static Status stream_id(std::uint64_t* id, NativeStream stream);
   static Status stream_device(int* device, NativeStream stream);
   static Status stream_is_capturing(bool* is_capturing, NativeStream stream);

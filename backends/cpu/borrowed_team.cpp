@@ -1,0 +1,86 @@
+#include "backends/cpu/borrowed_team.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+
+#include "backends/cpu/open_mp.hpp"
+#include "backends/cpu/own_threads.hpp"
+
+namespace suri::cpu {
+namespace {
+
+constexpr auto shortest_look_interval = std::chrono::milliseconds{2};
+/// suri's own regions keep the team spinning. So after this many spin times it lets the team come to rest,
+/// to see whether the program still uses it.
+constexpr int longest_loan = 40;
+
+pid_t this_thread() noexcept {
+  thread_local const pid_t id = gettid();
+  return id;
+}
+
+bool is_main_thread() noexcept {
+  thread_local const bool is_main = gettid() == getpid();
+  return is_main;
+}
+
+/// 'R' if the thread is running or could be, and 0 if it has ended.
+char state_of(pid_t thread) {
+  std::string line;
+  std::getline(std::ifstream{"/proc/self/task/" + std::to_string(thread) + "/stat"}, line);
+  const std::size_t name_end = line.rfind(") ");
+  return name_end == std::string::npos ? '\0' : line[name_end + 2];
+}
+
+}  // namespace
+
+/// OpenMP cannot be asked. Until the team's threads are known, any that are not suri's are taken for them.
+bool BorrowedTeam::is_spinning() {
+  const std::vector<pid_t> candidates =
+      members_.empty() ? other_threads() : std::vector(members_.begin() + 1, members_.end());
+  const auto enough = static_cast<std::size_t>(threads_ / 2);
+  running_.clear();
+  for (std::size_t left = candidates.size(); running_.size() < enough && running_.size() + left >= enough;) {
+    const pid_t thread = candidates[--left];
+    const char state = state_of(thread);
+    if (state == 'R') running_.push_back(thread);
+    if (state == '\0') members_.clear();
+  }
+  return running_.size() == enough;
+}
+
+void BorrowedTeam::borrow_if_spinning(Time now) {
+  if (threads_ == 1 || !is_main_thread() || now < next_look_ || is_borrowed(now)) return;
+  if (open_mp::team_size() >= threads_ && is_spinning()) {
+    borrowed_at_ = now;
+    borrowed_until_ = now + open_mp::spin_time();
+  }
+  // Looking takes at most a hundredth of the time.
+  next_look_ = now + std::max<Duration>(100 * (Clock::now() - now), shortest_look_interval);
+}
+
+bool BorrowedTeam::try_run(void (*function)(void*, int), void* data) {
+  if (!is_main_thread() || open_mp::team_size() < threads_) return false;
+  members_.resize(threads_);
+  auto run = [&](int thread) {
+    if (thread >= threads_) return;
+    if (members_[thread] != this_thread()) members_[thread] = this_thread();
+    function(data, thread);
+  };
+  borrowed_until_ = Time::max();
+  open_mp::parallel([](void* body, int thread) { (*static_cast<decltype(run)*>(body))(thread); }, &run);
+
+  const Time now = Clock::now();
+  next_look_ = now + open_mp::spin_time();
+  const bool was_spinning = std::ranges::find_first_of(running_, members_) != running_.end();
+  const bool keeps = was_spinning && now - borrowed_at_ < longest_loan * open_mp::spin_time();
+  // It fails if another thread has given the team back meanwhile.
+  Time in_use = Time::max();
+  borrowed_until_.compare_exchange_strong(in_use, keeps ? next_look_ : Time{});
+  return true;
+}
+
+}  // namespace suri::cpu

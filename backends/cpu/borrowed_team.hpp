@@ -1,0 +1,44 @@
+// After a parallel region, OpenMP's threads spin for milliseconds, on the cores that suri's workers need. So
+// while they do, the main thread runs the loops that it waits for on its OpenMP team, and the workers sleep.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <vector>
+
+#include "backends/cpu/clock.hpp"
+
+namespace suri::cpu {
+
+class BorrowedTeam {
+ public:
+  explicit BorrowedTeam(int threads) : threads_{threads} {}
+
+  [[nodiscard]] bool is_borrowed(Time now) const noexcept { return now < borrowed_until_.load(); }
+
+  /// Call before a loop starts. Now and then, the main thread looks whether its team is spinning.
+  void borrow_if_spinning(Time now);
+  /// For when a loop needs the workers after all.
+  void give_back() noexcept { borrowed_until_ = Time{}; }
+
+  /// Calls the function on as many of the team's threads as there are compute threads. Returns false
+  /// instead if the team is not this thread's to use.
+  bool try_run(void (*function)(void* data, int thread), void* data);
+
+ private:
+  [[nodiscard]] bool is_spinning();
+
+  const int threads_;
+  std::atomic<Time> borrowed_until_{};
+
+  // The rest are the main thread's alone.
+  Time borrowed_at_;
+  Time next_look_;
+  /// The threads that were running at the last look.
+  std::vector<pid_t> running_;
+  /// The team's threads by their numbers, once it has run.
+  std::vector<pid_t> members_;
+};
+
+}  // namespace suri::cpu

@@ -1,0 +1,28 @@
+// The program's OpenMP runtime, if it links one. suri itself does not.
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/clock.hpp"
+
+namespace suri::cpu::open_mp {
+
+struct Binding {
+  /// Those of all places. Empty if threads are not bound.
+  std::vector<int> cores;
+  /// How many the process had before any thread was bound.
+  int initial_cores = 0;
+};
+
+Binding binding();
+
+/// The threads that a parallel region would have here: 0 without OpenMP, or inside a region.
+int team_size() noexcept;
+
+/// A bound on how long a team spins after a region, by default.
+Duration spin_time() noexcept;
+
+/// A parallel region. The calling thread is number 0. Only one thread may ever call this.
+void parallel(void (*function)(void* data, int thread), void* data);
+
+}  // namespace suri::cpu::open_mp
