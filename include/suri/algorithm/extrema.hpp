@@ -2,6 +2,7 @@
 // indices. `less` is a strict weak order. The first NaN wins, unless `less` itself ranks NaNs.
 #pragma once
 
+#include <suri/algorithm/detail/extremum_on_cpu.hpp>
 #include <suri/algorithm/detail/extremum_search.hpp>
 
 namespace suri {
@@ -28,9 +29,16 @@ auto find_extremum(const StreamBase<TApi>& stream, Site site, const In& in, cons
       const IndexSource<Rank, std::decay_t<decltype(call)>> source{call, {}, extents, extents.product()};
       return detail::run_reduce(stream, site, source, start, op, options, std::move(result), name);
     };
+    [[maybe_unused]] const Index chunk_size = suri::clamp<Index>(in.size() / 64, 4096, 1 << 16);
+    [[maybe_unused]] const Extents<1> chunks{suri::divide_up(in.size(), chunk_size)};
     if constexpr (In::rank > 1 || Same<typename In::Layout, Strided>) {
-      if (!detail::is_in_index_order(in))
-        return reduce_indices(detail::bind(NumberedElement<Dimensions<In::rank>>{}, in), in.extents());
+      if (!detail::is_in_index_order(in)) {
+        if constexpr (TApi::is_gpu) {
+          return reduce_indices(detail::bind(NumberedElement<Dimensions<In::rank>>{}, in), in.extents());
+        } else {
+          return reduce_indices(detail::search_in_memory_order(op, in, chunk_size), chunks);
+        }
+      }
     }
     const View<const T> flat = detail::memory_of(in);
     if constexpr (TApi::is_gpu) {
@@ -40,9 +48,7 @@ auto find_extremum(const StreamBase<TApi>& stream, Site site, const In& in, cons
                                             detail::bind(less, flat).parts().list, result);
       return result.finish(stream);
     } else {
-      const Index chunk_size = suri::clamp<Index>(flat.size() / 64, 4096, 1 << 16);
-      return reduce_indices(detail::bind(ChunkSearch<Op>{op, chunk_size}, flat),
-                            Extents<1>{suri::divide_up(flat.size(), chunk_size)});
+      return reduce_indices(detail::bind(ChunkSearch<Op>{op, chunk_size}, flat), chunks);
     }
   } else {
     return result.finish(stream);

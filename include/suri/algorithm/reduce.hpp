@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <suri/algorithm/detail/group_totals.hpp>
+#include <suri/algorithm/detail/memory_order_source.hpp>
 #include <suri/algorithm/detail/reduce_on_cpu.hpp>
 #include <suri/algorithm/detail/reduce_on_gpu.hpp>
 
@@ -21,6 +22,10 @@ auto run_reduce(const StreamBase<TApi>& stream, Site site, const Source& source,
   };
   if constexpr (can_launch<TApi, decltype(source.call.function), T>() && can_launch<TApi, Op>() &&
                 can_combine<T, Op, typename Source::Value>()) {
+    if constexpr (OrderFree<Op, T> && StridedElements<Source>) {
+      if (detail::are_dense_alike(source))
+        return submit(detail::in_memory_order(source)), result.finish(stream);
+    }
     if constexpr (detail::may_reduce_by_groups<Source, T, O>()) {
       const auto totals = detail::group_totals<T>(stream, site, source, op, options);
       totals ? submit(detail::elements_of(Identity{}, totals.view())) : submit(source);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/algorithm/detail/fold_on_host.hpp>
+#include <suri/cpu/compress.hpp>
 
 namespace suri::detail {
 
@@ -40,6 +41,11 @@ SURI_INLINE Index mark_passing(const Candidates& candidates, Index first, Index 
 template <bool Mark = true, class Candidates, class T>
 SURI_INLINE void copy_marked(const Candidates& candidates, Index first, const MarkWord* marks, Index count,
                              T* to) {
+  if constexpr (requires {
+                  { candidates.in } -> Same<const T* const&>;
+                }) {
+    if (cpu::try_compress(candidates.in + first, sizeof(T), marks, Mark, count, to)) return;
+  }
   for (T* const end = to + count; to != end; first += marks_per_word) {
     MarkWord word = Mark ? *marks++ : ~*marks++;
     detail::prefetch_ahead<2048>(to);

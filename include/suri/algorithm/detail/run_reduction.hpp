@@ -5,6 +5,7 @@
 // into it comes from totals in the order of pairwise.hpp. So the bits are the same everywhere.
 #pragma once
 
+#include <suri/algorithm/detail/run_sums_on_cpu.hpp>
 #include <suri/algorithm/detail/selection.hpp>
 #include <suri/algorithm/detail/split_index.hpp>
 
@@ -82,12 +83,12 @@ struct RunReductionLoop {
     if (local.size == 0) return local.sink(Index{0});
     const JoinRuns<decltype(local.op)> join{local.op};
     MarkWord heads[Tile::size / marks_per_word + 2]{};
-    Slot<T> totals[Tile::size];
+    Slot<T> totals[Tile::size + 1];
     auto own = zeroed_slot<Runs<Index, T>>();
     Index totalled = -1;
     const auto total_of = [&](Index first, Index count) {
-      detail::mark_passing(local.keys, first, count, heads);
-      own.value = total_runs(local, local.values + first, static_cast<int>(count), heads, totals);
+      const bool are_short = 12 * detail::mark_passing(local.keys, first, count, heads) > count;
+      own.value = total_runs(local, local.values + first, static_cast<int>(count), heads, are_short, totals);
       totalled = first;
       return own.value;
     };
@@ -107,7 +108,7 @@ struct RunReductionLoop {
   }
 
   static Runs<Index, T> total_runs(const Job& local, const typename Job::Input* values, int count,
-                                   const MarkWord* heads, Slot<T>* totals) {
+                                   const MarkWord* heads, [[maybe_unused]] bool are_short, Slot<T>* totals) {
     const auto fold = [&](int first, int end) {
       return detail::fold_serially<T>(end - first, local.op,
                                       [&](Index i) -> const auto& { return values[first + i]; });
@@ -119,6 +120,14 @@ struct RunReductionLoop {
       detail::prefetch_after(values + strip, Tile::items);
       const int length = suri::min(count - strip, Tile::items);
       const int found_before = found;
+      if constexpr (SumsWithoutBranches<decltype(local.op), T>) {
+        if (are_short) {
+          const T carry = detail::sum_short_runs(values + strip, length,
+                                                 detail::marks_from(heads, strip, length), totals, found);
+          through[strips++].value = {found - found_before, carry};
+          continue;
+        }
+      }
       int first = strip;
       for (MarkWord rest = detail::marks_from(heads, strip, length); rest != 0; rest &= rest - 1, ++found) {
         const int head = strip + __builtin_ctzll(rest);

@@ -94,7 +94,8 @@ template <class TApi>
 void Selection<Candidates, InPlace, Sink>::enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
   constexpr Index most = SelectLoop<Selection>::tile_size;
   // A test of an index may be heavy, and is spread over more threads.
-  const Index tile_size = InMemory<Candidates> ? most : suri::clamp<Index>(size / 64, 512, most);
+  const Index tile_size = InMemory<Candidates> ? suri::min(suri::max<Index>(size / 8, 8192), most)
+                                               : suri::clamp<Index>(size / 64, 512, most);
   const ChainedScan<Index> chain{enqueuer, size, tile_size};
   detail::enqueue_loop(enqueuer, chain.tiles(), 1, SelectLoop<Selection>{*this, chain});
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/kernel/assert.hpp>
+#include <suri/kernel/detail/block_sort_on_cpu.hpp>
 #include <suri/kernel/detail/key_order.hpp>
 #include <suri/kernel/detail/tile_merger.hpp>
 #include <suri/kernel/detail/warp.hpp>
@@ -133,6 +134,9 @@ class BlockSorts {
       const auto& block = static_cast<const TBlock&>(*this);
       block.executor_.leading_barrier();
       block.template shared<Checks>([&](Checks& checks) {
+#if !SURI_DEVICE_PASS && !defined(SURI_CHECKED)
+        if (detail::try_block_sort_on_cpu(arrays.keys, arrays.values, size, less)) return;
+#endif
         if (few < many && size <= block.threads() * few) {
           TileMerger<few, TBlock, Arrays, Checks, Less>{block, arrays, checks, less, site}.sort(
               static_cast<int>(size));
