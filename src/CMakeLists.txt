@@ -10,9 +10,11 @@ target_sources(suri_cpu PRIVATE
   base/overlap.cpp
   base/process.cpp
   base/tiling.cpp
+  kernel/cache_tiles.cpp
   kernel/for_each.cpp
   kernel/loop_order.cpp
   kernel/launch.cpp
+  kernel/vector_math.cpp
   memory/buffer.cpp
   memory/columns.cpp
   memory/copy.cpp
@@ -62,6 +64,11 @@ target_sources(suri_cpu PRIVATE
   runtime/stream.cpp
   runtime/stream_pool.cpp
   runtime/stream_state.cpp)
+
+# Its functions stand in for calls that a compiler would inline, so they are fast in every build. It must not meet
+# the declarations that promise their variants for vectors.
+set_source_files_properties(kernel/vector_math.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-lto;-fno-fast-math;-ffp-contract=off;-fno-math-errno;-fno-plt" SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_features(suri_cpu PUBLIC cxx_std_20)
 target_include_directories(suri_cpu

@@ -47,8 +47,6 @@ void check_host_walk(RandomBoxes& random, const Extents<Rank>& extents) {
   };
   detail::for_each_row(extents, begin, end, note);
   REQUIRE((std::exchange(seen, {}) == part));
-  detail::for_each_row<detail::WholeRows::own_loop>(extents, begin, end, note);
-  REQUIRE((std::exchange(seen, {}) == part));
   detail::for_each_row(extents, note);
   REQUIRE((seen == all));
 }

@@ -8,10 +8,25 @@ if(NOT SURI_CHECKED AND NOT SURI_HIP_PLATFORM STREQUAL "nvidia" AND NOT CMAKE_CX
   suri_suite(numbers HOST complex_expressions.cpp KERNELS complex.cpp half.cpp math.cpp)
   # half.cpp has vectors of long double, on the host alone.
   target_compile_options(test_numbers PRIVATE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-diag-suppress=20208>)
+  suri_suite(cpu_kernels KERNELS cpu_loops.cpp vector_math.cpp)
+  foreach(vectors IN ITEMS baseline avx2)
+    suri_run_suite(cpu_kernels.${vectors} test_cpu_kernels ENVIRONMENT SURI_CPU_VECTORS=${vectors})
+  endforeach()
   if(SURI_BACKEND STREQUAL "cpu" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     suri_suite(fast_math KERNELS half.cpp)
     target_compile_options(test_fast_math PRIVATE -ffast-math)
   endif()
+endif()
+
+if(SURI_BACKEND STREQUAL "cpu" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"
+   AND NOT SURI_CHECKED AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=|-march=|coverage")
+  add_library(vectorised OBJECT)
+  suri_kernel_sources(vectorised vectorised.cpp)
+  target_link_libraries(vectorised PRIVATE suri::suri)
+  target_compile_options(vectorised PRIVATE -O2)
+  add_test(NAME kernel.vectorised COMMAND ${CMAKE_NM} --undefined-only $<TARGET_OBJECTS:vectorised>)
+  set_tests_properties(kernel.vectorised PROPERTIES LABELS build
+                       PASS_REGULAR_EXPRESSION "dN4v_suri_log.*dN8v_suri_expf.*dN8v_suri_sinf")
 endif()
 
 # What can happen only once in a process.
@@ -114,6 +129,7 @@ endif()
 
 if(suri_kernel_language STREQUAL "CUDA" AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
   set(SURI_CHECK_HOST_REFERENCES ON)
+  suri_refused(LAMBDA_ON_CPU KERNELS "SURI_FN lambda is many times slower on the CPU")
   suri_refused(STD_COMPLEX_SUM KERNELS "complex:[0-9]+: error: device code calls a host function")
   add_library(refused_host_references OBJECT EXCLUDE_FROM_ALL)
   suri_kernel_sources(refused_host_references host_references.cpp)

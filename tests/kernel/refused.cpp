@@ -42,6 +42,8 @@ void misuse(suri::StreamRef<> stream, [[maybe_unused]] suri::View<int> values) {
   suri::for_each(stream, 1, CallsHost{}, values);
 #elif defined(STD_COMPLEX_SUM)
   static_cast<void>(suri::reduce(stream, suri::View<std::complex<double> >{}, std::complex<double>{}));
+#elif defined(LAMBDA_ON_CPU)
+  suri::for_each(suri::Stream<suri::CpuApi>{}, 1, [] SURI_FN(Index /*i*/) {});
 #elif defined(WRONG_BLOCK)
   suri::launch(stream, suri::Grid{4, 128}, TakesFixedBlock{});
 #elif defined(HUGE_PER_THREAD)

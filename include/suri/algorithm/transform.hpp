@@ -9,13 +9,17 @@ namespace detail {
 
 template <class Source, class Out>
 struct TransformLoop {
-  [[gnu::flatten]] void operator()(Index begin, Index end) const {
+  void operator()(Index begin, Index end) const {
+    detail::with_widest_vectors([&]() SURI_INLINE_LAMBDA { run_rows(begin, end); });
+  }
+
+  SURI_INLINE void run_rows(Index begin, Index end) const {
     const Source local = source;
     const Out local_out = out;
-    detail::for_each_row(local.shape(), begin, end, [&](const auto& first, Index count) {
+    detail::for_each_row(local.shape(), begin, end, [&](const auto& first, Index count) SURI_INLINE_LAMBDA {
       const auto row = local.row(first);
       auto* to = detail::element_at(local_out, first);
-      const auto run = [&](Index from, Index length) {
+      const auto run = [&](Index from, Index length) SURI_INLINE_LAMBDA {
         SURI_INDEPENDENT_LOOP
         for (Index i = from; i < from + length; ++i)
           to[i] = static_cast<typename Out::Element>(row.template at<OnHost>(i));

@@ -6,12 +6,9 @@
 
 namespace suri::detail {
 
-/// With `own_loop`, the visitor is inlined twice, and short rows are not slowed by finding their ends.
-enum class WholeRows { same_loop, own_loop };
-
 /// Calls `visit(first index, count)` for each part of a row among the numbers from `begin` to `end`, in
 /// order.
-template <WholeRows Whole = WholeRows::same_loop, int Rank, class F>
+template <int Rank, class F>
 SURI_INLINE void for_each_row(const Extents<Rank>& extents, Index begin, Index end, const F& visit) {
   if (begin >= end) return;
   if constexpr (Rank == 1) {
@@ -20,17 +17,10 @@ SURI_INLINE void for_each_row(const Extents<Rank>& extents, Index begin, Index e
     const Index width = extents[Rank - 1];
     Extents<Rank> index = begin == 0 ? Extents<Rank>{} : detail::index_at(extents, begin);
     for (Index left = end - begin; left > 0; index[Rank - 1] = 0) {
-      if (Whole == WholeRows::own_loop && index[Rank - 1] == 0 && left >= width) {
-        for (; left >= width; left -= width) {
-          visit(std::as_const(index), width);
-          detail::increment<Rank - 2>(index, extents);
-        }
-      } else {
-        const Index count = suri::min(width - index[Rank - 1], left);
-        visit(std::as_const(index), count);
-        detail::increment<Rank - 2>(index, extents);
-        left -= count;
-      }
+      const Index count = suri::min(width - index[Rank - 1], left);
+      visit(std::as_const(index), count);
+      detail::increment<Rank - 2>(index, extents);
+      left -= count;
     }
   }
 }

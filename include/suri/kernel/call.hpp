@@ -5,6 +5,7 @@
 #include <suri/detail/operation.hpp>
 #include <suri/gpu/compiler.hpp>
 #include <suri/gpu/intrinsics.hpp>
+#include <suri/kernel/detail/widest_vectors.hpp>
 #include <suri/memory/buffer.hpp>
 #include <suri/memory/detail/argument.hpp>
 #include <utility>
@@ -91,12 +92,24 @@ concept Sendable = DeviceCopyable<T> || is_wrapped_lambda<T>;
 template <class F>
 concept SendableCallable = Sendable<F> || std::is_trivially_destructible_v<F>;
 
+#if defined(SURI_ALLOW_SLOW_CPU_LAMBDAS)
+template <class T>
+inline constexpr bool is_slow_on_cpu = false;
+#else
+/// nvcc's host code calls such a lambda through a pointer, for each index.
+template <class T>
+inline constexpr bool is_slow_on_cpu = is_wrapped_lambda<T>;
+#endif
+
 /// Each failure is one short message, and the caller then compiles nothing more.
 template <class TApi, class F, class... Args>
 constexpr bool can_launch() {
   constexpr bool has_compiler = !TApi::is_gpu || SURI_DEVICE_COMPILER;
   constexpr bool is_sendable = (SendableCallable<F> && ... && Sendable<Args>);
   constexpr bool fits = (sizeof(F) + ... + sizeof(Args)) <= max_kernel_bytes;
+  static_assert(TApi::is_gpu || !(is_slow_on_cpu<F> || ... || is_slow_on_cpu<Args>),
+                "under nvcc, a SURI_FN lambda is many times slower on the CPU: use a functor, or a lambda "
+                "without SURI_FN, or define SURI_ALLOW_SLOW_CPU_LAMBDAS");
   static_assert(has_compiler,
                 "this file launches GPU kernels: list it in suri_kernel_sources(target file...)");
   static_assert(is_sendable,
@@ -160,7 +173,7 @@ struct CallOf<F, std::integer_sequence<int, Position...>, Args...> : BoundArgume
   // Host and device have separate members, so that the CPU takes plain lambdas while a GPU refuses them at
   // compile time.
   template <class... Leading>
-  SURI_INLINE decltype(auto) on_host(Leading&&... leading) const {
+  SURI_DETAIL_INLINES_CALLEE SURI_INLINE decltype(auto) on_host(Leading&&... leading) const {
     return function(leading..., this->BoundArgument<Position, Args>::value...);
   }
 

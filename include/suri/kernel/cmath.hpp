@@ -6,27 +6,23 @@
 #include <limits>
 #include <suri/base/empty_pack.hpp>
 #include <suri/gpu/intrinsics.hpp>
+#include <suri/kernel/detail/vector_math.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace suri {
 
-// The vendors' compilers give device code these.
+// The vendors' compilers give device code these, and those of detail/vector_math.inc.
 // clang-format off
 using std::abs, std::fabs, std::fmin, std::fmax, std::fdim, std::fma, std::fmod, std::remainder,
       std::copysign, std::floor, std::ceil, std::trunc, std::round, std::lround, std::llround, std::rint,
-      std::lrint, std::llrint, std::nearbyint, std::sqrt, std::cbrt, std::pow, std::exp, std::exp2,
-      std::expm1, std::log, std::log2, std::log10, std::log1p, std::logb, std::ilogb, std::frexp,
-      std::ldexp, std::scalbn, std::scalbln, std::modf, std::nextafter, std::sin, std::cos,
-      std::tan, std::asin, std::acos, std::atan, std::atan2, std::sinh, std::cosh, std::tanh, std::asinh,
-      std::acosh, std::atanh, std::erf, std::erfc, std::tgamma, std::lgamma, std::lerp, std::isnan,
+      std::lrint, std::llrint, std::nearbyint, std::sqrt, std::logb, std::ilogb, std::frexp, std::ldexp,
+      std::scalbn, std::scalbln, std::modf, std::nextafter, std::tgamma, std::lgamma, std::lerp, std::isnan,
       std::isinf, std::isfinite, std::signbit;
 using ::fabsf, ::fminf, ::fmaxf, ::fdimf, ::fmaf, ::fmodf, ::remainderf, ::copysignf, ::floorf, ::ceilf,
       ::truncf, ::roundf, ::lroundf, ::llroundf, ::rintf, ::lrintf, ::llrintf, ::nearbyintf, ::sqrtf,
-      ::cbrtf, ::powf, ::expf, ::exp2f, ::expm1f, ::logf, ::log2f, ::log10f, ::log1pf, ::logbf, ::ilogbf,
-      ::frexpf, ::ldexpf, ::scalbnf, ::scalblnf, ::modff, ::nextafterf, ::sinf, ::cosf, ::tanf,
-      ::asinf, ::acosf, ::atanf, ::atan2f, ::sinhf, ::coshf, ::tanhf, ::asinhf, ::acoshf, ::atanhf, ::erff,
-      ::erfcf, ::tgammaf, ::lgammaf, ::hypotf, ::remquof;
+      ::logbf, ::ilogbf, ::frexpf, ::ldexpf, ::scalbnf, ::scalblnf, ::modff, ::nextafterf, ::tgammaf,
+      ::lgammaf, ::hypotf, ::remquof;
 // clang-format on
 
 // At least one vendor lacks each of the rest, or some of its overloads.

@@ -43,7 +43,7 @@ SURI_FN SURI_INLINE SinCos<T> sincos(T x) {
   gpu::sincos(x, &result.sin, &result.cos);
   return result;
 #else
-  return {std::sin(x), std::cos(x)};
+  return {suri::sin(x), suri::cos(x)};
 #endif
 }
 

@@ -18,20 +18,32 @@
     !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__) || defined(__NO_INLINE__) || SURI_DEVICE_PASS || \
     defined(SURI_DETAIL_SANITIZED) || defined(SURI_CHECKED) || defined(SURI_NO_CPU_DISPATCH)
 // A build that is not made for speed has no copies, nor one whose -march has chosen for it.
-#elif !defined(__clang__) && __GNUC__ * 100 + __GNUC_MINOR__ >= 1203
-#define SURI_DETAIL_AVX2 target("avx2,fma,bmi,bmi2"), optimize("fp-contract=off")
-#define SURI_DETAIL_AVX512                                                                    \
-  target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,bmi,bmi2,prefer-vector-width=512"), \
-      optimize("fp-contract=off")
-#elif defined(__clang__) && defined(SURI_FP_CONTRACT_OFF)
-#define SURI_DETAIL_AVX2 target("avx2,fma,bmi,bmi2")
-#define SURI_DETAIL_AVX512 target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,bmi,bmi2")
+#elif defined(__clang__) ? defined(SURI_FP_CONTRACT_OFF) : __GNUC__ * 100 + __GNUC_MINOR__ >= 1203
+#define SURI_DETAIL_AVX2 "avx2,bmi,bmi2,fma"
+#define SURI_DETAIL_AVX512 SURI_DETAIL_AVX2 ",avx512f,avx512vl,avx512bw,avx512dq,avx512cd"
 #else
-#define SURI_DETAIL_AVX2 target("avx2,bmi,bmi2")
+#define SURI_DETAIL_AVX2 "avx2,bmi,bmi2"
+#endif
+
+#if defined(__clang__)
+#define SURI_DETAIL_COPY_FOR(features) \
+  __attribute__((flatten, noinline, target(features), min_vector_width(512)))
+#else
+// At -O1, GCC would leave out vzeroupper, which slows all SSE code that follows.
+#define SURI_DETAIL_COPY_FOR(features)                                           \
+  __attribute__((flatten, noinline, target(features ",prefer-vector-width=512"), \
+                 optimize("fp-contract=off", "expensive-optimizations")))
 #endif
 
 /// Goes after a lambda's parameters. Clang's `flatten` reaches only the calls in the function itself.
 #define SURI_INLINE_LAMBDA __attribute__((always_inline))
+
+/// For a function that calls the user's, which Clang would otherwise inline only if it is small.
+#if defined(__clang__) && defined(SURI_DETAIL_AVX2)
+#define SURI_DETAIL_INLINES_CALLEE __attribute__((flatten))
+#else
+#define SURI_DETAIL_INLINES_CALLEE
+#endif
 
 namespace suri::detail {
 
@@ -42,14 +54,16 @@ __attribute__((flatten, noinline)) void run_with_baseline(const Body& body) {
 
 #if defined(SURI_DETAIL_AVX2)
 template <class Body>
-__attribute__((flatten, noinline, SURI_DETAIL_AVX2)) void run_with_avx2(const Body& body) {
+SURI_DETAIL_COPY_FOR(SURI_DETAIL_AVX2)
+void run_with_avx2(const Body& body) {
   body();
 }
 #endif
 
 #if defined(SURI_DETAIL_AVX512)
 template <class Body>
-__attribute__((flatten, noinline, SURI_DETAIL_AVX512)) void run_with_avx512(const Body& body) {
+SURI_DETAIL_COPY_FOR(SURI_DETAIL_AVX512)
+void run_with_avx512(const Body& body) {
   body();
 }
 #endif

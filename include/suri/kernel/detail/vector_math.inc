@@ -1,0 +1,28 @@
+// The functions that glibc's libmvec has for vectors: the name, the version 2.x of glibc that brought it, and
+// an argument that takes its quickest path.
+SURI_DETAIL_UNARY(acos, 35, 0.5)
+SURI_DETAIL_UNARY(acosh, 35, 2)
+SURI_DETAIL_UNARY(asin, 35, 0.5)
+SURI_DETAIL_UNARY(asinh, 35, 0.5)
+SURI_DETAIL_UNARY(atan, 35, 0.5)
+SURI_DETAIL_UNARY(atanh, 35, 0.5)
+SURI_DETAIL_UNARY(cbrt, 35, 0.5)
+SURI_DETAIL_UNARY(cos, 22, 0.5)
+SURI_DETAIL_UNARY(cosh, 35, 0.5)
+SURI_DETAIL_UNARY(erf, 35, 0.5)
+SURI_DETAIL_UNARY(erfc, 35, 0.5)
+SURI_DETAIL_UNARY(exp, 22, 0.5)
+SURI_DETAIL_UNARY(exp2, 35, 0.5)
+SURI_DETAIL_UNARY(expm1, 35, 0.5)
+SURI_DETAIL_UNARY(log, 22, 0.5)
+SURI_DETAIL_UNARY(log10, 35, 0.5)
+SURI_DETAIL_UNARY(log1p, 35, 0.5)
+SURI_DETAIL_UNARY(log2, 35, 0.5)
+SURI_DETAIL_UNARY(sin, 22, 0.5)
+SURI_DETAIL_UNARY(sinh, 35, 0.5)
+SURI_DETAIL_UNARY(tan, 35, 0.5)
+SURI_DETAIL_UNARY(tanh, 35, 0.5)
+SURI_DETAIL_BINARY(atan2, 35, 0.5)
+SURI_DETAIL_BINARY(pow, 22, 0.5)
+#undef SURI_DETAIL_UNARY
+#undef SURI_DETAIL_BINARY
