@@ -125,7 +125,7 @@ SURI_FN Complex<detail::Promoted<T>> proj(T x, Empty... /*empty*/) {
 template <std::floating_point T, class... Empty>
   requires detail::EmptyPack<Empty...>
 SURI_FN Complex<T> polar(T magnitude, T angle, Empty... /*empty*/) {
-  const SinCos<T> turn = suri::sincos(angle);
+  const SinCos<T> turn = detail::scalar_sincos(angle);
   return {magnitude * turn.cos, magnitude * turn.sin};
 }
 /// The parameter is a pack so that std::polar, with its default argument, is the more specialised.
@@ -217,7 +217,7 @@ SURI_FN SURI_DETAIL_OUT_OF_LINE Complex<T> sinh(Complex<T> z) {
   const T y = z.imag();
   if (y == 0) return {std::sinh(x), y};
   if (!std::isfinite(y) && (x == 0 || std::isinf(x))) return {x, detail::nan_of<T>};
-  const SinCos<T> turn = suri::sincos(y);
+  const SinCos<T> turn = detail::scalar_sincos(y);
   return detail::times_sinh_cosh(turn.cos, turn.sin, x);
 }
 
@@ -228,7 +228,7 @@ SURI_FN SURI_DETAIL_OUT_OF_LINE Complex<T> cosh(Complex<T> z) {
   if (y == 0) return {std::cosh(x), std::signbit(x) ? -y : y};
   if (!std::isfinite(y) && x == 0) return {detail::nan_of<T>, 0};
   if (!std::isfinite(y) && std::isinf(x)) return {std::fabs(x), detail::nan_of<T>};
-  const SinCos<T> turn = suri::sincos(y);
+  const SinCos<T> turn = detail::scalar_sincos(y);
   return detail::swap_parts(detail::times_sinh_cosh(turn.sin, turn.cos, x));
 }
 
@@ -239,7 +239,7 @@ SURI_FN SURI_DETAIL_OUT_OF_LINE Complex<T> tanh(Complex<T> z) {
   if (y == 0) return {std::tanh(x), y};
   if (!std::isfinite(y) && x == 0) return {x, detail::nan_of<T>};
   if (!std::isfinite(y) && std::isinf(x)) return {std::copysign(T{1}, x), std::copysign(T{0}, y)};
-  const SinCos<T> turn = suri::sincos(y);
+  const SinCos<T> turn = detail::scalar_sincos(y);
   if (std::fabs(x) > detail::exp_limit<T> / 4 && std::isfinite(y)) {
     const T decay = std::exp(-std::fabs(x));
     return {std::copysign(T{1}, x), 4 * turn.sin * turn.cos * decay * decay};

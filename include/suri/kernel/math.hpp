@@ -47,6 +47,20 @@ SURI_FN SURI_INLINE SinCos<T> sincos(T x) {
 #endif
 }
 
+namespace detail {
+
+/// For code that is never vectorised, in which the host's libm is faster and more exact.
+template <std::floating_point T>
+SURI_FN SURI_INLINE SinCos<T> scalar_sincos(T x) {
+#if SURI_DEVICE_PASS
+  return suri::sincos(x);
+#else
+  return {std::sin(x), std::cos(x)};
+#endif
+}
+
+}  // namespace detail
+
 template <std::unsigned_integral T, class... Empty>
   requires detail::EmptyPack<Empty...>
 SURI_FN SURI_INLINE int popcount(T bits, Empty... /*empty*/) {
