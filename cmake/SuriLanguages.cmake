@@ -75,29 +75,11 @@ function(_suri_enable_kernel_language language)
   endif()
 endfunction()
 
-# Clang may use AVX-512 in CPU kernels only if it contracts nothing into an FMA. Where no flag gives the file that
-# instruction, forbidding contraction changes no other code.
-function(_suri_contraction_options result)
-  set(own_choice "-m(arch|fma|avx512)|-ffp-(contract|model)|-ffast-math|-funsafe-math|-Ofast")
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" configuration)
-  set(options "")
-  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64"
-     AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${configuration}}" MATCHES "${own_choice}")
-    set(has_none "$<NOT:$<BOOL:$<FILTER:$<TARGET_PROPERTY:COMPILE_OPTIONS>,INCLUDE,${own_choice}>>>")
-    set(options "$<${has_none}:-ffp-contract=off>" "$<${has_none}:-DSURI_FP_CONTRACT_OFF>")
-  endif()
-  set(${result} "${options}" PARENT_SCOPE)
-endfunction()
-
 function(_suri_kernel_options language compiler_id result)
   # As on a GPU, math sets no errno. Without that, no loop with a square root is vectorised.
   set(for_cpu -fno-math-errno -ftree-vectorize)
   if(language STREQUAL "CXX")
     set(options ${for_cpu})
-    if(compiler_id STREQUAL "Clang")
-      _suri_contraction_options(contraction)
-      list(APPEND options ${contraction})
-    endif()
   elseif(compiler_id STREQUAL "NVIDIA")
     list(TRANSFORM for_cpu PREPEND -Xcompiler=)
     set(options --extended-lambda --expt-relaxed-constexpr ${for_cpu})
