@@ -63,14 +63,30 @@ struct Column {
   }
 
   /// Copies each element to the next of its bucket's places in `spare`.
-  void scatter(Index begin, Index end, const std::uint8_t* buckets, BucketCounts places) const {
-    with_known_size(bytes, [&, from = data, to = spare](auto size) {
-      for (Index i = begin; i < end; ++i) {
-        std::byte* const place = to + static_cast<std::size_t>(places[buckets[i]]++) * size;
+  void scatter(Index begin, Index end, const std::uint8_t* buckets, const BucketCounts& firsts) const {
+    with_known_size(bytes, [=, &firsts, from = data, to = spare](auto size) {
+      BucketCounts places = firsts;
+      const auto move = [&](Index i, Index place, std::size_t count) {
+        std::byte* const target = to + static_cast<std::size_t>(place) * size;
         // The hardware follows too few streams.
-        __builtin_prefetch(place + 64, 1);
-        std::memcpy(place, from + static_cast<std::size_t>(i) * size, size);
+        __builtin_prefetch(target + 64, 1);
+        std::memcpy(target, from + static_cast<std::size_t>(i) * size, count * size);
+      };
+      constexpr int batch = BucketBatch::size;
+      Index i = begin;
+      for (; i + batch <= end; i += batch) {
+        const BucketBatch eight{buckets + i};
+        if (eight.are_equal()) {
+          move(i, std::exchange(places[eight[0]], places[eight[0]] + batch), batch);
+          continue;
+        }
+        Index taken[batch];
+        SURI_UNROLL_BY(8)
+        for (int k = 0; k < batch; ++k) taken[k] = places[eight[k]]++;
+        SURI_UNROLL_BY(8)
+        for (int k = 0; k < batch; ++k) move(i + k, taken[k], 1);
       }
+      for (; i < end; ++i) move(i, places[buckets[i]]++, 1);
     });
   }
 

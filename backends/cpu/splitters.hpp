@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <chrono>
+#include <cstring>
 #include <random>
 
 #include "backends/cpu/key_ranks.hpp"
@@ -13,6 +14,24 @@ namespace suri::cpu {
 
 inline constexpr int most_buckets = 256;
 using BucketCounts = std::array<Index, most_buckets>;
+
+/// The buckets of eight keys, read at once. A load may have to wait for the addresses of all earlier stores,
+/// and these buckets give addresses.
+class BucketBatch {
+ public:
+  static constexpr int size = 8;
+
+  explicit BucketBatch(const std::uint8_t* buckets) { std::memcpy(&bytes_, buckets, size); }
+
+  [[nodiscard]] std::size_t operator[](int key) const {
+    return bytes_ >> 8 * (std::endian::native == std::endian::little ? key : size - 1 - key) & 0xff;
+  }
+  /// As in sorted input. Each step of one counter would wait for the one before.
+  [[nodiscard]] bool are_equal() const { return bytes_ == std::rotl(bytes_, 8); }
+
+ private:
+  std::uint64_t bytes_ = 0;
+};
 
 /// Bucket 2s + 1 has the keys that equal splitter s, and bucket 2s those between it and the one before. So
 /// frequent keys need no sorting. Keys of one byte need no splitters, as each value has a bucket.
@@ -60,7 +79,16 @@ class Splitters {
       }
     }
     counts = {};
-    for (i = 0; i < size; ++i) ++counts[buckets[i]];
+    for (i = 0; i + BucketBatch::size <= size; i += BucketBatch::size) {
+      const BucketBatch eight{buckets + i};
+      if (eight.are_equal()) {
+        counts[eight[0]] += BucketBatch::size;
+      } else {
+        SURI_UNROLL_BY(8)
+        for (int k = 0; k < BucketBatch::size; ++k) ++counts[eight[k]];
+      }
+    }
+    for (; i < size; ++i) ++counts[buckets[i]];
   }
 
  private:

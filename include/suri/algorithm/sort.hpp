@@ -51,25 +51,34 @@ struct KeyAndValue {
   Value value;
 };
 
+template <class TApi, class T, class Less>
+void merge_sort_on_cpu(Enqueuer<TApi>& enqueuer, T* data, T* spare, Index size, const Less& less) {
+  const Index threads = enqueuer.operation().device().compute_units;
+  const Index most_parts = suri::clamp<Index>(size / 256, 1, size <= Index{1} << 16 ? threads : 8 * threads);
+  const int depth = 63 - suri::countl_zero(static_cast<std::uint64_t>(most_parts));
+  detail::enqueue_loop(enqueuer, Index{1} << depth, 1, [=](Index part, Index end) {
+    for (; part < end; ++part) cpu::sort_part(data, spare, size, depth, part, less);
+  });
+  if (depth == 0) return;
+  detail::enqueue_loop(enqueuer, 1, 1, [=](Index, Index) {
+    cpu::stable_sort(data, spare, static_cast<std::size_t>(size), less, depth);
+  });
+}
+
 template <class TApi, class Key, class Value, class Less>
 void sort_on_cpu(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size, const Less& less) {
   if constexpr (SortsAsNumber<Key, Less>) {
     NumberSortLoops{enqueuer, detail::number_arrays<Less>(keys, values, size)}.sort_all();
   } else if constexpr (std::is_void_v<Value>) {
-    Key* spare = detail::scratch_for<Key>(enqueuer, size);
-    detail::enqueue_loop(enqueuer, 1, 1, [=](Index, Index) {
-      cpu::stable_sort(keys, spare, static_cast<std::size_t>(size), less);
-    });
+    detail::merge_sort_on_cpu(enqueuer, keys, detail::scratch_for<Key>(enqueuer, size), size, less);
   } else {
     using Pair = KeyAndValue<Key, Value>;
     Pair* pairs = detail::scratch_for<Pair>(enqueuer, 2 * size);
     detail::enqueue_loop(enqueuer, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) pairs[i] = {keys[i], values[i]};
     });
-    detail::enqueue_loop(enqueuer, 1, 1, [=](Index, Index) {
-      cpu::stable_sort(pairs, pairs + size, static_cast<std::size_t>(size),
-                       [&](const Pair& a, const Pair& b) { return less(a.key, b.key); });
-    });
+    detail::merge_sort_on_cpu(enqueuer, pairs, pairs + size, size,
+                              [less](const Pair& a, const Pair& b) { return less(a.key, b.key); });
     detail::enqueue_loop(enqueuer, size, grain_for(size), [=](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         keys[i] = pairs[i].key;

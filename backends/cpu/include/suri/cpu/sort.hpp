@@ -17,7 +17,7 @@ namespace suri::cpu {
 // ThreadSanitizer cannot see how oneTBB hands tasks on, and would report each as a race.
 inline constexpr std::size_t serial_sort_size = SIZE_MAX;
 #else
-inline constexpr std::size_t serial_sort_size = 8192;
+inline constexpr std::size_t serial_sort_size = 16384;
 #endif
 
 template <class T, class Less>
@@ -36,30 +36,55 @@ void merge(std::span<T> a, std::span<T> b, T* out, const Less& less) {
                        [&] { cpu::merge(a.subspan(in_a), b.subspan(in_b), out + in_a + in_b, less); });
 }
 
-/// Leaves the result in `data`, or in `spare` if it `ends_in_spare`.
+/// Leaves the result in `data`, or in `spare` if it `ends_in_spare`. If `sorted_depth` is not negative, the
+/// parts that so many halvings give are sorted already.
 template <class T, class Less>
-void parallel_merge_sort(std::span<T> data, std::span<T> spare, bool ends_in_spare, const Less& less) {
-  if (data.size() <= serial_sort_size)
+void parallel_merge_sort(std::span<T> data, std::span<T> spare, bool ends_in_spare, int sorted_depth,
+                         const Less& less) {
+  if (sorted_depth == 0) return;
+  const bool is_serial = data.size() <= serial_sort_size;
+  if (is_serial && sorted_depth < 0)
     return cpu::merge_sort(data.data(), spare.data(), std::ssize(data), ends_in_spare, less);
   const std::size_t half = data.size() / 2;
-  tbb::parallel_invoke(
-      [&] { cpu::parallel_merge_sort(data.first(half), spare.first(half), !ends_in_spare, less); },
-      [&] { cpu::parallel_merge_sort(data.subspan(half), spare.subspan(half), !ends_in_spare, less); });
+  const auto sort_first = [&] {
+    cpu::parallel_merge_sort(data.first(half), spare.first(half), !ends_in_spare, sorted_depth - 1, less);
+  };
+  const auto sort_second = [&] {
+    cpu::parallel_merge_sort(data.subspan(half), spare.subspan(half), !ends_in_spare, sorted_depth - 1, less);
+  };
+  if (is_serial) {
+    sort_first();
+    sort_second();
+  } else {
+    tbb::parallel_invoke(sort_first, sort_second);
+  }
   const std::span<T> halves = ends_in_spare ? data : spare;
   cpu::merge(halves.first(half), halves.subspan(half), ends_in_spare ? spare.data() : data.data(), less);
 }
 
+/// Sorts one of the 2^depth parts for `stable_sort`. A loop over them has the threads at once, and oneTBB's
+/// tasks only when they have left suri's loops.
+template <class T, class Less>
+void sort_part(T* data, T* spare, Index size, int depth, Index part, const Less& less) {
+  Index first = 0;
+  for (int bit = depth - 1; bit >= 0; --bit) {
+    const Index half = size / 2;
+    const bool is_second = (part >> bit & 1) != 0;
+    first += is_second ? half : 0;
+    size = is_second ? size - half : half;
+  }
+  cpu::merge_sort(data + first, spare + first, size, depth % 2 != 0, less);
+}
+
 /// For a loop's body. `spare` has room for as many elements.
 template <class T, class Less>
-void stable_sort(T* data, T* spare, std::size_t size, const Less& less) {
-  // A little more is done before other threads would arrive.
-  if (size / 2 <= serial_sort_size)
-    return cpu::merge_sort(data, spare, static_cast<Index>(size), false, less);
-  // Isolated, or a thread that waits in the sort could be drawn into another stream's loop.
-  auto sort = [&] {
-    tbb::this_task_arena::isolate(
-        [&] { cpu::parallel_merge_sort<T>({data, size}, {spare, size}, false, less); });
+void stable_sort(T* data, T* spare, std::size_t size, const Less& less, int sorted_depth = -1) {
+  const auto sort_all = [&] {
+    cpu::parallel_merge_sort<T>({data, size}, {spare, size}, false, sorted_depth, less);
   };
+  if (size <= serial_sort_size) return sort_all();
+  // Isolated, or a thread that waits in the sort could be drawn into another stream's loop.
+  auto sort = [&] { tbb::this_task_arena::isolate(sort_all); };
   cpu::run_with_workers([](void* function) { (*static_cast<decltype(sort)*>(function))(); }, &sort);
 }
 
