@@ -15,8 +15,7 @@ constexpr Index columns = 500;
 constexpr Index pitch = 512;
 
 /// The guest's code. It borrows both the stream and the memory.
-void double_image(Native::NativeStream native, float* pixels) {
-  const suri::StreamRef stream{native};
+void double_image(suri::StreamRef<> stream, float* pixels) {
   const suri::View<float, 2> image{pixels, {rows, columns}, {pitch, 1}};
   suri::for_each(
       stream, image.extents(), [] SURI_FN(Index y, Index x, suri::View<float, 2> v) { v(y, x) *= 2; }, image);
@@ -33,7 +32,12 @@ int main() try {
   SURI_CHECK(Native::stream_create(&stream, suri::Priority::normal));
   SURI_CHECK(Native::allocate(&memory, bytes, suri::MemoryKind::device));
   SURI_CHECK(Native::copy(stream, host.data(), memory, bytes));
-  double_image(stream, static_cast<float*>(memory));
+  {
+    // A framework keeps the loan beside its stream, and ends it first. For a single call, the native handle
+    // alone will do.
+    const suri::LentStream lent{stream};
+    double_image(lent, static_cast<float*>(memory));
+  }
   SURI_CHECK(Native::copy(stream, memory, host.data(), bytes));
   SURI_CHECK(Native::stream_synchronize(stream));
   SURI_CHECK(Native::deallocate(memory, suri::MemoryKind::device));

@@ -14,6 +14,16 @@ std::uint64_t take_record(std::uint64_t& word) noexcept {
   return record.load(std::memory_order_relaxed) != 0 ? record.exchange(0, std::memory_order_relaxed) : 0;
 }
 
+/// Reads the words of checks whose work has ended, and gives the first record, or 0.
+std::uint64_t first_record(auto first, auto end) noexcept {
+  std::uint64_t record = 0;
+  for (; first != end; ++first) {
+    (*first)->read_word();
+    if (record == 0) record = (*first)->record;
+  }
+  return record;
+}
+
 }  // namespace
 
 void PendingCheck::read_word() noexcept {
@@ -139,10 +149,10 @@ std::exception_ptr InputErrors::take(const InputMark& mark) {
   const std::scoped_lock lock{mutex_};
   if (const auto found = pending_.find(mark.stream); found != pending_.end()) {
     Checks& checks = found->second;
-    for (; !checks.empty() && checks.front()->number <= mark.last; checks.pop_front(), --count_) {
-      checks.front()->read_word();
-      if (record == 0) record = checks.front()->record;
-    }
+    const auto end = std::ranges::partition_point(checks, [&](const auto& check) { return check->number <= mark.last; });
+    record = first_record(checks.begin(), end);
+    count_ -= static_cast<std::size_t>(end - checks.begin());
+    checks.erase(checks.begin(), end);
     if (checks.empty()) pending_.erase(found);
   }
   if (const auto found = captured_.find({mark.stream.device, mark.stream.native});
@@ -171,14 +181,9 @@ void InputErrors::abandon(const StreamHandle& stream) noexcept {
   lock.unlock();
   runtime_.clean_up([this, checks = std::move(checks)] {
     if (!std::ranges::all_of(checks, [](const auto& check) { return poll(check->end); })) return false;
-    std::uint64_t record = 0;
-    {
-      const std::scoped_lock reading{mutex_};
-      for (const auto& check : checks) {
-        check->read_word();
-        if (record == 0) record = check->record;
-      }
-    }
+    std::unique_lock reading{mutex_};
+    const std::uint64_t record = first_record(checks.begin(), checks.end());
+    reading.unlock();
     try {
       if (record != 0) throw records_.error_of(record);
     } catch (const Error&) {

@@ -30,13 +30,12 @@ InputRecords::Word InputRecords::new_word() {
 std::uint64_t InputRecords::number_of(const CurrentCall& call) {
   const std::scoped_lock lock{mutex_};
   const auto find = [&](int label_size, std::size_t most_calls) -> std::uint64_t {
-    const decltype(numbers_)::key_type key{
-        call.site.line, call.name, call.site.file,
-        std::string_view{call.stream.label, static_cast<std::size_t>(label_size)}};
+    const std::tuple<int, const void*, const void*, std::string_view> key{
+        call.site.line, call.name, call.site.file, {call.stream.label, static_cast<std::size_t>(label_size)}};
     if (const auto known = numbers_.find(key); known != numbers_.end()) return known->second;
     if (calls_.size() >= most_calls) return 0;
     calls_.emplace_back(Message{}.append_call(call.name, call.stream.label, label_size, call.site).c_str());
-    return numbers_[key] = calls_.size() - 1;
+    return numbers_.emplace(key, calls_.size() - 1).first->second;
   };
   // A program may make new labels for ever, but has only so many lines.
   const std::uint64_t labelled = call.stream.label_size > 0 ? find(call.stream.label_size, 1 << 12) : 0;

@@ -27,7 +27,7 @@ class InputRecords {
   Runtime& runtime_;
   std::mutex mutex_;
   /// By a call's line, the addresses of its name and file, and its label.
-  std::map<std::tuple<int, const void*, const void*, std::string>, std::uint64_t> numbers_;
+  std::map<std::tuple<int, const void*, const void*, std::string>, std::uint64_t, std::less<>> numbers_;
   /// What errors say of each. Number 1 stands for any call past the limit.
   std::vector<std::string> calls_{"", "\n  in an earlier call"};
   std::vector<std::uint64_t*> spare_words_;

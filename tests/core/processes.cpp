@@ -43,8 +43,10 @@ void check_ends_with(const std::string& output, std::string_view end) {
 }  // namespace
 
 DEVICE_TEST("handles and a full cache outlive main", "[processes]") {
-  for (int batch = 0; batch < scaled(5, 1); ++batch) {
-    std::optional<Child> children[10];
+  // The CPU's threads race with exit, which takes many tries to show. A GPU's process is slow to start, and
+  // takes half a gigabyte of the device.
+  for (int batch = 0; batch < scaled(Api::is_gpu ? 2 : 5, 1); ++batch) {
+    std::optional<Child> children[Api::is_gpu ? 2 : 10];
     for (std::optional<Child>& child : children) child.emplace("exit");
     for (std::optional<Child>& child : children) CHECK(child->output() == "exit 0\n");
   }
