@@ -58,16 +58,6 @@ cudaError_t CudaVendor::stream_id(std::uint64_t* id, cudaStream_t stream) noexce
   return cudaSuccess;
 }
 
-cudaError_t CudaVendor::locate(MemoryLocation* location, const void* pointer) noexcept {
-  cudaPointerAttributes attributes{};
-  SURI_TRY(cudaPointerGetAttributes(&attributes, pointer));
-  *location = {MemoryKind::ordinary, attributes.device};
-  if (attributes.type == cudaMemoryTypeHost) location->kind = MemoryKind::pinned;
-  if (attributes.type == cudaMemoryTypeDevice) location->kind = MemoryKind::device;
-  if (attributes.type == cudaMemoryTypeManaged) location->kind = MemoryKind::managed;
-  return cudaSuccess;
-}
-
 cudaError_t CudaVendor::allocate_pinned(void** pointer, std::size_t bytes) noexcept {
   return cudaHostAlloc(pointer, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
 }

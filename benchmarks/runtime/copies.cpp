@@ -156,11 +156,12 @@ const Suite suite{[] {
   compare_blocking(from_vector, 300'000, "300kB", rate_at_least(1.3));
   compare_blocking(from_vector, 3'000'000, "3MB", rate_at_least(2));
   for (const Route route : {from_vector, to_vector}) {
-    for (const Index kibibytes : {1, 10, 20, 60, 130, 260, 520, 1100, 2100, 9000, 34'000})
+    for (const Index kibibytes : {1, 20, 30, 130, 700, 800, 2300, 9000, 60'000, 70'000})
       compare_blocking(route, kibibytes << 10, size_name(kibibytes << 10), rate_at_least(0.97));
   }
   compare_through_each_handle("copy/on_device/4KiB/enqueue", no_slower,
                               dense_copy(on_device, 4096, Mode::enqueue));
+  compare_dense(on_device, 4 * mebibyte, Mode::throughput);
   compare_dense(on_device, large, Mode::throughput);
 
   for (const Route route : {on_device, from_pinned, to_vector}) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <suri/memory/copy.hpp>
 
 #include "backends/cpu/transfer.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 /// Where an operand lies, as the stream's runtime sees it.
 struct Residence {
-  Residence(const Operand& operand, const Box& box, const StreamHandle& stream) {
+  Residence(const Operand& operand, const Box& box, const StreamHandle& stream, std::optional<MemoryLocation> located = {}) {
     Runtime& runtime = *stream.runtime;
     const bool is_gpu = runtime.api.traits.is_gpu;
     MemoryLocation location{operand.view.kind, stream.device};
@@ -33,7 +34,7 @@ struct Residence {
                   pool->device};
     } else if (location.kind == MemoryKind::unknown ||
                (location.kind == MemoryKind::device && runtime.device_count > 1)) {
-      location = runtime.api.locate(box.data);
+      location = located ? *located : runtime.api.locate(box.data);
       if (operand.view.kind == MemoryKind::device && location.kind == MemoryKind::ordinary) {
         location = {MemoryKind::device, stream.device};
       }
@@ -76,11 +77,17 @@ void refuse_in_capture(const Operation& operation) {
   }
 }
 
+/// The bytes of two dense views of rank 1 and one length. Otherwise 0.
+Index bytes_of_rows(const ViewHeader& from, const ViewHeader& to) noexcept {
+  const bool are_rows = from.rank == 1 && to.rank == 1 && from.is_strided == 0 && to.is_strided == 0;
+  return are_rows && *shape_of(from) == *shape_of(to) ? *shape_of(to) * static_cast<Index>(to.element_bytes) : 0;
+}
+
 /// The short path for the commonest copy: between two dense buffers of rank 1, one on the stream's device and
 /// the other there or in pinned memory. Returns whether it applied.
 bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to) {
-  if (from.rank != 1 || to.rank != 1 || from.is_strided != 0 || to.is_strided != 0 ||
-      from.allocation == nullptr || to.allocation == nullptr || from.allocation == to.allocation ||
+  const Index bytes = bytes_of_rows(from, to);
+  if (bytes == 0 || from.allocation == nullptr || to.allocation == nullptr || from.allocation == to.allocation ||
       from.allocation->is_imported || to.allocation->is_imported)
     return false;
   const StreamHandle& stream = operation.stream();
@@ -89,13 +96,33 @@ bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to
   const Pool* other = from.allocation->pool == own ? to.allocation->pool
                       : to.allocation->pool == own ? from.allocation->pool
                                                    : nullptr;
-  const Index size = *shape_of(from);
-  if ((other != own && other != pinned) || size != *shape_of(to) || size == 0) return false;
+  if (other != own && other != pinned) return false;
+  if (other == own && suits_copy_kernel(data_of(from), data_of(to), bytes)) return false;
   operation.transfers(from);
   operation.transfers(to);
   operation.begin();
   stream.runtime->api.copy(stream.native, data_of(from), data_of(to),
-                           static_cast<std::size_t>(size) * from.element_bytes);
+                           static_cast<std::size_t>(bytes));
+  return true;
+}
+
+/// The short path for an upload that the backend stages itself: a row of ordinary memory to a buffer on the
+/// stream's device. Returns whether it applied, and sets `located` if it had to ask where the source lies.
+bool upload_row(Operation& operation, const Operand& from, const ViewHeader& to, std::optional<MemoryLocation>& located) {
+  const StreamHandle& stream = operation.stream();
+  Runtime& runtime = *stream.runtime;
+  const Index bytes = bytes_of_rows(from.view, to);
+  const void* source = data_of(from.view);
+  if (bytes == 0 || bytes > runtime.api.traits.self_staged_bytes || operation.capture() != nullptr ||
+      from.view.allocation != nullptr || AddressIndex::may_hold(reinterpret_cast<std::uintptr_t>(source)) ||
+      to.allocation == nullptr || to.allocation->is_imported || to.allocation->pool != &runtime.device(stream.device).memory)
+    return false;
+  if (from.view.kind == MemoryKind::unknown) located = runtime.api.locate(source);
+  if ((located ? located->kind : from.view.kind) != MemoryKind::ordinary) return false;
+  if (!from.is_range) operation.transfers(from.view);
+  operation.transfers(to);
+  operation.begin();
+  runtime.api.copy(stream.native, source, data_of(to), static_cast<std::size_t>(bytes));
   return true;
 }
 
@@ -132,7 +159,8 @@ void copy_ordinary(Operation& operation, const BoxCopy& copy, const Residence& f
 
 void copy(const StreamHandle& stream, Operand from, Operand to, Site site, const char* name) {
   Operation operation{stream, name, site};
-  if (copy_row(operation, from.view, to.view)) return;
+  std::optional<MemoryLocation> located;
+  if (copy_row(operation, from.view, to.view) || upload_row(operation, from, to.view, located)) return;
   Box source = box_of(from.view);
   Box target = box_of(to.view);
   match_shapes(source, from.is_range, target, to.is_range);
@@ -145,7 +173,7 @@ void copy(const StreamHandle& stream, Operand from, Operand to, Site site, const
          shape_text(source).c_str(), static_cast<void*>(source.data), static_cast<void*>(target.data));
   }
 
-  const Residence from_side{from, source, stream};
+  const Residence from_side{from, source, stream, located};
   // A range in host memory has been read when the call returns.
   if (from.is_range && !from_side.is_ordinary) operation.transfers(from.view);
   const Residence to_side{to, target, stream};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 #include <suri/base/for_each_piece.hpp>
 
@@ -15,9 +16,12 @@ namespace {
 
 constexpr int ring_size = 8;
 
-/// Small enough that the host and the copy engine overlap, and large enough to occupy all threads.
+/// Small enough that the host and the copy engine overlap, and large enough to occupy all threads. A power of
+/// two, since one more chunk than there are threads doubles the time of a piece.
 Index piece_bytes(const Box& box) {
-  return std::clamp<Index>(box.bytes() / 4, Index{512} << 10, Index{4} << 20);
+  if (box.bytes() <= Index{768} << 10) return box.bytes();
+  const auto quarter = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(box.bytes() / 4)));
+  return std::clamp(quarter, Index{512} << 10, Index{4} << 20);
 }
 
 /// Pinned memory for one piece at a time.
@@ -41,12 +45,14 @@ struct StagingBuffer {
 }  // namespace
 
 void stage_upload(Operation& operation, const BoxCopy& copy, bool to_is_remote) {
-  const Index most = std::min(piece_bytes(copy.to), copy.to.bytes());
+  const Index most = piece_bytes(copy.to);
   const bool is_gpu = operation.stream().runtime->api.traits.is_gpu;
   // A GPU changes the layout faster than the host does, but takes a launch to do so.
   const bool keeps_source_order = is_gpu && !to_is_remote && most >= CopyEnqueuer::least_reordered_bytes;
   CopyEnqueuer enqueuer{operation, most};
   std::array<StagingBuffer, ring_size> ring;
+  // A larger source comes from main memory, whose bandwidth is then the limit.
+  const bool passes_caches = is_gpu && copy.to.bytes() <= Index{64} << 20;
   // A shorter copy needs events only if its pieces turn out so small that they go round the ring.
   const bool is_long = copy.to.bytes() > ring_size * most;
   int pieces = 0;
@@ -55,7 +61,7 @@ void stage_upload(Operation& operation, const BoxCopy& copy, bool to_is_remote) 
     if (pieces > ring_size && !is_long) buffer.record(operation.stream());
     if (buffer.copied) buffer.copied->wait();
     const Box staged = buffer.box_for(operation, keeps_source_order ? piece.from : piece.to, most);
-    (is_gpu ? copy_past_caches : cpu::copy_now)(simplified(piece.from, staged));
+    (passes_caches ? copy_past_caches : cpu::copy_now)(simplified(piece.from, staged));
     enqueuer.enqueue(remote_copy(staged, piece.to, copy), {is_gpu, to_is_remote});
     if (is_long) buffer.record(operation.stream());
   };
@@ -64,7 +70,7 @@ void stage_upload(Operation& operation, const BoxCopy& copy, bool to_is_remote) 
 
 void stage_download(Operation& operation, const BoxCopy& copy, bool from_is_remote) {
   const StreamHandle& stream = operation.stream();
-  const Index most = std::min(piece_bytes(copy.to), copy.to.bytes());
+  const Index most = piece_bytes(copy.to);
   const bool is_one_piece = most == copy.to.bytes();
   CopyEnqueuer enqueuer{operation, most};
   std::array<StagingBuffer, ring_size> ring;

@@ -14,6 +14,8 @@ namespace {
 
 /// Less than this is not worth a second thread.
 constexpr Index bytes_per_thread = Index{64} << 10;
+/// A driver sends less than this within its commands, so the CPU reads it again at once.
+constexpr Index least_bytes = Index{25} << 10;
 constexpr Index line_bytes = 64;
 
 /// `to` starts a cache line.
@@ -37,7 +39,7 @@ void stream_bytes(const std::byte* from, std::byte* to, Index bytes) {
 }  // namespace
 
 void copy_past_caches(const BoxCopy& copy) {
-  if (copy.to.size() != 1 || reinterpret_cast<std::uintptr_t>(copy.to.data) % line_bytes != 0)
+  if (copy.to.size() != 1 || copy.to.bytes() < least_bytes || reinterpret_cast<std::uintptr_t>(copy.to.data) % line_bytes != 0)
     return cpu::copy_now(copy);
   const HostLoopOf loop{copy.to.bytes(), bytes_per_thread, [from = copy.from.data, to = copy.to.data](Index begin, Index end) {
     stream_bytes(from + begin, to + begin, end - begin);

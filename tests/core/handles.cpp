@@ -1,8 +1,10 @@
 // Devices, streams, events and stopwatches.
 #include <atomic>
 #include <ctime>
+#include <map>
 #include <memory>
 #include <set>
+#include <suri/intercepted.hpp>
 
 #include "support/gate.hpp"
 #include "support/threads.hpp"
@@ -14,6 +16,20 @@ using Stopwatch = suri::Stopwatch<Api>;
 using TimedEvent = suri::TimedEvent<Api>;
 
 namespace {
+
+struct NotesExecution : suri::Intercepted<Api, NotesExecution> {
+  template <suri::ApiCall Call, class Proceed, class... Arguments>
+  static Api::Status intercept(Proceed proceed, const Arguments&... /*arguments*/) {
+    return proceed();
+  }
+
+  static Api::Status stream_set_execution(Api::NativeStream stream, suri::Execution execution) {
+    settings[stream] = execution;
+    return Api::success;
+  }
+
+  static inline std::map<Api::NativeStream, suri::Execution> settings;
+};
 
 void enqueue_throw(StreamRef stream, const char* message) {
   stream.enqueue([message] { throw suri::Error{ErrorKind::unsupported, message}; });
@@ -340,6 +356,18 @@ DEVICE_TEST("an empty or moved-from handle gives an error") {
   CHECK_ERROR(invalid_state, "moved from", TimedEvent{live} - TimedEvent{suri::no_init});
   CHECK_ERROR(invalid_state, "moved from", suri::fill(live, buffer, 0));
   // NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+}
+
+DEVICE_TEST("a pooled stream runs its work as its present owner asked") {
+  using enum suri::Execution;
+  std::set<Api::NativeStream> handles;
+  for (const suri::Execution execution : {on_caller, asynchronous, on_caller, on_caller, asynchronous}) {
+    const suri::SharedStream<NotesExecution> stream{execution};
+    const auto native = Api::NativeStream(suri::detail::Access::handle(stream).native);
+    CHECK(NotesExecution::settings[native] == execution);
+    handles.insert(native);
+  }
+  CHECK(handles.size() == 1);
 }
 
 DEVICE_TEST("native handles are released, borrowed and adopted") {

@@ -194,6 +194,40 @@ DEVICE_TEST("copies that are staged in many pieces match plain loops") {
   }
 }
 
+DEVICE_TEST("dense copies are exact at any offset, on both sides of each change of method") {
+  const Stream stream;
+  Random random;
+  for (const Index kibibytes : {24, 25, 64, 768, 1024, 4096, 16384}) {
+    if (kibibytes > scaled(16384, 64)) break;
+    for (const Index offset : {0, 1, 4}) {
+      const Index size = (kibibytes << 10) + (offset == 1 ? -1 : offset);
+      CAPTURE(size);
+      const Bytes source = random.bytes(size + 8);
+      Buffer<std::uint8_t> first{stream, size + 8};
+      Buffer<std::uint8_t> second{stream, size + 8};
+      suri::fill(stream, second, 0);
+      suri::copy(stream, std::span{source}.subspan(offset, size), first.subview(8 - offset, size));
+      suri::copy(stream, first.subview(8 - offset, size), second.subview(offset, size));
+      Bytes expected(size + 8);
+      std::memcpy(&expected[offset], &source[offset], size);
+      CHECK((download(stream, second) == expected));
+    }
+  }
+}
+
+DEVICE_TEST("a backend tells where its memory lies") {
+  const Stream stream;
+  const auto kind_of = [](const auto& memory) {
+    suri::MemoryLocation location{};
+    SURI_CHECK(Api::locate(&location, memory.data() + 1));
+    return location.kind;
+  };
+  CHECK(kind_of(Bytes(10)) == MemoryKind::ordinary);
+  CHECK(kind_of(HostBuffer<char>{10}) == MemoryKind::pinned);
+  CHECK(kind_of(Buffer<char>{stream, 10}) == MemoryKind::device);
+  CHECK(kind_of(ManagedBytes{10}) == MemoryKind::managed);
+}
+
 DEVICE_TEST("a copy is refused exactly when its sides share an element") {
   Random random;
   check_overlaps<1>(random);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <mutex>
 #include <random>
+#include <set>
 #include <suri/memory/pinned_allocator.hpp>
 
 #include "memory/fresh_pool.hpp"
@@ -142,6 +143,27 @@ POOL_TEST("a recycled block's use on another stream follows its last owner's wor
   suri::fill(other, recycled, 2);
   home.synchronize();
   CHECK(all_equal(download(other, recycled), 2));
+}
+
+POOL_TEST("blocks that a second stream uses are reused only after it, and then without a wait by the host", "[spins]") {
+  const Stream home;
+  const Stream second;
+  std::mt19937 random{5};
+  std::set<const void*> pending;
+  const auto use_one = [&] {
+    const Buffer<char> buffer{home, random_size(random, 14)};
+    suri::declare_use(second, buffer);
+    return static_cast<const void*>(buffer.data());
+  };
+  Gate gate{second};
+  for (int block = 0; block < 2000; ++block) pending.insert(use_one());
+  CHECK(pending.size() == 2000);
+  CHECK(pool.statistics().in_use == 0);
+  gate.open();
+  while (!second.is_done()) std::this_thread::yield();
+  const std::size_t held = pool.statistics().held;
+  for (int block = 0; block < scaled(100'000, 10'000); ++block) use_one();
+  CHECK(pool.statistics().held <= held + 2 * mebibyte);
 }
 
 POOL_TEST("a new native stream at a dead one's address inherits nothing") {

@@ -5,6 +5,9 @@ namespace {
 
 /// A poll of a busy stream takes as long as some thirty allocations.
 constexpr int blocks_per_poll = 256;
+/// Large blocks would exhaust the arena before that, which costs a poll of every stream.
+constexpr int large_blocks_per_poll = 16;
+constexpr std::size_t large_queue_bytes = std::size_t{8} << 20;
 
 }  // namespace
 
@@ -29,22 +32,25 @@ Allocation* BlockCache::take_from_queue(std::size_t bytes, const WorkCounter* st
 }
 
 Point BlockCache::take_due_poll() noexcept {
-  if (queued_bytes_.load(std::memory_order_relaxed) == 0) return {};
+  const std::size_t queued = queued_bytes_.load(std::memory_order_relaxed);
+  if (queued == 0) return {};
   const std::scoped_lock lock{lock_};
-  if (oldest_ == nullptr || queued_since_poll_ < blocks_per_poll) return {};
+  if (oldest_ == nullptr || queued_since_poll_ < (queued < large_queue_bytes ? blocks_per_poll : large_blocks_per_poll)) return {};
   queued_since_poll_ = 0;
   return use_elsewhere(*oldest_);
 }
 
-Allocation* BlockCache::take_binned() noexcept {
-  if (binned_bytes() == 0) return nullptr;
+Allocation* BlockCache::take_binned(std::size_t keep) noexcept {
+  if (binned_bytes() <= keep) return nullptr;
   const std::scoped_lock lock{lock_};
-  Allocation* all = nullptr;
-  for (Allocation*& first : bins_) {
-    while (Allocation* block = first) first = std::exchange(block->next_cached, std::exchange(all, block));
+  Allocation* taken = nullptr;
+  while (binned_bytes() > keep) {
+    while (bins_[last_bin_] == nullptr) --last_bin_;
+    Allocation& block = *bins_[last_bin_];
+    bins_[last_bin_] = std::exchange(block.next_cached, std::exchange(taken, &block));
+    add(binned_bytes_, -block.bytes);
   }
-  binned_bytes_.store(0, std::memory_order_relaxed);
-  return all;
+  return taken;
 }
 
 Allocation* BlockCache::take_all() noexcept {

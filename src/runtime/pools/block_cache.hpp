@@ -38,11 +38,11 @@ class alignas(cache_line) BlockCache {
     return block != nullptr || oldest_ == nullptr ? block : take_from_queue(bytes, stream);
   }
 
-  /// What the queue waits for, once so many blocks have joined it that a poll pays. Otherwise an empty point.
+  /// What the queue waits for, once so much has joined it that a poll pays. Otherwise an empty point.
   Point take_due_poll() noexcept;
 
-  /// These remove blocks, and give them as a list.
-  Allocation* take_binned() noexcept;
+  /// These remove blocks, and give them as a list. The first takes the largest, and leaves at most `keep` bytes.
+  Allocation* take_binned(std::size_t keep = 0) noexcept;
   Allocation* take_all() noexcept;
 
   /// If at most one use of a dropped block is pending, makes it the `inherited` point.
@@ -77,7 +77,9 @@ class alignas(cache_line) BlockCache {
   }
 
   void put_in_bin(Allocation& block) noexcept {
-    block.next_cached = std::exchange(bins_[bin_of(block.bytes)], &block);
+    const std::size_t bin = bin_of(block.bytes);
+    block.next_cached = std::exchange(bins_[bin], &block);
+    last_bin_ = std::max(last_bin_, bin);
     add(binned_bytes_, block.bytes);
   }
 
@@ -104,6 +106,8 @@ class alignas(cache_line) BlockCache {
   int queued_since_poll_ = 0;
   std::atomic<std::size_t> binned_bytes_{0};
   std::atomic<std::size_t> queued_bytes_{0};
+  /// All bins after it are empty.
+  std::size_t last_bin_ = 0;
   Allocation* oldest_ = nullptr;
   Allocation* newest_ = nullptr;
   /// Enough for 2^48 bytes.

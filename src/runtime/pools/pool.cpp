@@ -134,7 +134,7 @@ Allocation* Pool::find(BlockCache& cache, const Request& request) {
   }
   std::unique_lock lock{mutex_};
   // The arena fragments if much of the free memory sits in caches, where best fit cannot see it.
-  if (cache.binned_bytes() > std::max(always_kept, peak_needed_) / 16) flush(cache.take_binned());
+  flush(cache.take_binned(std::max(always_kept, peak_needed_) / 16));
   if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
   flush(cache.take_binned());
   arena_.settle();

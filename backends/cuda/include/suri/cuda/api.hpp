@@ -45,7 +45,7 @@ struct CudaVendor {
   static constexpr bool events_outlive_streams = true;
   /// Up to this size, the driver stages an upload from pageable memory itself, without waiting for the
   /// stream.
-  static constexpr Index self_staged_bytes = 16384;
+  static constexpr Index self_staged_bytes = 24576;
   static constexpr GridLimits grid_limits{{INT32_MAX, 65535, 65535}, {1024, 1024, 64}, INT64_MAX};
   static constexpr cudaError_t error_out_of_memory = cudaErrorMemoryAllocation;
 
