@@ -7,6 +7,7 @@ target_sources(suri_cpu PRIVATE
   deferral_watch.cpp
   graphs.cpp
   host_threads.cpp
+  items.cpp
   loop_history.cpp
   memory.cpp
   number_sort.cpp

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <fstream>
 #include <string>
+#include <suri/base/extents.hpp>
 
+#include "backends/cpu/items.hpp"
+#include "backends/cpu/loop_history.hpp"
 #include "backends/cpu/open_mp.hpp"
 #include "backends/cpu/own_threads.hpp"
 
@@ -13,6 +16,7 @@ namespace suri::cpu {
 namespace {
 
 constexpr auto shortest_look_interval = std::chrono::milliseconds{2};
+constexpr auto longest_look_interval = std::chrono::milliseconds{16};
 /// suri's own regions keep the team spinning. So after this many spin times it lets the team come to rest,
 /// to see whether the program still uses it.
 constexpr int longest_loan = 40;
@@ -54,24 +58,28 @@ bool BorrowedTeam::is_spinning() {
 
 void BorrowedTeam::borrow_if_spinning(Time now) {
   if (threads_ == 1 || !is_main_thread() || now < next_look_ || is_borrowed(now)) return;
-  if (open_mp::team_size() >= threads_ && is_spinning()) {
+  if (can_run() && is_spinning()) {
     borrowed_at_ = now;
     borrowed_until_ = now + open_mp::spin_time();
   }
-  // Looking takes at most a hundredth of the time.
-  next_look_ = now + std::max<Duration>(100 * (Clock::now() - now), shortest_look_interval);
+  // Looking takes about a hundredth of the time.
+  next_look_ =
+      now + std::clamp<Duration>(100 * (Clock::now() - now), shortest_look_interval, longest_look_interval);
 }
 
-bool BorrowedTeam::try_run(void (*function)(void*, int), void* data) {
-  if (!is_main_thread() || open_mp::team_size() < threads_) return false;
+bool BorrowedTeam::can_run() const noexcept { return is_main_thread() && open_mp::team_size() >= threads_; }
+
+void BorrowedTeam::run(void (*function)(void*, int, int), void* data) {
   members_.resize(threads_);
-  auto run = [&](int thread) {
+  auto member = [&](int thread, int threads) {
     if (thread >= threads_) return;
     if (members_[thread] != this_thread()) members_[thread] = this_thread();
-    function(data, thread);
+    function(data, thread, std::min(threads, threads_));
   };
   borrowed_until_ = Time::max();
-  open_mp::parallel([](void* body, int thread) { (*static_cast<decltype(run)*>(body))(thread); }, &run);
+  open_mp::parallel(
+      [](void* body, int thread, int threads) { (*static_cast<decltype(member)*>(body))(thread, threads); },
+      &member);
 
   const Time now = Clock::now();
   next_look_ = now + open_mp::spin_time();
@@ -80,7 +88,19 @@ bool BorrowedTeam::try_run(void (*function)(void*, int), void* data) {
   // It fails if another thread has given the team back meanwhile.
   Time in_use = Time::max();
   borrowed_until_.compare_exchange_strong(in_use, keeps ? next_look_ : Time{});
-  return true;
+}
+
+void BorrowedTeam::run_in_fixed_shares(const HostLoop& loop) {
+  const Time began = Clock::now();
+  // Shares of many items start on a whole vector.
+  const Index step = loop.grain * (loop.count / loop.grain >= 256 * Index{threads_} ? 16 : 1);
+  run([&loop, step](int thread, int threads) {
+    const Index each = divide_up(divide_up(loop.count, step), Index{threads}) * step;
+    if (thread * each < loop.count) run_items(loop, thread * each, std::min(loop.count, (thread + 1) * each));
+  });
+  // Unless the region was slow, the time is mostly OpenMP's own.
+  const Duration taken = Clock::now() - began;
+  LoopHistory{loop}.note_shared_run({taken > short_loop_limit / 2 ? taken * threads_ : taken});
 }
 
 }  // namespace suri::cpu

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <suri/base/launch.hpp>
 #include <vector>
 
 #include "backends/cpu/clock.hpp"
@@ -16,17 +17,27 @@ class BorrowedTeam {
   explicit BorrowedTeam(int threads) : threads_{threads} {}
 
   [[nodiscard]] bool is_borrowed(Time now) const noexcept { return now < borrowed_until_.load(); }
+  [[nodiscard]] bool is_borrowed_now() const noexcept {
+    return borrowed_until_.load() != Time{} && is_borrowed(Clock::now());
+  }
 
   /// Call before a loop starts. Now and then, the main thread looks whether its team is spinning.
   void borrow_if_spinning(Time now);
   /// For when a loop needs the workers after all.
   void give_back() noexcept { borrowed_until_ = Time{}; }
 
-  /// Calls the function on as many of the team's threads as there are compute threads. Returns false
-  /// instead if the team is not this thread's to use.
-  bool try_run(void (*function)(void* data, int thread), void* data);
+  /// Whether the team is this thread's, and not at work.
+  [[nodiscard]] bool can_run() const noexcept;
+  /// Calls `body(thread, threads)` on as many of the team's threads as there are compute threads.
+  template <class F>
+  void run(F body) {
+    run([](void* data, int thread, int threads) { (*static_cast<F*>(data))(thread, threads); }, &body);
+  }
+  /// For a short loop, which the scheduler would take as long again to hand out as the region does.
+  void run_in_fixed_shares(const HostLoop& loop);
 
  private:
+  void run(void (*function)(void* data, int thread, int threads), void* data);
   [[nodiscard]] bool is_spinning();
 
   const int threads_;

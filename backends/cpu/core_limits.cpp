@@ -43,7 +43,8 @@ std::optional<std::string> find_record(const std::string& path, const std::strin
   return std::nullopt;
 }
 
-/// The nearest ancestor that lacks the variable. Scripts in between are bound as the rank is.
+/// The nearest ancestor that lacks the variable, or 0 if that is outside the container. Scripts in between
+/// are bound as the rank is.
 pid_t launcher_that_set(const std::string& variable) {
   for (pid_t process = getppid();;) {
     const std::string folder = "/proc/" + std::to_string(process);
@@ -80,10 +81,12 @@ int fair_share_of(const CoreSet& cores) {
     const long ranks = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
     if (ranks <= 0) continue;
     // Whether they are bound to cores, to sockets or not at all, the ranks divide their launcher's cores.
-    CoreSet of_node = CoreSet::of(launcher_that_set(variable));
-    of_node.add(cores);
+    const pid_t launcher = launcher_that_set(variable);
+    CoreSet shared = CoreSet::of(launcher);
+    shared.add(cores);
+    const long of_node = launcher != 0 ? shared.count() : sysconf(_SC_NPROCESSORS_ONLN);
     return static_cast<int>(
-        std::max(std::min<long>(std::min(of_node.count(), quota) / ranks, cores.count()), 1L));
+        std::max(std::min<long>(std::min<long>(of_node, quota) / ranks, cores.count()), 1L));
   }
   return std::clamp(cores.count(), 1, quota);
 }

@@ -50,9 +50,14 @@ void LoopHistory::note_serial_run(Duration work) const noexcept {
   store(next);
 }
 
-void LoopHistory::note_shared_run(Duration work, bool is_uneven) const noexcept {
-  Record next = after_run(work);
-  if (work > short_loop_limit) next.is_uneven = is_uneven ? 1 : 0;
+void LoopHistory::note_shared_run(const SharedRun& run) const noexcept {
+  Record next = after_run(run.work);
+  if (run.work > short_loop_limit) {
+    const int level = run.has_straggler                       ? std::min(unevenness() + 1, 3)
+                      : run.in_overlong_pieces > run.work / 8 ? std::max(unevenness(), 1)
+                                                              : static_cast<int>(run.stolen > run.work / 8);
+    next.unevenness = static_cast<std::uint8_t>(level);
+  }
   store(next);
 }
 

@@ -13,6 +13,16 @@ inline constexpr Duration short_loop_limit = std::chrono::nanoseconds{1 << 16};
 /// One thread ends a loop with less work than this sooner than it can hand it to spinning workers.
 inline constexpr Duration tiny_loop_limit = std::chrono::microseconds{2};
 
+/// How a run that threads shared went.
+struct SharedRun {
+  /// The time of all threads together, and two parts of it.
+  Duration work{};
+  Duration stolen{};
+  Duration in_overlong_pieces{};
+  /// Whether a piece that could have been smaller took longer than a thread's whole share should.
+  bool has_straggler = false;
+};
+
 /// A copy of the record that all loops of one type and about one size have in common.
 class LoopHistory {
  public:
@@ -27,10 +37,11 @@ class LoopHistory {
   [[nodiscard]] bool is_short() const noexcept { return work() == short_loop_limit && record_.distrust == 0; }
   /// A short loop counts as tiny until several runs on one thread show that it is not.
   [[nodiscard]] bool is_tiny() const noexcept { return is_short() && record_.slow_runs < most_slow_runs; }
-  [[nodiscard]] bool is_uneven() const noexcept { return record_.is_uneven != 0; }
+  /// 0 for an even loop and 1 for an uneven one. Up to 3 if few adjacent items have much of the work.
+  [[nodiscard]] int unevenness() const noexcept { return record_.unevenness; }
 
   void note_serial_run(Duration work) const noexcept;
-  void note_shared_run(Duration work, bool is_uneven) const noexcept;
+  void note_shared_run(const SharedRun& run) const noexcept;
 
  private:
   static constexpr int most_slow_runs = 8;
@@ -43,7 +54,7 @@ class LoopHistory {
     std::uint16_t distrust;
     std::uint16_t slow_runs;
     std::uint8_t log2_work;
-    std::uint8_t is_uneven;
+    std::uint8_t unevenness;
   };
 
   [[nodiscard]] Record after_run(Duration work) const noexcept;

@@ -27,7 +27,9 @@ class alignas(detail::cache_line) LoopSlot {
     partition_ = partition;
     first_piece_.store(partition.first_piece(), std::memory_order_relaxed);
     progress_.store(partition.chunks, std::memory_order_relaxed);
-    uneven_ticks_.store(0, std::memory_order_relaxed);
+    stolen_.store(0, std::memory_order_relaxed);
+    in_overlong_pieces_.store(0, std::memory_order_relaxed);
+    has_straggler_.store(false, std::memory_order_relaxed);
     const std::uint64_t generation = ++generations_ << low_bits;
     job.run->store(generation | slot_number, std::memory_order_release);
     for (int share = partition.shares - 1; share > 0; --share) {
@@ -62,7 +64,7 @@ class alignas(detail::cache_line) LoopSlot {
     Outcome outcome;
     Visit last;
     for (int step = 0; step < share_count() && !outcome.is_last; ++step) {
-      if (step == 1 && outcome.has_worked && ends_without_stealing(own_share, last)) break;
+      if (step == 1 && outcome.has_worked && ends_without_stealing(last)) break;
       const int share = (own_share + step) % share_count();
       if (step > 0 && !may_steal(share, own_share)) continue;
       last = visit(share, only_run, should_leave);
@@ -77,7 +79,7 @@ class alignas(detail::cache_line) LoopSlot {
   alignas(detail::cache_line) std::atomic<int> callers{0};
 
  private:
-  static constexpr auto shortest_steal_delay = std::chrono::nanoseconds{300};
+  static constexpr auto shortest_steal_delay = std::chrono::nanoseconds{1500};
   static constexpr auto longest_steal_delay = std::chrono::microseconds{20};
   /// Coarse enough that hours of work fit above the low bits of a word.
   static constexpr auto tick = std::chrono::nanoseconds{64};
@@ -94,6 +96,7 @@ class alignas(detail::cache_line) LoopSlot {
   /// What a thread did in one share.
   struct Visit {
     int chunks = 0;
+    std::uint64_t generation = 0;
     Time began;
     Time ended;
     Duration in_overlong_pieces{};
@@ -119,13 +122,11 @@ class alignas(detail::cache_line) LoopSlot {
   /// A thread that is only a little behind ends its chunks sooner than a thief, whose cache lacks their data.
   /// So before it steals, a thread waits for a quarter of the time that it has worked. Returns whether the
   /// loop ended.
-  [[nodiscard]] bool ends_without_stealing(int own_share, const Visit& own) const {
+  [[nodiscard]] bool ends_without_stealing(const Visit& own) const {
     const Time deadline = own.ended + std::min<Duration>((own.ended - own.began) / 4, longest_steal_delay) +
                           shortest_steal_delay;
     for (detail::Backoff backoff; Clock::now() < deadline; backoff.pause()) {
-      // New chunks in its own share belong to the slot's next loop.
-      if ((progress_.load(std::memory_order_relaxed) & low_mask) == 0 || shares_[own_share].has_unclaimed())
-        return true;
+      if (last_ended_.load(std::memory_order_relaxed) >= own.generation) return true;
     }
     return false;
   }
@@ -145,11 +146,13 @@ class alignas(detail::cache_line) LoopSlot {
 
       // The loop cannot end until this thread reports, so only now are the slot's fields safe to read.
       if (visit.chunks == 0) visit.began = visit.ended = Clock::now();
+      visit.generation = seen & ~low_mask;
       const int first = partition_.first_chunk(share + 1) - left;
-      run_items(job_, first_item(first), first_item(first + piece));
+      run_items(*job_.loop, first_item(first), first_item(first + piece), job_.stops_at_fault);
       const Time now = Clock::now();
       const Duration taken = now - std::exchange(visit.ended, now);
       if (taken > partition_.overlong) visit.in_overlong_pieces += taken;
+      if (taken > partition_.share_time && piece > 1) has_straggler_.store(true, std::memory_order_relaxed);
       visit.chunks += piece;
       smallest = partition_.smallest_piece;
       wanted = partition_.next_piece(piece, taken);
@@ -160,14 +163,16 @@ class alignas(detail::cache_line) LoopSlot {
   /// Returns whether these were the loop's last chunks.
   bool report(const Visit& visit, bool has_stolen) {
     const Duration taken = visit.ended - visit.began;
-    if (const Duration uneven = has_stolen ? taken : visit.in_overlong_pieces; uneven >= tick)
-      uneven_ticks_.fetch_add(uneven / tick, std::memory_order_relaxed);
+    if (has_stolen) stolen_.fetch_add(taken.count(), std::memory_order_relaxed);
+    if (const auto overlong = visit.in_overlong_pieces.count(); overlong > 0)
+      in_overlong_pieces_.fetch_add(overlong, std::memory_order_relaxed);
     const std::uint64_t change = (static_cast<std::uint64_t>(taken / tick) << low_bits) - visit.chunks;
     const std::uint64_t progress = progress_.fetch_add(change, std::memory_order_acq_rel) + change;
     if ((progress & low_mask) != 0) return false;
-    const auto ticks = static_cast<std::int64_t>(progress >> low_bits);
-    const bool is_uneven = uneven_ticks_.load(std::memory_order_relaxed) > ticks / 8;
-    LoopHistory{*job_.loop}.note_shared_run(ticks * tick, is_uneven);
+    last_ended_.store(visit.generation, std::memory_order_relaxed);
+    LoopHistory{*job_.loop}.note_shared_run({static_cast<std::int64_t>(progress >> low_bits) * tick,
+                                             Duration{stolen_}, Duration{in_overlong_pieces_},
+                                             has_straggler_});
     return true;
   }
 
@@ -180,8 +185,11 @@ class alignas(detail::cache_line) LoopSlot {
   alignas(detail::cache_line) std::vector<Share> shares_;
   /// The low bits count the unfinished chunks, and the rest the ticks that the others took.
   alignas(detail::cache_line) std::atomic<std::uint64_t> progress_{0};
-  /// Spent on stolen pieces and overlong ones.
-  std::atomic<std::int64_t> uneven_ticks_{0};
+  std::atomic<Duration::rep> stolen_{0};
+  std::atomic<Duration::rep> in_overlong_pieces_{0};
+  std::atomic<bool> has_straggler_{false};
+  /// A generation. Threads poll this, since polling `progress_` would delay those that still have to report.
+  alignas(detail::cache_line) std::atomic<std::uint64_t> last_ended_{0};
 };
 
 }  // namespace suri::cpu

@@ -1,7 +1,5 @@
 #include "backends/cpu/open_mp.hpp"
 
-#include <atomic>
-
 // Null unless the program has them.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -13,10 +11,14 @@ extern "C" {
 [[gnu::weak]] int omp_get_level();
 [[gnu::weak]] int omp_get_max_threads();
 [[gnu::weak]] int omp_get_thread_num();
+[[gnu::weak]] int omp_get_num_threads();
 // What `#pragma omp parallel` calls in libgomp's ABI, which LLVM's and Intel's runtimes have too.
 [[gnu::weak]] void GOMP_parallel(void (*function)(void*), void* data, unsigned threads, unsigned flags);
 // Only in those two.
 [[gnu::weak]] int kmp_get_blocktime();
+// ThreadSanitizer's.
+[[gnu::weak]] void AnnotateHappensBefore(const char* file, int line, const volatile void* address);
+[[gnu::weak]] void AnnotateHappensAfter(const char* file, int line, const volatile void* address);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -27,6 +29,15 @@ namespace {
 template <class... Functions>
 bool are_linked(Functions*... functions) noexcept {
   return (... && (functions != nullptr));
+}
+
+// ThreadSanitizer cannot see the runtime's fork and join.
+void annotate_release(const void* address) noexcept {
+  if (are_linked(AnnotateHappensBefore)) AnnotateHappensBefore(__FILE__, __LINE__, address);
+}
+
+void annotate_acquire(const void* address) noexcept {
+  if (are_linked(AnnotateHappensAfter)) AnnotateHappensAfter(__FILE__, __LINE__, address);
 }
 
 }  // namespace
@@ -47,30 +58,27 @@ Binding binding() {
 }
 
 int team_size() noexcept {
-  if (!are_linked(GOMP_parallel, omp_get_level, omp_get_max_threads, omp_get_thread_num)) return 0;
+  if (!are_linked(GOMP_parallel, omp_get_level, omp_get_max_threads, omp_get_thread_num, omp_get_num_threads))
+    return 0;
   return omp_get_level() == 0 ? omp_get_max_threads() : 0;
 }
 
 Duration spin_time() noexcept { return std::chrono::milliseconds{are_linked(kmp_get_blocktime) ? 250 : 25}; }
 
-void parallel(void (*function)(void*, int), void* data) {
-  // ThreadSanitizer cannot see the runtime's fork and join, so atomics repeat them.
+void parallel(void (*function)(void*, int, int), void* data) {
   struct Region {
-    void (*function)(void*, int);
+    void (*function)(void*, int, int);
     void* data;
-    std::atomic<int> ended{0};
+  } region{function, data};
+  const auto run = [](void* shared) {
+    auto* own = static_cast<Region*>(shared);
+    annotate_acquire(&own->function);
+    own->function(own->data, omp_get_thread_num(), omp_get_num_threads());
+    annotate_release(&own->data);
   };
-  static std::atomic<Region*> current;
-  Region region{function, data};
-  current.store(&region, std::memory_order_release);
-  const auto run = [](void* /*unused*/) {
-    Region& own = *current.load(std::memory_order_acquire);
-    own.function(own.data, omp_get_thread_num());
-    own.ended.fetch_add(1, std::memory_order_release);
-  };
-  GOMP_parallel(run, nullptr, 0, 0);
-  static_cast<void>(region.ended.load(std::memory_order_acquire));
-  current.store(nullptr, std::memory_order_relaxed);
+  annotate_release(&region.function);
+  GOMP_parallel(run, &region, 0, 0);
+  annotate_acquire(&region.data);
 }
 
 }  // namespace suri::cpu::open_mp

@@ -22,7 +22,7 @@ int team_size() noexcept;
 /// A bound on how long a team spins after a region, by default.
 Duration spin_time() noexcept;
 
-/// A parallel region. The calling thread is number 0. Only one thread may ever call this.
-void parallel(void (*function)(void* data, int thread), void* data);
+/// A parallel region. The calling thread is number 0.
+void parallel(void (*function)(void* data, int thread, int threads), void* data);
 
 }  // namespace suri::cpu::open_mp

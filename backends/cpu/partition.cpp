@@ -24,42 +24,42 @@ Index floor_to_power_of_two(Index number) {
 
 }  // namespace
 
-Partition Partition::of(const HostLoop& loop, Index first, int threads, bool must_share) noexcept {
+Partition Partition::of(const HostLoop& loop, Index first, int threads, bool is_serial) noexcept {
   const LoopHistory history{loop};
   const Index grains = divide_up(loop.count - first, loop.grain);
-  const bool is_parallel = grains > 1 && (must_share || first > 0 || !history.is_tiny());
   const auto chunks_of = [&](Index chunk_grains) {
     return static_cast<int>(divide_up(grains, chunk_grains));
   };
   if (loop.schedule == Schedule::fixed) {
     const Index each = divide_up(grains, Index{threads});
-    return {each * loop.grain, Duration::max(), chunks_of(each), threads, 1, 1, false, is_parallel};
+    return {each * loop.grain, Duration::max(), Duration::max(), chunks_of(each), threads, 1, 1, false};
   }
 
   // A loop that is new, or that may be far longer than last time, is taken to be long and uneven.
   const bool is_foreseen = history.is_known() && first == 0;
   const Duration work = is_foreseen ? history.work() : Duration{threads * 128 * uneven_piece};
   const bool adapts =
-      !is_foreseen || loop.schedule == Schedule::dynamic || (history.is_uneven() && !history.is_short());
+      !is_foreseen || loop.schedule == Schedule::dynamic || (history.unevenness() > 0 && !history.is_short());
   const Index pieces = threads * (adapts ? std::clamp<Index>(work / threads / uneven_piece, 2, 4096)
                                          : std::clamp<Index>(work / threads / even_piece, 2, 64));
   const Index least_chunks = std::min<Index>(pieces * (adapts ? 64 : 16), 1 << (chunk_bits - 2));
   Index chunk_grains = floor_to_power_of_two(grains / least_chunks);
   if (work / loop.count <= light_item) chunk_grains = std::max(chunk_grains, aligned_items / loop.grain);
   const int chunks = chunks_of(chunk_grains);
-  const int largest = static_cast<int>(divide_up(Index{chunks}, pieces));
+  const int refinement = adapts ? 2 * std::max(history.unevenness() - 1, 0) : 0;
+  const int largest = static_cast<int>(divide_up(Index{chunks}, is_serial ? 8 : pieces << refinement));
 
   // With one share, all threads take the grains in their order.
   const bool has_one_share =
-      !is_parallel || loop.schedule == Schedule::dynamic || (is_foreseen && work / grains > heavy_grain);
+      is_serial || loop.schedule == Schedule::dynamic || (is_foreseen && work / grains > heavy_grain);
   return {.chunk_items = chunk_grains * loop.grain,
           .overlong = 3 * work / pieces,
+          .share_time = work / threads,
           .chunks = chunks,
           .shares = has_one_share ? 1 : threads,
           .smallest_piece = adapts ? 1 : std::max(largest / 4, 1),
-          .largest_piece = is_parallel ? largest : std::max(largest, chunks / 8),
-          .adapts = adapts,
-          .is_parallel = is_parallel};
+          .largest_piece = largest,
+          .adapts = adapts};
 }
 
 int Partition::next_piece(int last, Duration taken) const noexcept {

@@ -11,8 +11,8 @@ struct Partition {
   /// There are fewer than 2^chunk_bits chunks.
   static constexpr int chunk_bits = 24;
 
-  /// For the items from `first` on. Unless it `must_share`, a tiny loop is left to one thread.
-  static Partition of(const HostLoop& loop, Index first, int threads, bool must_share = false) noexcept;
+  /// For the items from `first` on. A loop that `is_serial` is meant for one thread, but others may join.
+  static Partition of(const HostLoop& loop, Index first, int threads, bool is_serial) noexcept;
 
   [[nodiscard]] int first_chunk(int share) const noexcept {
     return share >= shares ? chunks : static_cast<int>((Index{share} * chunks + shares - 1) / shares);
@@ -25,14 +25,14 @@ struct Partition {
   Index chunk_items;
   /// A piece that takes longer shows that the loop is uneven.
   Duration overlong;
+  /// What a whole share should take at most.
+  Duration share_time;
   int chunks;
   int shares;
   int smallest_piece;
   int largest_piece;
   /// Whether the size of a piece follows from the time that the last one took.
   bool adapts;
-  /// Whether more than one worker is worth waking.
-  bool is_parallel;
 };
 
 }  // namespace suri::cpu

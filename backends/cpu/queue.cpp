@@ -48,8 +48,8 @@ bool is_in_host_call() noexcept { return in_host_call; }
 
 Position Queue::push(Task task) {
   const HostLoop* loop = loop_in(task);
-  const bool is_serial = loop != nullptr && is_best_run_serially(*loop);
-  const bool can_wait = is_serial || std::holds_alternative<Timestamp>(task);
+  const bool defers = loop != nullptr && is_best_deferred(*loop);
+  const bool can_wait = defers || std::holds_alternative<Timestamp>(task);
   std::unique_lock lock{lock_};
   const bool was_idle = tasks_.empty() && !is_running_now_;
   const Task& pushed = tasks_.emplace_back(std::move(task));
@@ -58,7 +58,7 @@ Position Queue::push(Task task) {
   lock.unlock();
   if (!was_idle) {
     if (!can_wait) start_deferred();
-  } else if (is_serial) {
+  } else if (defers) {
     defer(*loop);
   } else if (begin(pushed)) {
     finish_and_continue(false);
@@ -86,7 +86,7 @@ bool Queue::finish_and_continue(bool may_defer) {
   for (Queue* current = this;;) {
     if (const Task* next = current->finish(resumed)) {
       const HostLoop* loop = may_defer && current == this ? loop_in(*next) : nullptr;
-      if (loop != nullptr && is_best_run_serially(*loop)) {
+      if (loop != nullptr && is_best_deferred(*loop)) {
         defer(*loop);
         has_deferred = true;
       } else if (current->begin(*next)) {
@@ -133,18 +133,19 @@ bool Queue::begin(const Task& task) {
   }
 }
 
-void Queue::start_from(const HostLoop& loop, Index first) {
+void Queue::start_from(const HostLoop& loop, Index first, bool is_awaited) {
   const auto end_whole = [](void* queue) { static_cast<Queue*>(queue)->finish_and_run_deferred(); };
   const auto end_rest = [](void* queue) {
     if (static_cast<Queue*>(queue)->end_part()) static_cast<Queue*>(queue)->finish_and_run_deferred();
   };
   start({&loop, first, priority.load(std::memory_order_relaxed), true, &running_,
-         first == 0 ? +end_whole : +end_rest, this});
+         first == 0 ? +end_whole : +end_rest, this},
+        is_awaited);
 }
 
 bool Queue::begin_one(const std::shared_ptr<const HostLoop>& loop) {
   if (health() != Status::success) return true;
-  start_from(*loop, 0);
+  start_from(*loop, 0, true);
   return false;
 }
 
@@ -189,29 +190,36 @@ bool Queue::run_deferred(std::uint64_t count) {
       if (has_run) start_deferred();
       return has_run;
     }
-    std::uint64_t rest = left == Left::indivisible ? 0 : deferred_state(count_in(seen), Left::rest);
+    const std::uint64_t rest = left == Left::indivisible ? 0 : deferred_state(count_in(seen), Left::rest);
     if (!deferred_.compare_exchange_strong(seen, rest)) return has_run;
 
-    const HostLoop& loop = *deferred_loop_;
-    const Job job{.loop = &loop, .stops_at_fault = true};
-    const Index head = left == Left::indivisible ? 0 : head_of(loop);
-    const Time began = Clock::now();
-    if (head > 0) run_items(job, 0, head);
-    if (head == 0 || deferred_.compare_exchange_strong(rest, 0)) {
-      run_items(job, head, loop.count);
-      note_serial_run(loop, began, Clock::now());
-    } else if (!end_part()) {
-      return true;
-    }
-    if (!finish_and_continue(true)) return true;
+    if (!run_taken(rest) || !finish_and_continue(true)) return true;
   }
 }
 
-bool Queue::take_and_start(std::uint64_t seen) {
+bool Queue::run_taken(std::uint64_t rest) {
+  const HostLoop& loop = *deferred_loop_;
+  const bool is_divisible = rest != 0;
+  const bool uses_team = is_divisible && is_for_team(loop);
+  if (std::uint64_t expected = rest; uses_team && deferred_.compare_exchange_strong(expected, 0))
+    return run_on_team(loop), true;
+
+  const Index head = is_divisible ? head_of(loop) : 0;
+  const Time began = Clock::now();
+  if (is_divisible) {
+    run_items(loop, 0, head);
+    if (!deferred_.compare_exchange_strong(rest, 0)) return end_part();
+  }
+  run_items(loop, head, loop.count);
+  note_serial_run(loop, began, Clock::now());
+  return true;
+}
+
+bool Queue::take_and_start(std::uint64_t seen, bool is_awaited) {
   const Left left = left_in(seen);
   if (left == Left::nothing || !deferred_.compare_exchange_strong(seen, 0)) return false;
   try {
-    start_from(*deferred_loop_, left == Left::rest ? head_of(*deferred_loop_) : 0);
+    start_from(*deferred_loop_, left == Left::rest ? head_of(*deferred_loop_) : 0, is_awaited);
   } catch (...) {
     // Memory has run out.
     fault_with_current_exception();
@@ -223,7 +231,7 @@ bool Queue::take_and_start(std::uint64_t seen) {
 bool Queue::end_part() noexcept { return ended_parts_.fetch_add(1, std::memory_order_acq_rel) % 2 == 1; }
 
 void Queue::start_deferred() {
-  if (const std::uint64_t seen = deferred_; left_in(seen) != Left::rest) take_and_start(seen);
+  if (const std::uint64_t seen = deferred_; left_in(seen) != Left::rest) take_and_start(seen, true);
 }
 
 Queue::Poll Queue::poll_deferred() {
@@ -231,7 +239,7 @@ Queue::Poll Queue::poll_deferred() {
   const std::uint64_t finished = finished_.load(std::memory_order_relaxed);
   const bool has_moved = std::exchange(finished_at_last_poll_, finished) != finished;
   const bool was_seen = count_in(std::exchange(deferred_at_last_poll_, seen)) == count_in(seen);
-  if (seen != 0) return was_seen && take_and_start(seen) ? Poll::started : Poll::busy;
+  if (seen != 0) return was_seen && take_and_start(seen, false) ? Poll::started : Poll::busy;
   if (has_moved) return Poll::busy;
   is_watched_ = false;
   return deferred_ != 0 && !is_watched_.exchange(true) ? Poll::busy : Poll::idle;

@@ -32,8 +32,9 @@ using Task = std::variant<std::shared_ptr<const HostLoop>, HostCall, Position, T
 /// Tasks that run in order. A queue has no thread: whoever ends one task starts the next. Queues
 /// are never destroyed, so a position stays valid.
 ///
-/// A loop that is best run serially is deferred: it is left for the thread that waits for the queue, and no
-/// other hears of it. It goes to the scheduler after all if something else depends on it, or if nobody comes.
+/// A loop that would not gain from the workers is deferred: it is left for the thread that waits for the
+/// queue, and no other hears of it. It goes to the scheduler after all if something else depends on it, or if
+/// nobody comes.
 class alignas(detail::cache_line) Queue {
  public:
   /// Returns the position after the task.
@@ -71,12 +72,14 @@ class alignas(detail::cache_line) Queue {
   bool begin_one(const Position& position);
   static bool begin_one(const Timestamp& timestamp);
 
-  void start_from(const HostLoop& loop, Index first);
+  void start_from(const HostLoop& loop, Index first, bool is_awaited);
 
   void defer(const HostLoop& loop);
   /// Runs the deferred loop and those after it, if they come before `count`. Returns whether there was one.
   bool run_deferred(std::uint64_t count);
-  bool take_and_start(std::uint64_t seen);
+  /// For the thread that has left `rest` in `deferred_`. Returns whether the loop has ended.
+  bool run_taken(std::uint64_t rest);
+  bool take_and_start(std::uint64_t seen, bool is_awaited);
   /// For both the head and the rest of a loop that was split. Returns whether the other has ended.
   bool end_part() noexcept;
 

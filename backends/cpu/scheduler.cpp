@@ -32,6 +32,8 @@ constexpr auto shortest_spin = std::chrono::microseconds{30};
 constexpr auto longest_spin = std::chrono::microseconds{300};
 /// Short loops wake the workers once they have taken this long with no pause of half as long.
 constexpr auto burst_limit = std::chrono::microseconds{200};
+/// A sleeping worker costs more CPU time than this to wake and to put back to sleep.
+constexpr auto work_per_woken_worker = std::chrono::microseconds{32};
 /// Callers that fill the cores share no loop with less work than this.
 constexpr auto crowded_serial_limit = std::chrono::nanoseconds{1 << 20};
 constexpr auto shortest_sleep = std::chrono::microseconds{250};
@@ -40,9 +42,6 @@ constexpr auto longest_sleep = std::chrono::microseconds{4000};
 constexpr int idle_sleep_limit = 8;
 /// One for each bit of a word.
 constexpr int slot_count = 64;
-
-thread_local bool in_kernel = false;
-thread_local bool uses_no_workers = false;
 
 /// The short loops that this thread has just run, which spinning workers would have ended sooner.
 struct Burst {
@@ -66,13 +65,19 @@ class Scheduler {
     start_thread([this] { fallback_loop(); });
   }
 
-  void start(const Job& job) {
-    const Partition partition = Partition::of(*job.loop, job.first, threads_);
+  void start(const Job& job, bool is_awaited) {
+    const LoopHistory history{*job.loop};
+    const bool is_serial = job.loop->count <= job.loop->grain ||
+                           (job.first == 0 && (history.is_tiny() || (history.is_short() && !is_awaited)));
+    const Partition partition = Partition::of(*job.loop, job.first, threads_, is_serial);
     const Time now = Clock::now();
-    if (partition.is_parallel) team_.borrow_if_spinning(now);
+    if (!is_serial) team_.borrow_if_spinning(now);
+    int wanted = is_serial ? 1 : threads_;
+    if (!is_serial && worker_count_ == 0 && history.work() > short_loop_limit)
+      wanted = static_cast<int>(std::min<Index>(history.work() / work_per_woken_worker, threads_));
     if (backlog_size_ == 0 && try_open(job, partition)) {
-      if (partition.is_parallel || !std::has_single_bit(open_slots_.load())) return wake_all(now);
-      wake_workers(std::min(update_worker_limit(now), fallback_is_working_ ? threads_ : 1));
+      if (fallback_is_working_ || !std::has_single_bit(open_slots_.load())) return wake_all(now);
+      wake_workers(std::min(update_worker_limit(now), wanted));
       return wake_fallback();
     }
     {
@@ -83,14 +88,19 @@ class Scheduler {
     open_backlog();
   }
 
-  [[nodiscard]] bool is_best_run_serially(const HostLoop& loop) const {
+  [[nodiscard]] bool is_best_deferred(const HostLoop& loop) const {
     const LoopHistory history{loop};
     if (history.is_tiny() || (history.is_short() && loop.count <= loop.grain)) return true;
     const int callers = active_callers.last_count();
     if (history.is_known() && history.work() <= crowded_serial_limit && 2 * (threads_ - callers) < callers)
       return true;
-    return history.is_short() && burst.work < burst_limit && worker_count_ < threads_ / 2 &&
-           !team_.is_borrowed(Clock::now());
+    if (!history.is_short()) return false;
+    if (team_.is_borrowed_now()) return team_.can_run();
+    return burst.work < burst_limit && worker_count_ < threads_ / 2;
+  }
+
+  [[nodiscard]] bool is_for_team(const HostLoop& loop) const {
+    return team_.is_borrowed_now() && team_.can_run() && !LoopHistory{loop}.is_tiny();
   }
 
   bool help(RunId run, int share) {
@@ -105,10 +115,10 @@ class Scheduler {
   }
 
   void run_with_team(void (*function)(void*, int), void* data) {
-    if (const Time now = Clock::now(); team_.is_borrowed(now)) {
-      if (team_.try_run(function, data)) return;
+    if (team_.is_borrowed_now()) {
+      if (team_.can_run()) return team_.run([=](int thread, int /*threads*/) { function(data, thread); });
       team_.give_back();
-      if (has_unclaimed()) wake_all(now);
+      if (has_unclaimed()) wake_all(Clock::now());
     }
     function(data, 0);
   }
@@ -117,7 +127,7 @@ class Scheduler {
     std::atomic<RunId> run{no_run};
     std::atomic<bool> is_done{false};
     const auto finished = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->store(true); };
-    const Partition partition = Partition::of(loop, 0, threads_, true);
+    const Partition partition = Partition::of(loop, 0, threads_, false);
     if (!try_open({&loop, 0, Priority::high, false, &run, finished, &is_done}, partition))
       return loop.run(0, loop.count);
     wake_workers(std::min(partition.chunks - 1, update_worker_limit(Clock::now(), false)));
@@ -130,6 +140,7 @@ class Scheduler {
     }
   }
 
+  BorrowedTeam& team() noexcept { return team_; }
   TbbWorkers& workers() noexcept { return workers_; }
 
  private:
@@ -150,7 +161,7 @@ class Scheduler {
     const std::scoped_lock lock{backlog_mutex_};
     while (!backlog_.empty()) {
       const Job& job = backlog_.front();
-      if (!try_open(job, Partition::of(*job.loop, job.first, threads_))) return;
+      if (!try_open(job, Partition::of(*job.loop, job.first, threads_, false))) return;
       backlog_.pop_front();
       --backlog_size_;
       wake_all(Clock::now());
@@ -343,22 +354,6 @@ Scheduler& scheduler() {
 
 }  // namespace
 
-void run_items(const Job& job, Index begin, Index end) noexcept {
-  in_kernel = true;
-  try {
-    if (!job.stops_at_fault || health() == Status::success) job.loop->run(begin, end);
-  } catch (...) {
-    fault_with_current_exception();
-  }
-  in_kernel = false;
-}
-
-void run_on_this_thread(const HostLoop& loop) noexcept {
-  uses_no_workers = true;
-  run_items({.loop = &loop, .stops_at_fault = true}, 0, loop.count);
-  uses_no_workers = false;
-}
-
 void prepare_scheduler() {
   [[maybe_unused]] static const bool is_prepared = [] {
     scheduler().prepare_for_kernels();
@@ -366,12 +361,16 @@ void prepare_scheduler() {
   }();
 }
 
-void start(const Job& job) {
+void start(const Job& job, bool is_awaited) {
   burst.work = {};
-  scheduler().start(job);
+  scheduler().start(job, is_awaited);
 }
 
-bool is_best_run_serially(const HostLoop& loop) { return scheduler().is_best_run_serially(loop); }
+bool is_best_deferred(const HostLoop& loop) { return scheduler().is_best_deferred(loop); }
+
+bool is_for_team(const HostLoop& loop) { return scheduler().is_for_team(loop); }
+
+void run_on_team(const HostLoop& loop) { scheduler().team().run_in_fixed_shares(loop); }
 
 void note_serial_run(const HostLoop& loop, Time began, Time ended) {
   LoopHistory{loop}.note_serial_run(ended - began);
@@ -390,14 +389,13 @@ void run_with_team(void (*function)(void*, int), void* data) {
 
 void run_and_wait(const HostLoop& loop) {
   // A forked child has no workers, and in a kernel they are at work already.
-  if (in_kernel || health() == Status::forked) return loop.run(0, loop.count);
+  if (is_in_kernel() || health() == Status::forked) return loop.run(0, loop.count);
   scheduler().run_and_wait(loop);
 }
 
 void run_with_workers(void (*function)(void*), void* data) {
-  uses_no_workers ? TbbWorkers::execute_alone(function, data) : scheduler().workers().execute(function, data);
+  keeps_to_this_thread() ? TbbWorkers::execute_alone(function, data)
+                         : scheduler().workers().execute(function, data);
 }
-
-bool is_in_kernel() noexcept { return in_kernel; }
 
 }  // namespace suri::cpu

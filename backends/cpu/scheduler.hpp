@@ -5,6 +5,7 @@
 #include <suri/cpu/api.hpp>
 
 #include "backends/cpu/clock.hpp"
+#include "backends/cpu/items.hpp"
 
 namespace suri::cpu {
 
@@ -30,12 +31,17 @@ struct Job {
 /// runs, which is too late to initialise oneTBB.
 void prepare_scheduler();
 
-/// Returns at once. The loop must live until `finished` is called.
-void start(const Job& job);
+/// Returns at once. The loop must live until `finished` is called. Unless it `is_awaited`, a short loop wakes
+/// only one worker.
+void start(const Job& job, bool is_awaited);
 
-/// Whether one thread should run the whole loop, since it is too small to share or the cores are taken.
-bool is_best_run_serially(const HostLoop& loop);
-/// Tells what such a run took.
+/// Whether the loop should be left to the thread that waits for it, since it is too short for the workers or
+/// the cores are taken.
+bool is_best_deferred(const HostLoop& loop);
+/// Whether this thread should `run_on_team` a deferred loop, and not run it alone.
+bool is_for_team(const HostLoop& loop);
+void run_on_team(const HostLoop& loop);
+/// Tells what a deferred loop took on this thread alone.
 void note_serial_run(const HostLoop& loop, Time began, Time ended);
 
 /// Call when this thread begins to wait for a stream.
@@ -49,17 +55,8 @@ bool help(RunId run, int thread);
 /// workers.
 void run_with_team(void (*function)(void* data, int thread), void* data);
 
-/// Runs items `begin` to `end` of a job's loop.
-void run_items(const Job& job, Index begin, Index end) noexcept;
-
-/// Runs all items, and keeps oneTBB's algorithms in them on this thread too.
-void run_on_this_thread(const HostLoop& loop) noexcept;
-
 /// Runs a loop that cannot throw on this thread, with one worker for each further chunk, and returns when it
 /// is done. It starts no other thread, so a program that only stages a GPU's copies pays for no more.
 void run_and_wait(const HostLoop& loop);
-
-/// Whether this thread is running a loop's items.
-bool is_in_kernel() noexcept;
 
 }  // namespace suri::cpu

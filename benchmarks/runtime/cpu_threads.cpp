@@ -1,7 +1,6 @@
 // The CPU backend among a program's other threads: a framework's, and OpenMP's.
-#include <omp.h>
-
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <ctime>
@@ -94,15 +93,20 @@ void framework_threads(Trial& trial, suri::Execution execution, Index size) {
   for (Converging& state : states) state.verify();
 }
 
-/// The mean time of a call, once the threads that the last case woke are asleep.
+/// The time of a call, once the threads that the last case woke are asleep. Each sample is a mean over
+/// several time slices, so that stalls count.
 template <class F>
 double settled_time(F call) {
   std::this_thread::sleep_for(40ms);
-  for (double warm = 0; warm < 0.02;) warm += seconds_of(call);
-  double seconds = 0;
-  double calls = 0;
-  for (; seconds < 0.04; ++calls) seconds += seconds_of(call);
-  return seconds / calls;
+  std::array<double, 6> samples{};
+  for (double& seconds : samples) {
+    double calls = 0;
+    for (; seconds < 0.012; ++calls) seconds += seconds_of(call);
+    seconds /= calls;
+  }
+  // The first is the warm-up.
+  std::sort(samples.begin() + 1, samples.end());
+  return samples[3];
 }
 
 void in_turn_with_open_mp(Trial& trial, Index size) {
@@ -140,7 +144,7 @@ const Suite suite{[] {
   const auto add = [](const std::string& name, Index size, Target target, auto set_up) {
     compare<CpuApi>(name + '/' + std::to_string(size), target, [=](Trial& trial) { set_up(trial, size); });
   };
-  for (const Index size : {100, 1000, 10'000, 100'000}) {
+  for (const Index size : {100, 1000, 10'000, 100'000, 4'000'000}) {
     // Below that, a kernel takes less time than any call that can check its arguments.
     const bool outweighs_launch = size >= 10'000;
     add("framework_threads/on_caller", size, outweighs_launch ? time_at_most(1.05) : no_target,

@@ -1,6 +1,5 @@
 // Loops whose indices differ in cost, with default options, beside OpenMP's dynamic schedule.
 #include <algorithm>
-#include <numeric>
 #include <suri/suri.hpp>
 #include <vector>
 
@@ -44,11 +43,19 @@ void uneven(Trial& trial, const Shape& shape, Index count, bool uses_blocks) {
   const std::vector<int> rounds = rounds_of(shape, count);
   std::vector<unsigned> expected(count);
   std::vector<unsigned> results(count);
-  const auto plain = [&] {
-    const Index chunk = std::max<Index>(count / 8192, 1);
+  const auto in_chunks = [&](Index chunk) {
 #pragma omp parallel for schedule(dynamic, chunk)
     for (Index i = 0; i < count; ++i) expected[i] = scramble(i, rounds[i]);
   };
+  // The baseline gets the chunk size that suits it best.
+  Index best_chunk = 1;
+  double best_seconds = 1e9;
+  for (Index chunk = 1; chunk == 1 || chunk <= count / 1024; chunk *= 4) {
+    const auto time = [&] { return seconds_of([&] { in_chunks(chunk); }); };
+    if (const double seconds = std::min(time(), time()); seconds < best_seconds)
+      best_chunk = chunk, best_seconds = seconds;
+  }
+  const auto plain = [&] { in_chunks(best_chunk); };
   const suri::Stream<suri::CpuApi> stream;
   const auto body = [in = rounds.data(), out = results.data()](Index i) { out[i] = scramble(i, in[i]); };
   const auto ours = [&] {

@@ -123,7 +123,7 @@ enum class Overlap {
   never,
   /// If `origin.overlaps`, the kernel must call `wait_for_grid_dependency` before it touches memory.
   in_graphs,
-  /// The same on a stream too, for a kernel that follows a short one of the same call.
+  /// The same on a stream too, for a call whose kernels are short or many.
   within_call,
 };
 
