@@ -43,9 +43,9 @@ char state_of(pid_t thread) {
 
 /// OpenMP cannot be asked. Until the team's threads are known, any that are not suri's are taken for them.
 bool BorrowedTeam::is_spinning() {
-  const std::vector<pid_t> candidates =
-      members_.empty() ? other_threads() : std::vector(members_.begin() + 1, members_.end());
-  const auto enough = static_cast<std::size_t>(threads_ / 2);
+  const auto [candidates, starting] =
+      members_.empty() ? other_threads() : OtherThreads{{members_.begin() + 1, members_.end()}};
+  const auto enough = static_cast<std::size_t>(threads_) / 2 + static_cast<std::size_t>(starting);
   running_.clear();
   for (std::size_t left = candidates.size(); running_.size() < enough && running_.size() + left >= enough;) {
     const pid_t thread = candidates[--left];

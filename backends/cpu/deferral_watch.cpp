@@ -30,7 +30,6 @@ class DeferralWatch {
 
  private:
   [[noreturn]] void poll() {
-    register_this_thread();
     std::vector<Queue*> watched;
     for (auto sleep = shortest_poll_interval;;) {
       {

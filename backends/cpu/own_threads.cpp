@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
@@ -16,6 +17,9 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::set<pid_t> threads;
+  int starting = 0;
+  int workers = 0;
+  int expected_workers = 0;
 };
 
 Registry& registry() {
@@ -26,18 +30,32 @@ Registry& registry() {
 }  // namespace
 
 void start_thread(std::function<void()> function) {
+  const std::scoped_lock counting{registry().mutex};
   std::thread{[&cores = process_cores(), function = std::move(function)] {
     cores.bind_this_thread();
+    std::unique_lock lock{registry().mutex};
+    registry().threads.insert(gettid());
+    --registry().starting;
+    lock.unlock();
     function();
+    lock.lock();
+    registry().threads.erase(gettid());
   }}.detach();
+  ++registry().starting;
 }
 
-void register_this_thread() {
+void expect_workers(int count) {
+  const std::scoped_lock lock{registry().mutex};
+  registry().expected_workers = std::max(registry().expected_workers, count);
+}
+
+void register_worker() {
   const std::scoped_lock lock{registry().mutex};
   registry().threads.insert(gettid());
+  ++registry().workers;
 }
 
-std::vector<pid_t> other_threads() {
+OtherThreads other_threads() {
   std::vector<pid_t> threads;
   std::error_code error;
   for (std::filesystem::directory_iterator entry{"/proc/self/task", error}, end; !error && entry != end;
@@ -48,7 +66,8 @@ std::vector<pid_t> other_threads() {
   std::erase_if(threads, [own = gettid()](pid_t thread) {
     return thread == own || registry().threads.contains(thread);
   });
-  return threads;
+  return {std::move(threads),
+          registry().starting + std::max(registry().expected_workers - registry().workers, 0)};
 }
 
 }  // namespace suri::cpu

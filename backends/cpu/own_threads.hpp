@@ -11,10 +11,18 @@ namespace suri::cpu {
 /// Starts a detached thread on all of the process's cores, however the calling thread is bound.
 void start_thread(std::function<void()> function);
 
-/// For the workers and the other threads that last as long as the process.
-void register_this_thread();
+/// Says that oneTBB is about to have at least this many workers.
+void expect_workers(int count);
+/// Each worker calls this once.
+void register_worker();
 
-/// The process's threads, less the calling one and those that are registered.
-std::vector<pid_t> other_threads();
+struct OtherThreads {
+  /// The process's threads, less the calling one and those that are known to be the backend's.
+  std::vector<pid_t> ids;
+  /// So many of them may be the backend's all the same, which have yet to get a core.
+  int starting = 0;
+};
+
+OtherThreads other_threads();
 
 }  // namespace suri::cpu

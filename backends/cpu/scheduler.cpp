@@ -296,7 +296,6 @@ class Scheduler {
   /// Does the caller's part of the loops that nobody waits for. It polls between sleeps and does not spin,
   /// since the workers and the caller already occupy all cores.
   [[noreturn]] void fallback_loop() {
-    register_this_thread();
     std::array<std::uint64_t, slot_count> last_found{};
     auto sleep = shortest_sleep;
     for (int idle_sleeps = 0;;) {

@@ -31,7 +31,7 @@ class WorkerSetUp : public tbb::task_scheduler_observer {
   void on_scheduler_entry(bool is_worker) override {
     thread_local bool is_set_up = false;
     if (!is_worker || std::exchange(is_set_up, true)) return;
-    register_this_thread();
+    register_worker();
     // oneTBB gives its workers the mask that the main thread had when it started, which OpenMP may have
     // narrowed. Otherwise their masks are the program's business.
     if (tbb::info::default_concurrency() < process_cores().count()) process_cores().bind_this_thread();
@@ -66,7 +66,8 @@ class TbbWorkers::Arenas {
     std::call_once(found.first_use, [&] { found.set_up.emplace(found.arena); });
     return found.arena;
   }
-  tbb::task_arena& largest() { return with(static_cast<int>(by_workers_.size()) - 1); }
+  [[nodiscard]] int most_workers() const noexcept { return static_cast<int>(by_workers_.size()) - 1; }
+  tbb::task_arena& largest() { return with(most_workers()); }
 
  private:
   std::optional<tbb::global_control> limit_;
@@ -79,6 +80,7 @@ void TbbWorkers::enqueue(int workers, void (*function)(void*, int), void* data) 
   // At a thread's first call, oneTBB clears a record that an ended thread had, which looks like a race.
   const bool is_sanitized = AnnotateIgnoreWritesBegin != nullptr;
   if (is_sanitized) AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  expect_workers(workers);
   arenas_->with(workers).enqueue([=] { function(data, workers); });
   if (is_sanitized) AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
@@ -88,6 +90,7 @@ void TbbWorkers::execute_alone(void (*function)(void*), void* data) {
 }
 
 void TbbWorkers::execute(void (*function)(void*), void* data) {
+  expect_workers(arenas_->most_workers());
   arenas_->largest().execute([=] { function(data); });
 }
 

@@ -1,4 +1,5 @@
 // Scenes for cpu_processes.cpp, in a program that links OpenMP.
+#include <omp.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -64,6 +65,24 @@ void on_caller() {
   }
 }
 
+void team() {
+  const CpuStream stream;
+  const auto runs_on_team = [&] {
+    std::atomic<bool> is_in_region{false};
+    suri::for_each(stream, 8, [&](Index) {
+      std::this_thread::sleep_for(50us);
+      if (omp_get_level() > 0) is_in_region = true;
+    });
+    stream.synchronize();
+    return is_in_region.load();
+  };
+  for (int round = 0; round < 50; ++round) {
+    if (runs_on_team()) std::puts("a team has run that the program never made");
+  }
+  if (comes_true([&] { return on_whole_openmp_team([] {}), runs_on_team(); })) std::puts("borrowed");
+  if (comes_true([&] { return !runs_on_team(); })) std::puts("given back");
+}
+
 /// Waits for a time in which no thread but this one wakes.
 void rest() {
   const CpuStream stream;
@@ -88,6 +107,7 @@ int main(int count, char** arguments) try {
   const std::string_view scene = count > 1 ? arguments[1] : "";
   if (scene == "threads") return threads(), 0;
   if (scene == "on_caller") return on_caller(), 0;
+  if (scene == "team") return team(), 0;
   if (scene == "rest") return rest(), 0;
   return 2;
 } catch (const std::exception& error) {

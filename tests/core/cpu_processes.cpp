@@ -95,6 +95,14 @@ TEST_CASE("an on_caller stream starts no thread, and reports a fault at the wait
   CHECK(output_of("on_caller") == "0 threads started\nsticky fault\n");
 }
 
+TEST_CASE("loops run on an OpenMP team only while the program uses it", "[processes]") {
+  if (usable_cores() < 2) SKIP("OpenMP's threads do not spin on one core");
+#if defined(__SANITIZE_THREAD__)
+  SKIP("ThreadSanitizer's own thread could pass for OpenMP's");
+#endif
+  CHECK(output_of("team", "OMP_NUM_THREADS=2") == "borrowed\ngiven back\n");
+}
+
 TEST_CASE("all of the backend's threads come to rest", "[processes]") {
 #if defined(__SANITIZE_THREAD__)
   SKIP("ThreadSanitizer's own thread never rests");

@@ -12,7 +12,9 @@ inline int compute_threads() { return suri::Device<suri::CpuApi>{0}.properties()
 template <class F>
 bool comes_true(F condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes{1};
-  while (!condition() && std::chrono::steady_clock::now() < deadline)
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds{20});
-  return condition();
+  }
+  return true;
 }
