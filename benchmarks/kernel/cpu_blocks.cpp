@@ -9,23 +9,27 @@ namespace {
 
 using bench::Index;
 using Label = Components::Label;
+// The twins get the same vectors as the kernels.
+using suri::detail::with_widest_vectors;
 
 struct OpenMpTwins {
   static void transpose(const float* in, float* out, int height, int width) {
 #pragma omp parallel for collapse(2)
     for (int top = 0; top < height; top += 32) {
       for (int left = 0; left < width; left += 32) {
-        float tile[32][33];
-        const int rows = std::min(32, height - top);
-        const int columns = std::min(32, width - left);
-        for (int y = 0; y < rows; ++y) {
+        with_widest_vectors([=]() SURI_INLINE_LAMBDA {
+          float tile[32][33];
+          const int rows = std::min(32, height - top);
+          const int columns = std::min(32, width - left);
+          for (int y = 0; y < rows; ++y) {
 #pragma omp simd
-          for (int x = 0; x < columns; ++x) tile[y][x] = in[Index{top + y} * width + left + x];
-        }
-        for (int y = 0; y < columns; ++y) {
+            for (int x = 0; x < columns; ++x) tile[y][x] = in[Index{top + y} * width + left + x];
+          }
+          for (int y = 0; y < columns; ++y) {
 #pragma omp simd
-          for (int x = 0; x < rows; ++x) out[Index{left + y} * height + top + x] = tile[x][y];
-        }
+            for (int x = 0; x < rows; ++x) out[Index{left + y} * height + top + x] = tile[x][y];
+          }
+        });
       }
     }
   }
@@ -34,18 +38,21 @@ struct OpenMpTwins {
     constexpr int group = 256;
 #pragma omp parallel for
     for (int first = 0; first < count; first += group) {
-      const int size = std::min(group, count - first);
-      float x[group]{}, y[group]{}, z[group]{}, ax[group]{}, ay[group]{}, az[group]{};
-      for (int i = 0; i < size; ++i)
-        std::tie(x[i], y[i], z[i]) = std::tie(bodies[first + i].x, bodies[first + i].y, bodies[first + i].z);
-      for (int j = 0; j < count; ++j) {
-        const Body source = bodies[j];
+      with_widest_vectors([=]() SURI_INLINE_LAMBDA {
+        const int size = std::min(group, count - first);
+        float x[group]{}, y[group]{}, z[group]{}, ax[group]{}, ay[group]{}, az[group]{};
+        for (int i = 0; i < size; ++i)
+          std::tie(x[i], y[i], z[i]) =
+              std::tie(bodies[first + i].x, bodies[first + i].y, bodies[first + i].z);
+        for (int j = 0; j < count; ++j) {
+          const Body source = bodies[j];
 #pragma omp simd
-        for (int i = 0; i < group; ++i) add_pull(source, x[i], y[i], z[i], ax[i], ay[i], az[i]);
-      }
-      for (int i = 0; i < size; ++i)
-        std::tie(out[first + i], out[count + first + i], out[2 * count + first + i]) =
-            std::tie(ax[i], ay[i], az[i]);
+          for (int i = 0; i < group; ++i) add_pull(source, x[i], y[i], z[i], ax[i], ay[i], az[i]);
+        }
+        for (int i = 0; i < size; ++i)
+          std::tie(out[first + i], out[count + first + i], out[2 * count + first + i]) =
+              std::tie(ax[i], ay[i], az[i]);
+      });
     }
   }
 
@@ -81,16 +88,18 @@ struct OpenMpTwins {
     double total = 0;
 #pragma omp parallel for reduction(+ : total)
     for (int block = 0; block < blocks; ++block) {
-      float own = 0;
+      with_widest_vectors([&]() SURI_INLINE_LAMBDA {
+        float own = 0;
 #pragma omp simd reduction(+ : own)
-      for (int number = 0; number < MonteCarlo::samples_per_block; ++number)
-        own += MonteCarlo::sample(block, number);
-      total += own;
+        for (int number = 0; number < MonteCarlo::samples_per_block; ++number)
+          own += MonteCarlo::sample(block, number);
+        total += own;
+      });
     }
     *sum += total;
   }
 
-  [[gnu::flatten]] static bool spread_all(const Components::Plane& from, Components::Plane& to) {
+  [[gnu::flatten]] SURI_INLINE static bool spread_all(const Components::Plane& from, Components::Plane& to) {
     std::uint16_t changed = 0;
     for (Index y = 0; y < Components::edge; ++y) {
 #pragma GCC ivdep
@@ -104,18 +113,21 @@ struct OpenMpTwins {
     constexpr int edge = Components::edge;
 #pragma omp parallel for schedule(dynamic)
     for (int image = 0; image < count; ++image) {
-      const Index first = Index{image} * edge * edge;
-      Components::Plane planes[2];
-      std::fill_n(reinterpret_cast<Label*>(planes), sizeof planes / sizeof(Label), Components::dark);
-      for (int y = 0; y < edge; ++y) {
-        for (int x = 0; x < edge; ++x)
-          planes[0][y + 1][x + 1] =
-              images[first + Index{y} * edge + x] != 0 ? static_cast<Label>(y * edge + x) : Components::dark;
-      }
-      int now = 0;
-      while (spread_all(planes[now], planes[1 - now])) now = 1 - now;
-      for (int y = 0; y < edge; ++y)
-        std::copy_n(&planes[now][y + 1][1], edge, labels + first + Index{y} * edge);
+      with_widest_vectors([=]() SURI_INLINE_LAMBDA {
+        const Index first = Index{image} * edge * edge;
+        Components::Plane planes[2];
+        std::fill_n(reinterpret_cast<Label*>(planes), sizeof planes / sizeof(Label), Components::dark);
+        for (int y = 0; y < edge; ++y) {
+          for (int x = 0; x < edge; ++x)
+            planes[0][y + 1][x + 1] = images[first + Index{y} * edge + x] != 0
+                                          ? static_cast<Label>(y * edge + x)
+                                          : Components::dark;
+        }
+        int now = 0;
+        while (spread_all(planes[now], planes[1 - now])) now = 1 - now;
+        for (int y = 0; y < edge; ++y)
+          std::copy_n(&planes[now][y + 1][1], edge, labels + first + Index{y} * edge);
+      });
     }
   }
 

@@ -4,6 +4,7 @@
 #include <suri/base/for_each_row.hpp>
 #include <suri/kernel/detail/shared_stack.hpp>
 #include <suri/kernel/detail/warp.hpp>
+#include <suri/kernel/detail/widest_vectors.hpp>
 
 namespace suri::detail {
 
@@ -32,7 +33,7 @@ class LoopExecutor {
   }
 
   template <class T, class F>
-  SURI_INLINE decltype(auto) shared(F& use) const {
+  SURI_DETAIL_INLINES_CALLEE SURI_INLINE decltype(auto) shared(F& use) const {
     const SharedFrame<T, SharedUse::scope> frame{stack_top_};
     alignas(alignof(T) < 64 ? 64 : alignof(T)) Slot<T> storage;
     return use(storage.value);
@@ -113,8 +114,9 @@ class LoopExecutor {
   SURI_INLINE void each(const Extents<Rank>& shape, const F& visit,
                         std::integer_sequence<int, D...> /*outer*/) const {
     int slot = 0;
-    detail::for_each_row(shape, [&](const Extents<Rank>& first, Index count) __attribute__((always_inline)) {
-      row<UsesSlot>(count, slot, [&](int thread, Index x) { visit(thread, first[D]..., x); });
+    detail::for_each_row(shape, [&](const Extents<Rank>& first, Index count) SURI_INLINE_LAMBDA {
+      row<UsesSlot>(count, slot,
+                    [&](int thread, Index x) SURI_DETAIL_INLINES_CALLEE { visit(thread, first[D]..., x); });
     });
   }
 
@@ -129,7 +131,7 @@ class LoopExecutor {
   /// With per-thread values the row is cut where the thread number wraps, so that no loop meets one
   /// value twice.
   template <bool UsesSlot, class Count, class F>
-  SURI_INLINE void row(Count count, int& slot, const F& visit) const {
+  SURI_DETAIL_INLINES_CALLEE SURI_INLINE void row(Count count, int& slot, const F& visit) const {
     if constexpr (UsesSlot) {
       for (Count done = 0; done < count;) {
         const int run = static_cast<int>(suri::min<Count>(count - done, threads_ - slot));
