@@ -23,7 +23,7 @@ template <class Word>
       const auto taken = static_cast<__mmask16>(word >> first & ((1U << lanes) - 1));
       const int kept = __builtin_popcount(taken);
       const auto written = static_cast<__mmask16>((1U << kept) - 1);
-      __builtin_prefetch(to + 2048 / sizeof(Word), 1);
+      __builtin_prefetch(to + Index{32} * lanes, 1);
       // In a register, as the form that compresses to memory is very slow on some processors.
       if constexpr (sizeof(Word) == 4) {
         const __m512i loaded = _mm512_maskz_loadu_epi32(taken, from + first);

@@ -331,7 +331,7 @@ class NumberSort::Worker {
       }
       std::memcpy(lesser + first, counts, sizeof counts);
     }
-    std::uint8_t origins[longest_counted];
+    std::uint8_t origins[longest_counted]{};
     std::uint8_t equals[longest_counted]{};
     for (int i = 0; i < size; ++i) origins[lesser[i] + equals[lesser[i]]++] = static_cast<std::uint8_t>(i);
     gather(begin, size, [&](Index i) { return std::size_t{origins[i]}; });

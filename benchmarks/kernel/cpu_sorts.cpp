@@ -1,6 +1,4 @@
 // The CPU's sorts beside GNU's parallel sort, with as many threads.
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -148,7 +146,7 @@ void time_sort(bench::Trial& trial, Shape shape, Index size, Index length) {
       bench::require(keys.data()[i] == items[i], "the keys differ");
     }
   }
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function's memory.
 
 template <class Key, bool HasValues = false, class Less = std::less<>>
 void add(const std::string& name, double target, Shape shape, Index size, Index length = 0) {

@@ -36,7 +36,7 @@ std::vector<Key> keys_of(Shape shape, Index size) {
     std::uint64_t bits = random();
     if (shape == Shape::skewed) bits = (bits >> bits % 64) ^ (bits & 64 ? sign : 0);
     if (shape == Shape::few_distinct) bits = bits % 3 * 0x0123'4567'89ab'cdef;
-    if (shape == Shape::special || (shape == Shape::any_bits && bits % 97 == 0)) bits = special[bits % 8];
+    if (shape == Shape::special || (shape == Shape::any_bits && bits % 11 == 0)) bits = special[bits % 8];
     if (shape == Shape::equal) bits = 7;
     std::memcpy(&key, &bits, sizeof key);
   }
@@ -57,6 +57,7 @@ struct Problem {
   Problem(Shape shape, const std::vector<Index>& offsets, Index size, Less less)
       : keys{keys_of<Key>(shape, size)} {
     std::vector<std::pair<Key, Index>> pairs;
+    pairs.reserve(size);
     for (Index i = 0; i < size; ++i) pairs.emplace_back(keys[i], i);
     for (std::size_t s = 1; s < offsets.size(); ++s)
       std::stable_sort(
@@ -96,10 +97,11 @@ void check_sort(Shape shape, Index size, Less less) {
 template <class Key, class Value, class Less>
 void check_all_shapes(Less less) {
   for (const Shape shape : shapes) {
-    for (const Index size : {Index{2}, Index{9}, Index{48}, Index{49}, Index{1000}, scaled(12'289, 2000)})
+    for (const Index size : {Index{2}, Index{9}, Index{48}, Index{49}, Index{1000}, scaled(12'309, 2000)})
       check_sort<Key, Value>(shape, size, less);
   }
-  check_sort<Key, Value>(Shape::skewed, scaled(150'001, 6000), less);
+  for (const Shape shape : {Shape::any_bits, Shape::skewed})
+    check_sort<Key, Value>(shape, scaled(150'001, 6000), less);
 }
 
 DEVICE_TEST("numbers sort stably, whatever their distribution", "[sort]") {

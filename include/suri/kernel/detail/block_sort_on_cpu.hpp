@@ -12,7 +12,7 @@ template <class Key, class Value, class Less>
 [[gnu::noinline]] bool try_block_sort_on_cpu(Key* keys, Value* values, Index size, const Less& less) {
   constexpr std::size_t stack_bytes = SortsAsNumber<Key, Less> ? 8 << 10 : 96 << 10;
   if constexpr (SortsAsNumber<Key, Less>) {
-    if (size > 3) return cpu::try_sort_on_stack(detail::number_arrays<Less>(keys, values, size));
+    if (size > 8) return cpu::try_sort_on_stack(detail::number_arrays<Less>(keys, values, size));
   }
   if constexpr (std::is_void_v<Value>) {
     constexpr std::size_t room = stack_bytes / sizeof(Key);
