@@ -3,7 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <suri/base/extents.hpp>
 
@@ -26,17 +29,26 @@ pid_t this_thread() noexcept {
   return id;
 }
 
-bool is_main_thread() noexcept {
-  thread_local const bool is_main = gettid() == getpid();
-  return is_main;
-}
-
-/// 'R' if the thread is running or could be, and 0 if it has ended.
-char state_of(pid_t thread) {
+/// The fields of the thread's `stat` file from its state on, or none if it has ended.
+std::istringstream status_of(pid_t thread) {
   std::string line;
   std::getline(std::ifstream{"/proc/self/task/" + std::to_string(thread) + "/stat"}, line);
   const std::size_t name_end = line.rfind(") ");
-  return name_end == std::string::npos ? '\0' : line[name_end + 2];
+  return std::istringstream{name_end == std::string::npos ? "" : line.substr(name_end + 2)};
+}
+
+/// libgomp hangs in a forked child whose parent had a team.
+bool was_forked() {
+  constexpr unsigned long forked_without_exec = 0x40;
+  std::istringstream fields = status_of(getpid());
+  std::string field;
+  for (int number = 3; number <= 9; ++number) fields >> field;
+  return (std::strtoul(field.c_str(), nullptr, 10) & forked_without_exec) != 0;
+}
+
+bool is_main_thread() noexcept {
+  thread_local const bool is_main = gettid() == getpid();
+  return is_main;
 }
 
 }  // namespace
@@ -49,16 +61,16 @@ bool BorrowedTeam::is_spinning() {
   running_.clear();
   for (std::size_t left = candidates.size(); running_.size() < enough && running_.size() + left >= enough;) {
     const pid_t thread = candidates[--left];
-    const char state = state_of(thread);
+    const int state = status_of(thread).get();
     if (state == 'R') running_.push_back(thread);
-    if (state == '\0') members_.clear();
+    if (state == EOF) members_.clear();
   }
   return running_.size() == enough;
 }
 
 void BorrowedTeam::borrow_if_spinning(Time now) {
   if (threads_ == 1 || !is_main_thread() || now < next_look_ || is_borrowed(now)) return;
-  if (can_run() && is_spinning()) {
+  if (can_run() && is_spinning() && !was_forked()) {
     borrowed_at_ = now;
     borrowed_until_ = now + open_mp::spin_time();
   }

@@ -69,16 +69,18 @@ void parallel(void (*function)(void*, int, int), void* data) {
   struct Region {
     void (*function)(void*, int, int);
     void* data;
-  } region{function, data};
+    /// Only its address is used.
+    char join;
+  } region{function, data, 0};
   const auto run = [](void* shared) {
     auto* own = static_cast<Region*>(shared);
-    annotate_acquire(&own->function);
+    annotate_acquire(own);
     own->function(own->data, omp_get_thread_num(), omp_get_num_threads());
-    annotate_release(&own->data);
+    annotate_release(&own->join);
   };
-  annotate_release(&region.function);
+  annotate_release(&region);
   GOMP_parallel(run, &region, 0, 0);
-  annotate_acquire(&region.data);
+  annotate_acquire(&region.join);
 }
 
 }  // namespace suri::cpu::open_mp

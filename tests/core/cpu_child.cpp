@@ -2,6 +2,8 @@
 #include <omp.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
@@ -83,6 +85,24 @@ void team() {
   if (comes_true([&] { return !runs_on_team(); })) std::puts("given back");
 }
 
+/// The child has a team on record, but not its threads. A busy thread of its own could pass for one of them.
+void forked_after_team() {
+  on_whole_openmp_team([] {});
+  if (const pid_t child = fork(); child != 0) return static_cast<void>(waitpid(child, nullptr, 0));
+  alarm(30);
+  std::thread{[] {
+    for (;;) std::this_thread::yield();
+  }}.detach();
+  const CpuStream stream;
+  for (int round = 0; round < 100; ++round) {
+    suri::for_each(stream, 4, [](Index) { std::this_thread::sleep_for(50us); });
+    stream.synchronize();
+  }
+  std::puts("ended");
+  static_cast<void>(std::fflush(stdout));
+  _exit(0);
+}
+
 /// Waits for a time in which no thread but this one wakes.
 void rest() {
   const CpuStream stream;
@@ -108,6 +128,7 @@ int main(int count, char** arguments) try {
   if (scene == "threads") return threads(), 0;
   if (scene == "on_caller") return on_caller(), 0;
   if (scene == "team") return team(), 0;
+  if (scene == "forked_after_team") return forked_after_team(), 0;
   if (scene == "rest") return rest(), 0;
   return 2;
 } catch (const std::exception& error) {

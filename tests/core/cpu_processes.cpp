@@ -101,6 +101,7 @@ TEST_CASE("loops run on an OpenMP team only while the program uses it", "[proces
   SKIP("ThreadSanitizer's own thread could pass for OpenMP's");
 #endif
   CHECK(output_of("team", "OMP_NUM_THREADS=2") == "borrowed\ngiven back\n");
+  CHECK(output_of("forked_after_team", "OMP_NUM_THREADS=2") == "ended\n");
 }
 
 TEST_CASE("all of the backend's threads come to rest", "[processes]") {
