@@ -83,8 +83,7 @@ struct StreamAndCollide {
 inline void step(suri::StreamRef<> stream, Field<const float, 4> from, Field<const float, 3> solid,
                  Field<float, 4> to, float force) {
   const suri::Bounds<3> cells{{1, 0, 0}, {solid.extent(0) - 1, solid.extent(1), solid.extent(2)}};
-  // One cell already keeps 19 loads in flight, so more would only cost a GPU's thread registers.
-  suri::for_each(stream, cells, StreamAndCollide{force}, from, solid, to, suri::Options{}.unroll<1>());
+  suri::for_each(stream, cells, StreamAndCollide{force}, from, solid, to);
 }
 
 /// Density 1, and no velocity.

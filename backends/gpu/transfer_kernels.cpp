@@ -107,6 +107,33 @@ __global__ void __launch_bounds__(block_threads) fill_kernel(const WordRows rows
                                                      [&](int /*k*/, unsigned column) { to[column] = value; });
 }
 
+using Vector = uint4;
+constexpr int vector_bytes = sizeof(Vector);
+
+/// Fills rows that are not aligned with whole vectors, and with words only at their ends. A store of part of
+/// a sector costs the L2 cache as much as one of all of it. The words of `rows` are the vectors that a row
+/// may touch.
+template <class Word>
+__global__ void __launch_bounds__(block_threads)
+    unaligned_fill_kernel(const WordRows rows, const Vector value, const Index row_bytes) {
+  if (rows.is_idle()) return;
+  const WordRows::Start start = rows.start();
+  const auto early = static_cast<Index>(reinterpret_cast<std::uintptr_t>(start.to) % vector_bytes);
+  rows.for_each_word<words_per_thread(vector_bytes)>(start, [&](int /*k*/, unsigned column) {
+    const Index first = Index{column} * vector_bytes - early;
+    if (first >= 0 && first + vector_bytes <= row_bytes) {
+      *reinterpret_cast<Vector*>(start.to + first) = value;
+      return;
+    }
+    Word word;
+    __builtin_memcpy(&word, &value, sizeof word);
+    const Index end = suri::min(first + vector_bytes, row_bytes);
+    SURI_NO_UNROLL
+    for (Index at = suri::max<Index>(first, 0); at < end; at += Index{sizeof word})
+      *reinterpret_cast<Word*>(start.to + at) = word;
+  });
+}
+
 /// By the base-2 logarithm of the word's size.
 using Kernels = std::array<const void*, 5>;
 
@@ -118,6 +145,7 @@ const void* address_of(void (*kernel)(Parameters...)) {
 struct TransferKernels {
   Kernels copy;
   Kernels fill;
+  Kernels unaligned_fill;
   Kernels tile;
 };
 
@@ -125,6 +153,7 @@ template <class... Word>
 TransferKernels kernels_for() {
   return {{address_of(copy_kernel<Word>)...},
           {address_of(fill_kernel<Word>)...},
+          {address_of(unaligned_fill_kernel<Word>)...},
           {address_of(gpu::tile_kernel<Word>)...}};
 }
 
@@ -142,23 +171,45 @@ unsigned widest_word(const Box& box) {
   return 1U << std::countr_zero(bits);
 }
 
+/// Calls `launch(piece)` for pieces of up to `most` bytes, until one fails.
+template <class F>
+Status launch_in_pieces(const BoxCopy& copy, Index most, const F& launch) {
+  Status status = GpuApi::success;
+  detail::for_each_piece(copy, most, [&](const BoxCopy& piece) {
+    if (status == GpuApi::success) status = launch(piece);
+  });
+  return status;
+}
+
+template <class... Others>
+Status launch_on_rows(GpuApi::NativeStream stream, const void* kernel, WordRows rows, Others*... others) {
+  const auto blocks = static_cast<unsigned>(divide_up(rows.map.threads.size(), block_threads));
+  void* arguments[] = {&rows, others...};
+  return GpuApi::launch_kernel(stream, {kernel, arguments, {blocks, 1, 1}, {block_threads, 1, 1}, 0, false});
+}
+
 /// A fill has a pattern, and no source.
 Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word,
                        Pattern* pattern = nullptr) {
   const void* kernel = for_word(pattern != nullptr ? transfer_kernels().fill : transfer_kernels().copy, word);
   const Index period = pattern != nullptr ? pattern->length : 1;
-  Status status = GpuApi::success;
-  const auto launch_piece = [&](const BoxCopy& piece) {
-    if (status != GpuApi::success) return;
-    WordRows rows{piece, word, period};
-    const auto blocks = static_cast<unsigned>(divide_up(rows.map.threads.size(), block_threads));
-    void* arguments[] = {&rows, pattern};
-    status =
-        GpuApi::launch_kernel(stream, {kernel, arguments, {blocks, 1, 1}, {block_threads, 1, 1}, 0, false});
-  };
   // A launch counts its words in 32 bits, and starts at the start of the pattern.
-  detail::for_each_piece(copy, INT32_MAX / period * period * word, launch_piece);
-  return status;
+  return launch_in_pieces(copy, INT32_MAX / period * period * word, [&](const BoxCopy& piece) {
+    return launch_on_rows(stream, kernel, {piece, word, period}, pattern);
+  });
+}
+
+/// The pattern must repeat in each word.
+Status launch_unaligned_fill(GpuApi::NativeStream stream, const BoxFill& fill, unsigned word) {
+  alignas(Vector) std::array<std::byte, vector_bytes> value{};
+  for (int at = 0; at < vector_bytes; ++at) value[at] = fill.pattern[at % fill.period];
+  return launch_in_pieces({fill.to, fill.to}, Index{INT32_MAX} * word, [&](const BoxCopy& piece) {
+    Index row_bytes = piece.to.element_bytes;
+    Box touched = piece.to;
+    touched.element_bytes = divide_up(row_bytes + vector_bytes - Index{word}, vector_bytes) * vector_bytes;
+    return launch_on_rows(stream, for_word(transfer_kernels().unaligned_fill, word),
+                          {{touched, touched}, vector_bytes, 1}, &value, &row_bytes);
+  });
 }
 
 /// Rows of words suit a copy too small to pay for a plan, and one with long, aligned elements.
@@ -177,16 +228,12 @@ bool suits_tiles(const BoxCopy& copy, unsigned word) {
 
 Status launch_on_tiles(GpuApi::NativeStream stream, const BoxCopy& copy, unsigned word) {
   const void* kernel = for_word(transfer_kernels().tile, word);
-  Status status = GpuApi::success;
-  const auto launch_piece = [&](const BoxCopy& piece) {
-    if (status != GpuApi::success) return;
+  return launch_in_pieces(copy, (Index{1} << 32) * word, [&](const BoxCopy& piece) {
     gpu::TilePlan plan = gpu::plan_tiles(detail::simplified(piece.from, piece.to), static_cast<int>(word));
     void* arguments[] = {&plan};
-    status = GpuApi::launch_kernel(
+    return GpuApi::launch_kernel(
         stream, {kernel, arguments, {plan.blocks, 1, 1}, {plan.threads, 1, 1}, plan.shared_bytes, false});
-  };
-  detail::for_each_piece(copy, (Index{1} << 32) * word, launch_piece);
-  return status;
+  });
 }
 
 /// Makes a 2-D copy of each row of elements, or copies them one by one if the runtime would refuse the pitch.
@@ -228,7 +275,7 @@ bool GpuApi::are_kernels_registered() noexcept { return has_started; }
 // A kernel's first launch loads it, and that can wait for the whole device.
 Status GpuApi::load_transfer_kernels() noexcept {
   const TransferKernels all = transfer_kernels();
-  for (const Kernels& kernels : {all.copy, all.fill, all.tile}) {
+  for (const Kernels& kernels : {all.copy, all.fill, all.unaligned_fill, all.tile}) {
     KernelLimits limits{};
     for (const void* kernel : kernels) SURI_TRY(kernel_limits(&limits, kernel));
   }
@@ -248,6 +295,8 @@ Status GpuApi::copy_box(NativeStream stream, const BoxCopy& copy) noexcept {
 Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
   int word = static_cast<int>(widest_word(fill.to));
   if (Status status{}; fill.to.size() == 1 && fill.local && try_memset(&status, stream, fill)) return status;
+  if (word < vector_bytes && word % fill.period == 0 && fill.to.element_bytes >= 4 * vector_bytes)
+    return launch_unaligned_fill(stream, fill, word);
   while (std::lcm(fill.period, word) > BoxFill::max_period) word /= 2;
   const int length = std::lcm(fill.period, word) / word;
   Pattern pattern{static_cast<unsigned>(length), detail::Divisor{length}, {}};

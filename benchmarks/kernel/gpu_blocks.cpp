@@ -1,5 +1,6 @@
 // Hand-written CUDA or HIP twins of the block-kernel examples.
 #include "kernel/blocks.hpp"
+#include "kernel/shuffle.hpp"
 
 namespace {
 
@@ -94,12 +95,6 @@ __global__ void __launch_bounds__(256)
 #pragma unroll
   for (int k = 0; k < edge; k += 4) labels[first + (top + k) * edge + x] = planes[now][top + k + 1][x + 1];
 }
-
-#if defined(__HIP__)
-#define SHUFFLE(kind, ...) __shfl_##kind(__VA_ARGS__)
-#else
-#define SHUFFLE(kind, ...) __shfl_##kind##_sync(~0U, __VA_ARGS__)
-#endif
 
 __global__ void __launch_bounds__(256) scan_kernel(const float* __restrict__ in, float* __restrict__ out) {
   __shared__ float4 runs[256];

@@ -8,22 +8,40 @@
 namespace suri::detail {
 namespace {
 
+constexpr Index most_lookups = 16;
+
+/// The lowest address of a view, and that past its highest. This is cheaper than its box.
+std::pair<std::uintptr_t, std::uintptr_t> bounds_of(const ViewHeader& view) {
+  const Index* shape = shape_of(view);
+  auto lowest = reinterpret_cast<std::uintptr_t>(data_of(view));
+  std::uintptr_t end = lowest + view.element_bytes;
+  for (int d = 0; d < view.rank; ++d) {
+    const Index stride = shape[view.rank + d];
+    (stride < 0 ? lowest : end) += (static_cast<std::uintptr_t>(shape[d]) - 1) *
+                                   static_cast<std::uintptr_t>(stride) * view.element_bytes;
+  }
+  return {lowest, end};
+}
+
 bool may_overlap(const ViewHeader& a, const ViewHeader& b) {
   if (a.writes == 0 && b.writes == 0) return false;
   // Kernels read a sub-view's neighbours, as a stencil does, so two of one buffer may alias.
-  return (a.allocation != nullptr && a.allocation == b.allocation) || overlap(box_of(a), box_of(b));
+  if (a.allocation != nullptr && a.allocation == b.allocation) return true;
+  const auto [a_lowest, a_end] = bounds_of(a);
+  const auto [b_lowest, b_end] = bounds_of(b);
+  return a_lowest < b_end && b_lowest < a_end && overlap(box_of(a), box_of(b));
 }
 
 /// Whether `aliases(view)` holds for a view among the parts, or they can lead to memory that no view names.
 template <class F>
-bool may_reach(const Operation& operation, std::span<const KernelPart> parts, const F& aliases) {
+bool may_reach(const Operation& operation, std::span<const KernelPart> parts, Index lookups_left,
+               const F& aliases) {
   bool may_alias = false;
   const auto on_view = [&](const ViewHeader& view) {
     may_alias = may_alias || view.may_hold_pointers != 0 || aliases(view);
   };
   // A raw pointer to memory that kernels can reach may alias anything. Each lookup is a driver call, so after
   // a few the rest are assumed to alias.
-  int lookups_left = 16;
   const auto on_word = [&](std::uintptr_t word) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto* pointer = reinterpret_cast<const void*>(word);
@@ -74,8 +92,9 @@ GridShape plan_rows(const Index* extents, const Index* tile, int rank, int threa
   return {{divide_up(width, x), divide_up(height, y), divide_up(depth, z)}, {x, y, z}};
 }
 
-bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts) {
-  return !may_reach(operation, parts, [&](const ViewHeader& view) {
+bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts, Index threads) {
+  // A lookup takes as long as some 2^16 threads of the lightest kernel.
+  return !may_reach(operation, parts, std::min(threads >> 16, most_lookups), [&](const ViewHeader& view) {
     return std::ranges::any_of(parts, [&](const KernelPart& part) {
       return part.is_view && part.object != &view &&
              may_overlap(*static_cast<const ViewHeader*>(part.object), view);
@@ -84,7 +103,8 @@ bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart>
 }
 
 bool may_write(const Operation& operation, std::span<const KernelPart> parts, const ViewHeader& view) {
-  return may_reach(operation, parts, [&](const ViewHeader& other) { return may_overlap(other, view); });
+  return may_reach(operation, parts, most_lookups,
+                   [&](const ViewHeader& other) { return may_overlap(other, view); });
 }
 
 }  // namespace suri::detail

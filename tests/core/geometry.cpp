@@ -54,15 +54,12 @@ void check_host_walk(RandomBoxes& random, const Extents<Rank>& extents) {
 template <int Rank>
 void check_device_walk(RandomBoxes& random, const Extents<Rank>& extents) {
   const auto all = all_indices(extents);
-  const Index step = random.between(1, 40);
   const detail::Numbering numbering{extents};
   bool are_right = true;
   for (Index number = 0; number < std::ssize(all); ++number) {
     Extents<Rank> index;
     numbering.template decode<true>(number, [&](int d, Index value) { index[d] = value; });
     are_right = are_right && index == all[number] && numbering.index_at(number) == all[number];
-    detail::advance(index, detail::index_at(extents, step), extents);
-    are_right = are_right && (number + step >= std::ssize(all) || index == all[number + step]);
   }
   REQUIRE(are_right);
 

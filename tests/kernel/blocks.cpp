@@ -49,6 +49,17 @@ struct NoteThreads {
   }
 };
 
+/// Each round moves the elements one place on, through memory that both views may name.
+struct Rotate {
+  SURI_FN void operator()(suri::Block<>& block, View<const int> from, View<int> to) const {
+    auto values = block.per_thread<int>();
+    for (int round = 0; round < 2; ++round) {
+      block.each_thread([&](int i, int& value) { value = from[i] + to[i]; }, values);
+      block.each_thread([&](int i, int value) { to[(i + 1) % 256] = value; }, values);
+    }
+  }
+};
+
 struct Votes {
   SURI_FN void operator()(AnyBlock& block, int count, View<Index> results) const {
     const Index answers[] = {block.any(count, [&](int i) { return i == count - 1; }),
@@ -396,6 +407,20 @@ DEVICE_TEST("a phase may change what was read before it between phases", "[block
   suri::fill(stream, cells, 1);
   suri::launch(stream, suri::Grid{blocks, largest_block}, ReadThenChange{}, cells, out);
   CHECK(all_equal(download(stream, out), 120 + 1 + 2 + 3 + 4 + 5 + 1));
+}
+
+DEVICE_TEST("a phase sees what others wrote to a view, also through a const one", "[block]") {
+  const Stream stream;
+  std::vector<int> numbers(256);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Buffer<int> apart = zeros<int>(stream, 256);
+  for (const bool is_same : {false, true}) {
+    Buffer<int> to = upload(stream, numbers);
+    suri::launch(stream, suri::Grid{1}, Rotate{}, is_same ? std::as_const(to).view() : apart.view(), to);
+    std::vector<int> expected(256);
+    for (int i = 0; i < 256; ++i) expected[(i + 2) % 256] = is_same ? 4 * i : i;
+    CHECK(download(stream, to) == expected);
+  }
 }
 
 DEVICE_TEST("shared scopes that follow one another reuse their memory", "[block]") {

@@ -79,6 +79,25 @@ struct AppendOnce {
   }
 };
 
+/// One index in many adds twice under a lock. No warp has two of them, since its threads cannot wait for each
+/// other on every GPU.
+struct AddUnderLock {
+  static constexpr Index spacing = 4096;
+
+  SURI_FN void operator()(Index i, View<int> lock, View<int> total) const {
+    if (i % spacing != 0) return;
+    const suri::AtomicRef held{lock[0]};
+    const auto add = [&] {
+      while (held.exchange(1, suri::acquire) != 0) {
+      }
+      ++total[0];
+      held.store(0, suri::release);
+    };
+    add();
+    add();
+  }
+};
+
 namespace {
 
 /// `loop(stream, bounds, mark, array)` must mark the placed cells of the array, and no others.
@@ -134,6 +153,24 @@ DEVICE_TEST("for_each visits the bounds once in any layout") {
   check_layout<Strided>(random, Placement<3>{{3, 2, 180'001}, {180'001, -3 * 180'001, 1}});
   check_layout<ColumnMajor>(random, column_major<6>({35, 9, 7, 9, 8, 7}));
   check_layout<ColumnMajor>(random, column_major<6>({7, 9, 7, 35, 8, 9}));
+}
+
+DEVICE_TEST("a long for_each visits each index once, however it is shared out") {
+  RandomBoxes random{23};
+  for (Index round = 0; round < scaled(6, 1); ++round) {
+    const Extents<1> size{random.between(1 << 20, scaled(4'000'000, 1'100'000))};
+    check_layout<suri::RowMajor>(random, Placement<1>{size, {1}});
+  }
+}
+
+DEVICE_TEST("a lock in a for_each guards the elements of another view") {
+  const Stream stream;
+  for (const Index size : {Index{1} << 18, scaled(Index{1} << 21, 4096)}) {
+    Buffer<int> lock = upload(stream, std::vector{0});
+    Buffer<int> total = upload(stream, std::vector{0});
+    suri::for_each(stream, size, AddUnderLock{}, lock, total);
+    CHECK(download(stream, total)[0] == 2 * suri::divide_up(size, AddUnderLock::spacing));
+  }
 }
 
 DEVICE_TEST("options do not change what for_each visits") {

@@ -40,21 +40,6 @@ SURI_FN SURI_INLINE void increment(Extents<Rank>& index, const Extents<Rank>& ex
   }
 }
 
-/// Adds the number whose index is `step`, with no division.
-template <int Rank>
-SURI_FN SURI_INLINE void advance(Extents<Rank>& index, const Extents<Rank>& step,
-                                 const Extents<Rank>& extents) {
-  SURI_UNROLL
-  for (int d = Rank - 1; d >= 0; --d) {
-    index[d] += step[d];
-    // The test of the step lets a compiler drop the carry where the step is a constant number of rows.
-    if (d > 0 && (d < Rank - 1 || step[d] != 0) && index[d] >= extents[d]) {
-      index[d] -= extents[d];
-      ++index[d - 1];
-    }
-  }
-}
-
 template <int Rank>
 using Dimensions = std::make_integer_sequence<int, Rank>;
 

@@ -38,15 +38,18 @@ struct ViewCopy {
   Index extents_and_strides[2 * max_view_rank];
 };
 
-struct AnyDouble {
-  template <Same<double> T>
+/// Converts to a double, or to any number of 4 bytes.
+template <std::size_t Bytes>
+struct AnyPlainNumber {
+  template <class T>
+    requires(std::is_arithmetic_v<T> && sizeof(T) == Bytes && (Bytes == 4 || Same<T, double>))
   SURI_FN operator T() const;  // NOLINT(*-explicit-*)
 };
 
-template <class T, class... Members>
-SURI_FN constexpr bool is_all_doubles() {
-  if constexpr (sizeof...(Members) * sizeof(double) < sizeof(T)) {
-    return is_all_doubles<T, Members..., AnyDouble>();
+template <class T, std::size_t Bytes, class... Members>
+SURI_FN constexpr bool is_all_numbers() {
+  if constexpr (sizeof...(Members) * Bytes < sizeof(T)) {
+    return is_all_numbers<T, Bytes, Members..., AnyPlainNumber<Bytes>>();
   } else {
     return requires { T{Members{}...}; };
   }
@@ -58,7 +61,11 @@ SURI_FN constexpr bool may_hold_pointers() {
   if constexpr (std::is_floating_point_v<T>) {
     return false;
   } else if constexpr (std::is_class_v<T> && sizeof(T) >= sizeof(void*) && sizeof(T) <= 128) {
-    return alignof(T) == 1 || (alignof(T) >= alignof(void*) && !is_all_doubles<T>());
+    if constexpr (alignof(T) >= alignof(void*)) {
+      return !is_all_numbers<T, 8>() && !(std::is_aggregate_v<T> && is_all_numbers<T, 4>());
+    } else {
+      return alignof(T) == 1;
+    }
   } else {
     return sizeof(T) >= sizeof(void*) || Same<T, std::byte> || Same<T, char>;
   }

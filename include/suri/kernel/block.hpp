@@ -31,7 +31,7 @@ inline constexpr int most_threads = Threads == dynamic_threads ? max_block_threa
 
 #if SURI_DEVICE_PASS
 template <int Threads>
-using Executor = ThreadExecutor<GpuThreadBlock, most_threads<Threads>>;
+using Executor = ThreadExecutor<GpuThreadBlock, most_threads<Threads>, Threads != dynamic_threads>;
 #elif defined(SURI_CHECKED)
 template <int Threads>
 using Executor = CheckedExecutor<most_threads<Threads>>;
@@ -145,7 +145,10 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   }
 
   SURI_CALLS_ANY
-  SURI_FN SURI_INLINE void sync() const { executor_.barrier(); }
+  SURI_FN SURI_INLINE void sync() const {
+    executor_.barrier();
+    is_unsynced_ = false;
+  }
 
   /// Runs `function()` in one thread, between barriers, and returns its value to all.
   SURI_CALLS_ANY
@@ -352,7 +355,9 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_FN SURI_INLINE Total scan_view(const View<T>& elements, const Total& start, const Op& op,
                                       Site site) const {
     detail::announce_phase(site, op);
-    executor_.leading_barrier();
+    // The scan has a barrier of its own before it writes, which orders the reads between phases.
+    if (!SURI_DEVICE_PASS || is_unsynced_ || elements.empty()) executor_.leading_barrier();
+    is_unsynced_ = false;
     return executor_.scan_view(
         detail::ViewScan<IsExclusive, T, Op, detail::most_threads<Threads>>{elements, start, op});
   }
@@ -362,6 +367,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_FN SURI_INLINE void run_unsynced(Shape shape, Site site, F&& phase, Values<T>&... values) const {
     detail::announce_phase(site, phase);
     visit(shape, phase, values...);
+    is_unsynced_ = true;
   }
 
   SURI_CALLS_ANY
@@ -412,6 +418,8 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   Extents<Rank> index_;
   std::byte* shared_;
   detail::Executor<Threads> executor_;
+  /// Whether an unsynced phase may have run since the last barrier.
+  mutable bool is_unsynced_ = false;
 };
 
 }  // namespace suri

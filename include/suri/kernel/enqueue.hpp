@@ -118,6 +118,18 @@ constexpr Index most_blocks(const GridLimits& limits, int axis) {
   return most_blocks(limits, axis, limits.block_threads[axis]);
 }
 
+constexpr bool is_one_launch(const GridShape& shape, const GridLimits& limits) {
+  return shape.blocks[0] <= most_blocks(limits, 0) && shape.blocks[1] <= most_blocks(limits, 1) &&
+         shape.blocks[2] <= most_blocks(limits, 2);
+}
+
+/// The wait for the kernel before costs each block a little time, so only a small grid gains from an early
+/// start.
+inline bool overlaps_in_graph(const Operation& operation, const GridShape& shape) {
+  return operation.capture() != nullptr && operation.is_in_own_capture() &&
+         shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
+}
+
 /// Whether a kernel may start while the one before it runs: programmatic dependent launch.
 enum class Overlap {
   never,
@@ -148,12 +160,10 @@ void enqueue_grid(Enqueuer<TApi>& enqueuer, const void* kernel, const GridShape&
                              detail::most_blocks(TApi::grid_limits, 2)};
   const auto stream = enqueuer.stream();
   Index* first = static_cast<GridOrigin*>(arguments[0])->first;
-  // The wait costs each block a little time, so only a small grid gains from the early start.
   const Operation& operation = enqueuer.operation();
   const bool overlaps = overlap == Overlap::within_call
                             ? operation.capture() == nullptr || operation.is_in_own_capture()
-                            : overlap == Overlap::in_graphs && operation.is_in_own_capture() &&
-                                  shape.blocks[0] * shape.blocks[1] * shape.blocks[2] <= 2048;
+                            : overlap == Overlap::in_graphs && detail::overlaps_in_graph(operation, shape);
   static_cast<GridOrigin*>(arguments[0])->overlaps = overlaps;
   const auto part = [&](int axis) {
     const Index left = shape.blocks[axis] - first[axis];

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <suri/kernel/block.hpp>
+#include <suri/kernel/detail/view_pointers.hpp>
+#include <suri/kernel/detail/widest_vectors.hpp>
 #include <suri/kernel/submission.hpp>
 
 namespace suri {
@@ -84,14 +86,17 @@ struct CpuSharedMemory {
 
 template <int Rank, int Threads, class Call>
 struct BlockLoop {
-  [[gnu::flatten]] void operator()(Index begin, Index end) const {
-    const Call local = call;
+  void operator()(Index begin, Index end) const {
     const CpuSharedMemory shared{setup.shared_bytes};
-    detail::for_each_row(setup.blocks, begin, end, [&](Extents<Rank> index, Index count) {
-      for (; count > 0; --count, ++index[Rank - 1]) {
-        Block<Rank, Threads> block{setup, index, shared.data};
-        local.on_host(block);
-      }
+    detail::with_widest_vectors([&]() SURI_INLINE_LAMBDA {
+      const Call local = call;
+      detail::for_each_row(setup.blocks, begin, end,
+                           [&](Extents<Rank> index, Index count) SURI_INLINE_LAMBDA {
+                             for (; count > 0; --count, ++index[Rank - 1]) {
+                               Block<Rank, Threads> block{setup, index, shared.data};
+                               local.on_host(block);
+                             }
+                           });
     });
   }
 
@@ -151,15 +156,34 @@ void enqueue_cpu_blocks(Enqueuer<TApi>& enqueuer, const BlockSetup<Rank>& setup,
 
 #if SURI_DEVICE_COMPILER
 
+template <int Rank>
+SURI_DEVICE Extents<Rank> index_of_block(const GridOrigin& origin) {
+  Extents<Rank> index;
+  SURI_UNROLL
+  for (int d = 0; d < Rank; ++d) index[d] = detail::block_index(origin, Rank - 1 - d);
+  return index;
+}
+
 template <int Rank, int Threads, class Call>
 SURI_KERNEL(Threads == dynamic_threads ? gpu::no_launch_bound : Threads)
 block_kernel(const GridOrigin origin, const BlockSetup<Rank> setup, const Call call) {
   detail::wait_for_grid_dependency(origin);
-  Extents<Rank> index;
-  SURI_UNROLL
-  for (int d = 0; d < Rank; ++d) index[d] = detail::block_index(origin, Rank - 1 - d);
-  Block<Rank, Threads> block{setup, index, gpu::dynamic_shared() + setup.stack_bytes};
+  Block<Rank, Threads> block{setup, detail::index_of_block<Rank>(origin),
+                             gpu::dynamic_shared() + setup.stack_bytes};
   call.on_device(block);
+}
+
+/// For a grid of one launch, whose views do not overlap. Only those that it cannot write are restricted:
+/// NVIDIA's compiler would move the accesses of the others across barriers.
+template <int Rank, int Threads, class Call, class... Void>
+SURI_KERNEL(Threads == dynamic_threads ? gpu::no_launch_bound : Threads)
+restricted_block_kernel(const GridOrigin /*origin*/, const BlockSetup<Rank> setup, const Call call,
+                        Void* __restrict__... pointers) {
+  const ViewPointers<Call> table{{pointers...}};
+  const Call restricted = table.template put_in<true>(call);
+  Block<Rank, Threads> block{setup, detail::index_of_block<Rank>(GridOrigin{}),
+                             gpu::dynamic_shared() + setup.stack_bytes};
+  restricted.template on_device<true>(block);
 }
 
 /// Looks the limits up, and lets the kernel have all the shared memory there is. Asking for just
@@ -235,11 +259,32 @@ BlockLaunch(const Grid<Rank, Threads>&, const Call&) -> BlockLaunch<Rank, Thread
 template <int Rank, int Threads, class Call>
 template <class TApi>
 void BlockLaunch<Rank, Threads, Call>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
-  const int stack_bytes = detail::block_limits<TApi, Rank, Threads, Call>(enqueuer.operation()).stack_bytes;
-  GridShape shape = detail::shape_of(grid);
-  shape.shared_bytes += static_cast<std::size_t>(stack_bytes);
-  detail::enqueue_kernel(enqueuer, block_kernel<Rank, Threads, Call>, shape, Overlap::in_graphs,
-                         setup(enqueuer.operation(), stack_bytes), call);
+  const Operation& operation = enqueuer.operation();
+  const GridShape shape = detail::shape_of(grid);
+  const auto enqueue = [&](auto kernel, int stack_bytes, Overlap overlap, auto*... pointers) {
+    GridShape with_stack = shape;
+    with_stack.shared_bytes += static_cast<std::size_t>(stack_bytes);
+    detail::enqueue_kernel(enqueuer, kernel, with_stack, overlap, setup(operation, stack_bytes), call,
+                           pointers...);
+  };
+  if constexpr (ViewPointers<Call>::count > 0) {
+    const auto try_restricted = [&]<class... Void>(Void*... pointers) {
+      const auto kernel = +restricted_block_kernel<Rank, Threads, Call, Void...>;
+      const BlockLimits limits = detail::kernel_limits(
+          operation, TApi::backend, reinterpret_cast<const void*>(kernel), prepare_block_kernel<TApi>);
+      // It may need more registers than the kernel that the grid was checked against.
+      const bool fits = grid.threads() <= limits.threads && grid.shared_bytes() <= limits.shared_bytes;
+      if (fits) enqueue(kernel, limits.stack_bytes, Overlap::never, pointers...);
+      return fits;
+    };
+    if (detail::is_one_launch(shape, TApi::grid_limits) && !detail::overlaps_in_graph(operation, shape) &&
+        detail::are_free_of_aliases(operation, call.parts().list,
+                                    suri::min<Index>(grid.blocks().product(), INT32_MAX) * grid.threads()) &&
+        ViewPointers<Call>::pass_to(call, try_restricted))
+      return;
+  }
+  enqueue(block_kernel<Rank, Threads, Call>,
+          detail::block_limits<TApi, Rank, Threads, Call>(operation).stack_bytes, Overlap::in_graphs);
 }
 
 #endif

@@ -7,7 +7,8 @@
 
 namespace suri::detail {
 
-template <class ThreadBlock, int MaxThreads>
+/// `IsFixed`: the compiler knows the number of threads.
+template <class ThreadBlock, int MaxThreads, bool IsFixed = true>
 class ThreadExecutor {
  public:
   /// A thread keeps only its own of a per-thread value.
@@ -46,19 +47,12 @@ class ThreadExecutor {
   SURI_CALLS_ANY
   template <bool UsesSlot, Integer Count, class F>
   SURI_FN SURI_INLINE void each(Count count, const F& visit) const {
-    const int thread = this_thread();
-    if (count <= 0) return;
-    // Whole rounds need no guard, so their loads can be in flight together.
-    constexpr int batch = 4;
-    const auto batches = static_cast<Count>(static_cast<std::make_unsigned_t<Count>>(count) /
-                                            static_cast<unsigned>(batch * threads_));
-    for (Count done = 0; done < batches; ++done) {
-      SURI_UNROLL
-      for (int k = 0; k < batch; ++k) visit(0, static_cast<Count>((done * batch + k) * threads_ + thread));
-    }
-    SURI_NO_UNROLL
-    for (Count left = count - batches * batch * threads_; left > 0; left -= threads_) {
-      if (thread < left) visit(0, static_cast<Count>(count - left + thread));
+    if constexpr (Same<Count, int>) {
+      each_of_few<int>(count, [&](int i) { visit(0, i); });
+    } else if (static_cast<std::uint64_t>(count) <= INT32_MAX) {
+      each_of_few<Index>(static_cast<int>(count), [&](Index i) { visit(0, i); });
+    } else if (count > 0) {
+      each_of_many(count, [&](Index i) { visit(0, i); });
     }
   }
 
@@ -101,7 +95,7 @@ class ThreadExecutor {
   SURI_CALLS_ANY
   template <class T, class Op>
   SURI_FN SURI_INLINE T reduce(const Slot<T>* values, const Op& op) const {
-    return scan(values->value, op).total;
+    return scan<true>(values->value, op).total;
   }
 
   /// Of the first `valid` threads. Returns their total.
@@ -164,24 +158,48 @@ class ThreadExecutor {
   SURI_CALLS_ANY
   [[nodiscard]] SURI_FN SURI_INLINE int this_thread() const {
     const int thread = ThreadBlock::thread();
-    if (thread < 0 || thread >= threads_) __builtin_unreachable();
+#if SURI_DEVICE_PASS
+    __builtin_assume(thread >= 0);
+    __builtin_assume(thread < threads_);
+#endif
     return thread;
   }
 
-  /// The loop has no division, and there is none at all where the shape is a constant.
+  /// The loops are plain, so that the compiler unrolls a short phase and not a long one.
+  SURI_CALLS_ANY
+  template <class Number, class F>
+  SURI_FN SURI_INLINE void each_of_few(int count, const F& visit) const {
+    const int thread = this_thread();
+    if (count <= threads_) {
+      if (thread < count) visit(thread);
+    } else if constexpr (IsFixed) {
+      // A constant multiple of the threads gives a constant number of rounds.
+      const int rounds = count / threads_ +
+                         (static_cast<unsigned>(thread) < static_cast<unsigned>(count % threads_) ? 1 : 0);
+      for (int round = 0; round < rounds; ++round) visit(Number{round} * threads_ + thread);
+    } else {
+      for (int left = count - thread; left > 0; left -= threads_) visit(count - left);
+    }
+  }
+
+  /// For a count past 32 bits.
+  SURI_CALLS_ANY
+  template <class F>
+  SURI_FN SURI_INLINE void each_of_many(Index count, const F& visit) const {
+    SURI_NO_UNROLL
+    for (Index left = count - this_thread(); left > 0; left -= threads_) visit(count - left);
+  }
+
   SURI_CALLS_ANY
   template <int Rank, class F, int... D>
   SURI_FN SURI_INLINE void each_index(const Extents<Rank>& shape, const F& visit,
                                       std::integer_sequence<int, D...> /*dimensions*/) const {
     if ((... || (shape[D] <= 0))) return;
-    // A number up to the thread count has the same index in these extents, and they allow 32-bit division.
-    const Extents<Rank> clamped{suri::min<Index>(shape[D], 2 * max_block_threads)...};
-    Extents<Rank> index = detail::index_at(clamped, static_cast<unsigned>(this_thread()));
-    const Extents<Rank> step = detail::index_at(clamped, static_cast<unsigned>(threads_));
-    each<false>(shape.product(), [&](int /*slot*/, Index /*number*/) {
-      visit(0, index[D]...);
-      detail::advance(index, step, shape);
-    });
+    const auto visit_at = [&](const Extents<Rank>& index) { visit(0, index[D]...); };
+    const Index count = shape.product();
+    if (count > INT32_MAX) return each_of_many(count, [&](Index i) { visit_at(detail::index_at(shape, i)); });
+    each_of_few<int>(static_cast<int>(count),
+                     [&](int i) { visit_at(detail::index_at(shape, static_cast<unsigned>(i))); });
   }
 
   SURI_CALLS_ANY
@@ -197,12 +215,12 @@ class ThreadExecutor {
   }
 
   SURI_CALLS_ANY
-  template <class T, class Op>
+  template <bool OnlyTotal = false, class T, class Op>
   SURI_FN SURI_INLINE Scanned<T> scan(const T& value, const Op& op, int valid = max_block_threads) const {
     const SharedFrame<WarpTotals<T, MaxThreads>, SharedUse::scratch> frame{stack_top_};
     auto& totals = ThreadBlock::template place<void>(frame, stack_bytes_);
-    const auto scanned =
-        detail::scan_threads(Warp<ThreadBlock>{threads_}, totals, value, op, suri::min(valid, threads_));
+    const auto scanned = detail::scan_threads<OnlyTotal>(Warp<ThreadBlock>{threads_}, totals, value, op,
+                                                         suri::min(valid, threads_));
     barrier();
     return scanned;
   }

@@ -1,4 +1,5 @@
-// Takes the pointers out of a kernel's views and puts them back, so that a kernel can restrict them.
+// Takes the pointers out of a kernel's views and puts them back, so that a kernel can restrict them. nvcc
+// honours `__restrict__` only on a kernel's own parameters.
 #pragma once
 
 #include <suri/kernel/call.hpp>
@@ -6,15 +7,17 @@
 namespace suri::detail {
 
 /// Whether no view argument can be reached through another argument, a capture, or a pointer loaded from
-/// either.
-bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts);
+/// either. The fewer the kernel's threads, the sooner it gives up and says no.
+bool are_free_of_aliases(const Operation& operation, std::span<const KernelPart> parts, Index threads);
 /// Whether a kernel could reach the view's elements to write them, in any of those ways.
 bool may_write(const Operation& operation, std::span<const KernelPart> parts, const ViewHeader& view);
 
 #if SURI_DEVICE_COMPILER
 
 template <class Call>
-struct ViewPointers;
+struct ViewPointers {
+  static constexpr int count = 0;
+};
 
 /// The pointers of as many of a call's first arguments as leave a kernel's parameters within their limit.
 template <class F, int... Position, class... Args>
@@ -29,30 +32,38 @@ struct ViewPointers<CallOf<F, std::integer_sequence<int, Position...>, Args...>>
   static constexpr bool is_taken = before<At + 1> <= room;
   static constexpr int count = (0 + ... + (is_taken<Position> ? ArgumentPointers<Args>::count : 0));
 
-  /// Calls `use(pointers...)`.
+  /// Whether the argument is known to be only read.
+  template <int At, class T>
+  static constexpr bool is_input =
+      is_const_view<T> || (starts_with_view<T> && only_reads<F, sizeof...(Args) - At>());
+
+  /// Returns `use(pointers...)`.
   template <class Use>
-  static void pass_to(const Bound& call, const Use& use) {
+  static auto pass_to(const Bound& call, const Use& use) {
     ViewPointers pointers{};
     ((is_taken<Position>
           ? ArgumentPointers<Args>::get(detail::bound_at<Position>(call), pointers.at + before<Position>)
           : void()),
      ...);
-    [&]<int... K>(std::integer_sequence<int, K...> /*numbers*/) {
-      use(pointers.at[K]...);
+    return [&]<int... K>(std::integer_sequence<int, K...> /*numbers*/) {
+      return use(pointers.at[K]...);
     }(std::make_integer_sequence<int, count>{});
   }
 
   /// The call with these in place of its own. It may refer to this object.
+  template <bool OnlyInputs = false>
   SURI_DEVICE Bound put_in(const Bound& call) const {
-    return {{replace<Position>(detail::bound_at<Position>(call))}..., call.function};
+    return {{replace < Position, !OnlyInputs || is_input < Position,
+             Args >> (detail::bound_at<Position>(call))}...,
+            call.function};
   }
 
-  template <int At, class T>
+  template <int At, bool IsWanted, class T>
   SURI_DEVICE T replace(const T& argument) const {
-    if constexpr (is_taken<At>) {
+    if constexpr (IsWanted && is_taken<At>) {
       return ArgumentPointers<T>::replace(argument, at + before<At>);
     } else {
-      return argument;
+      return detail::unrestricted(argument);
     }
   }
 

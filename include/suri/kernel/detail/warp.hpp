@@ -3,6 +3,7 @@
 #pragma once
 
 #include <suri/kernel/detail/pairwise.hpp>
+#include <suri/kernel/operators.hpp>
 
 namespace suri::detail {
 
@@ -45,9 +46,19 @@ struct Warp {
     SURI_UNROLL
     for (int half = 1; half < size; half *= 2) {
       const bool is_upper = (lane & half) != 0;
-      const T before = shuffle(value, is_upper ? (lane & -half) - 1 : lane);
+      // The last lane of the other half. A short warp may lack the upper one.
+      const T before = shuffle(value, is_upper || lanes == size ? (lane ^ half) | (half - 1) : lane);
       if (is_upper && lane < valid) value = static_cast<T>(op(before, value));
     }
+    return value;
+  }
+
+  /// Gives the last lane of a whole warp its sum, with no tests. The others get sums that mean nothing.
+  SURI_CALLS_ANY
+  template <class T>
+  SURI_FN SURI_INLINE T sum_in_last_lane(T value) const {
+    SURI_UNROLL
+    for (int half = 1; half < size; half *= 2) value = Plus{}(shuffle_up(value, half), value);
     return value;
   }
 
@@ -107,25 +118,38 @@ SURI_FN SURI_INLINE T join_warps(const Slot<T>* totals, int first, int valid, co
 }
 
 /// Scans the values of the first `valid` threads of the block, of which there must be one. All threads
-/// call it. A barrier must come before `totals` is used again.
+/// call it. A barrier must come before `totals` is used again. With `OnlyTotal`, the rest of the result means
+/// nothing.
 SURI_CALLS_ANY
-template <class ThreadBlock, int MaxThreads, class T, class Op>
+template <bool OnlyTotal = false, class ThreadBlock, int MaxThreads, class T, class Op>
 SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<ThreadBlock>& warp, WarpTotals<T, MaxThreads>& totals,
                                             const T& value, const Op& op, int valid) {
+  constexpr bool is_sum = Same<Op, Plus> && std::is_arithmetic_v<T>;
+  const bool is_whole = valid == warp.count * warp.size;
   // Not clamped to the warp's size: ptxas 13.0 miscompiles min(a - b, c) where `a` turns out to be a
   // constant.
-  const int valid_lanes = valid - warp.index * warp.size;
+  const int valid_lanes = is_whole ? warp.size : valid - warp.index * warp.size;
   const int valid_warps = (valid + warp.size - 1) / warp.size;
-  const T in_warp = warp.inclusive_scan(value, op, valid_lanes);
+  T in_warp = value;
+  if constexpr (OnlyTotal && is_sum && std::is_floating_point_v<T>) {
+    in_warp = is_whole ? warp.sum_in_last_lane(value) : warp.inclusive_scan(value, op, valid_lanes);
+  } else {
+    in_warp = warp.inclusive_scan(value, op, valid_lanes);
+  }
   if (warp.lane == valid_lanes - 1 || (warp.lane == warp.size - 1 && warp.lane < valid_lanes))
     totals.at[warp.index].value = in_warp;
   ThreadBlock::barrier();
 
-  // What comes before a warp's first lane ends in the warp before.
-  const int earlier_warp = warp.lane == 0 ? warp.index - 1 : warp.index;
+  // What comes before a warp's first lane ends in the warp before. A sum saves that load: it starts from
+  // negative zero, which changes no bit.
+  const int earlier_warp = !is_sum && warp.lane == 0 ? warp.index - 1 : warp.index;
   const bool has_before = earlier_warp >= 0 && warp.lane < valid_lanes;
   Scanned<T> scanned{warp.shuffle_up(in_warp, 1), in_warp, in_warp};
-  if (has_before && warp.lane == 0) scanned.before = totals.at[earlier_warp].value;
+  if constexpr (is_sum) {
+    if (warp.lane == 0) scanned.before = static_cast<T>(-T{});
+  } else if (has_before && warp.lane == 0) {
+    scanned.before = totals.at[earlier_warp].value;
+  }
   constexpr int most_warps = WarpTotals<T, MaxThreads>::count;
   if constexpr (most_warps <= 8 && sizeof(T) <= 16) {
     // The usual block, whose loads can all be in flight at once.

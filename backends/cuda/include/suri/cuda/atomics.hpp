@@ -18,6 +18,7 @@
 
 /// The instruction `head.scope tail`, for the scope S. The rest are the statement's operands.
 #define SURI_DETAIL_PTX(head, tail, ...)        \
+  mark_as_ordered();                            \
   if constexpr (S == Scope::block)              \
     asm volatile(head ".cta" tail __VA_ARGS__); \
   else if constexpr (S == Scope::device)        \
@@ -31,8 +32,9 @@
     SURI_DETAIL_PTX("atom.release", __VA_ARGS__); \
   } else if (order.value == acq_rel) {            \
     SURI_DETAIL_PTX("atom.acq_rel", __VA_ARGS__); \
-  } else                                          \
-    SURI_DETAIL_PTX("atom.acquire", __VA_ARGS__)
+  } else {                                        \
+    SURI_DETAIL_PTX("atom.acquire", __VA_ARGS__); \
+  }
 
 /// `old = operation(*at, bits)`, at the width of T.
 #define SURI_DETAIL_UPDATE(operation)                                                            \
@@ -48,6 +50,13 @@
                                                : function(__VA_ARGS__))
 
 namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
+
+/// The compiler moves the accesses of restricted pointers across any fence, so the host must know which
+/// kernels have one. This gives them a byte of static shared memory, and no instruction.
+SURI_DEVICE void mark_as_ordered() {
+  __shared__ char marker;
+  asm volatile("" ::"l"(&marker));
+}
 
 template <Scope S>
 struct Atomics {

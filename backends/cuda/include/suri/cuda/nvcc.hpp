@@ -18,6 +18,7 @@ template <class T>
 inline constexpr bool is_wrapped_lambda = __nv_is_extended_host_device_lambda_closure_type(T);
 template <class T>
 inline constexpr bool is_device_lambda = __nv_is_extended_device_lambda_closure_type(T);
+inline constexpr bool unrolls_open_loops = true;
 
 }  // namespace suri::gpu::inline SURI_BACKEND_NAMESPACE
 

@@ -19,6 +19,8 @@ inline constexpr bool is_wrapped_lambda = false;
 /// A lambda that exists only on the device, whose signature host code cannot see.
 template <class T>
 inline constexpr bool is_device_lambda = false;
+/// Whether it unrolls a short innermost loop of unknown length, unasked.
+inline constexpr bool unrolls_open_loops = false;
 
 }  // namespace suri::gpu::inline SURI_BACKEND_NAMESPACE
 
