@@ -37,7 +37,8 @@ struct WordRows {
   WordRows(const BoxCopy& copy, unsigned word_bytes, Index period)
       : from{copy.from.with_max_rank()},
         to{copy.to.with_max_rank()},
-        map{extents_in_words(to, word_bytes), words_per_thread(word_bytes), period} {}
+        map{extents_in_words(to, word_bytes), words_per_thread(word_bytes), period},
+        is_local{copy.local} {}
 
   static Extents<Box::max_rank + 1> extents_in_words(const Box& box, unsigned word_bytes) {
     Extents<Box::max_rank + 1> extents;
@@ -62,6 +63,10 @@ struct WordRows {
     return start;
   }
 
+  __device__ void prefetch_ends(const Start& start, Index row_bytes) const {
+    if (is_local && start.column == 0) gpu::prefetch_row_ends(start.to, start.to + row_bytes);
+  }
+
   /// Calls `visit(k, column)` for each word of the thread.
   template <int Count, class F>
   __device__ void for_each_word(const Start& start, const F& visit) const {
@@ -75,6 +80,7 @@ struct WordRows {
   Box from;
   Box to;
   detail::StridedRowMap<Box::max_rank + 1> map;
+  bool is_local;
 };
 
 struct Pattern {
@@ -91,6 +97,7 @@ __global__ void __launch_bounds__(block_threads) copy_kernel(const WordRows rows
   const WordRows::Start start = rows.start();
   const auto* from = reinterpret_cast<const Word*>(start.from);
   auto* to = reinterpret_cast<Word*>(start.to);
+  rows.prefetch_ends(start, rows.to.element_bytes);
   Word loaded[count]{};
   rows.for_each_word<count>(start, [&](int k, unsigned column) { loaded[k] = from[column]; });
   rows.for_each_word<count>(start, [&](int k, unsigned column) { to[column] = loaded[k]; });
@@ -101,6 +108,7 @@ __global__ void __launch_bounds__(block_threads) fill_kernel(const WordRows rows
   if (rows.is_idle()) return;
   const WordRows::Start start = rows.start();
   auto* to = reinterpret_cast<Word*>(start.to);
+  rows.prefetch_ends(start, rows.to.element_bytes);
   unsigned periods = start.column;
   const Word value = reinterpret_cast<const Word*>(pattern.bytes)[pattern.period.divide(periods)];
   rows.for_each_word<words_per_thread(sizeof(Word))>(start,
@@ -118,6 +126,7 @@ __global__ void __launch_bounds__(block_threads)
     unaligned_fill_kernel(const WordRows rows, const Vector value, const Index row_bytes) {
   if (rows.is_idle()) return;
   const WordRows::Start start = rows.start();
+  rows.prefetch_ends(start, row_bytes);
   const auto early = static_cast<Index>(reinterpret_cast<std::uintptr_t>(start.to) % vector_bytes);
   rows.for_each_word<words_per_thread(vector_bytes)>(start, [&](int /*k*/, unsigned column) {
     const Index first = Index{column} * vector_bytes - early;
@@ -199,16 +208,19 @@ Status launch_on_words(GpuApi::NativeStream stream, const BoxCopy& copy, unsigne
   });
 }
 
+BoxCopy as_copy(const BoxFill& fill) { return {.from = fill.to, .to = fill.to, .local = fill.local}; }
+
 /// The pattern must repeat in each word.
 Status launch_unaligned_fill(GpuApi::NativeStream stream, const BoxFill& fill, unsigned word) {
   alignas(Vector) std::array<std::byte, vector_bytes> value{};
   for (int at = 0; at < vector_bytes; ++at) value[at] = fill.pattern[at % fill.period];
-  return launch_in_pieces({fill.to, fill.to}, Index{INT32_MAX} * word, [&](const BoxCopy& piece) {
-    Index row_bytes = piece.to.element_bytes;
-    Box touched = piece.to;
-    touched.element_bytes = divide_up(row_bytes + vector_bytes - Index{word}, vector_bytes) * vector_bytes;
+  // A warp's store is fastest if it covers adjacent cache lines.
+  constexpr Index adjacent_threads = 32;
+  return launch_in_pieces(as_copy(fill), Index{INT32_MAX} * word, [&](BoxCopy touched) {
+    Index row_bytes = touched.to.element_bytes;
+    touched.to.element_bytes = divide_up(row_bytes + vector_bytes - Index{word}, vector_bytes) * vector_bytes;
     return launch_on_rows(stream, for_word(transfer_kernels().unaligned_fill, word),
-                          {{touched, touched}, vector_bytes, 1}, &value, &row_bytes);
+                          {touched, vector_bytes, adjacent_threads}, &value, &row_bytes);
   });
 }
 
@@ -301,7 +313,7 @@ Status GpuApi::fill_box(NativeStream stream, const BoxFill& fill) noexcept {
   const int length = std::lcm(fill.period, word) / word;
   Pattern pattern{static_cast<unsigned>(length), detail::Divisor{length}, {}};
   for (int at = 0; at < length * word; ++at) pattern.bytes[at] = fill.pattern[at % fill.period];
-  return launch_on_words(stream, {fill.to, fill.to}, word, &pattern);
+  return launch_on_words(stream, as_copy(fill), word, &pattern);
 }
 
 }  // namespace suri

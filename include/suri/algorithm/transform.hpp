@@ -141,6 +141,7 @@ transform_rows_kernel(const GridOrigin origin, const Source source, const Out ou
   const auto start = map.threads.index_at(number);
   const auto row = source.row(start);
   auto* to = detail::element_at(out, start);
+  if (start[Source::rank - 1] == 0) gpu::prefetch_row_ends(to, to + map.width);
   Slot<typename Source::template Packs<1>> loaded[rounds];
   SURI_UNROLL
   for (int k = 0; k < rounds; ++k) {

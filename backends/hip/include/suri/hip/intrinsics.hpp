@@ -21,6 +21,9 @@ SURI_DEVICE Bits load_evict_first(const Bits* from) {
   return bits;
 }
 
+// AMD has no instruction for it.
+SURI_DEVICE void prefetch_row_ends(const void* /*begin*/, const void* /*end*/) {}
+
 // AMD has no programmatic dependent launch.
 SURI_DEVICE void launch_dependents() {}
 SURI_DEVICE void wait_for_grid_dependency() {}
