@@ -4,6 +4,7 @@
 #include <suri/algorithm/gather.hpp>
 #include <suri/algorithm/group_by_key.hpp>
 #include <suri/algorithm/histogram.hpp>
+#include <suri/algorithm/prepared_offsets.hpp>
 #include <suri/algorithm/segmented_reduce.hpp>
 #include <suri/kernel/random.hpp>
 #include <suri/suri.hpp>
@@ -33,18 +34,21 @@ struct MakeLink {
 
 struct Graph {
   Graph(suri::StreamRef<> stream, Index pages, Index links)
-      : offsets{stream, pages + 1}, sources{stream, links}, out_links{stream, pages} {
+      : sources{stream, links}, out_links{stream, pages} {
     suri::Buffer<int> from{stream, links};
     suri::Buffer<int> to{stream, links};
     suri::Buffer<int> order{stream, links};
+    suri::Buffer<int> starts{stream, pages + 1};
     suri::for_each(stream, links, MakeLink{pages}, from, to);
-    suri::group_by_key(stream, to, offsets, order);
+    suri::group_by_key(stream, to, starts, order);
     suri::gather(stream, order, from, sources);
     suri::histogram(stream, from, out_links, 0, pages);
+    offsets = {stream, starts, links};
   }
 
-  /// Page p's links come from `sources[offsets[p]]` up to `sources[offsets[p + 1]]`.
-  suri::Buffer<int> offsets;
+  /// Page p's links come from `sources[offsets[p]]` up to `sources[offsets[p + 1]]`. Every
+  /// iteration uses the same offsets, so they are prepared once.
+  suri::PreparedOffsets<int> offsets{suri::no_init};
   suri::Buffer<int> sources;
   suri::Buffer<int> out_links;
 };

@@ -10,11 +10,11 @@ namespace bench {
 /// The descriptors, the scratch memory and the analysis of the matrix are made in advance.
 class CusparseProduct {
  public:
-  CusparseProduct(suri::StreamRef<> stream, suri::View<int> offsets, suri::View<int> columns,
+  CusparseProduct(suri::StreamRef<> stream, suri::View<const int> offsets, suri::View<int> columns,
                   suri::View<float> values, suri::View<float> x, suri::View<float> y) {
     SURI_CHECK(cusparseCreate(&handle_));
     SURI_CHECK(cusparseSetStream(handle_, stream.get()));
-    SURI_CHECK(cusparseCreateCsr(&matrix_, y.size(), x.size(), values.size(), offsets.data(), columns.data(),
+    SURI_CHECK(cusparseCreateCsr(&matrix_, y.size(), x.size(), values.size(), const_cast<int*>(offsets.data()), columns.data(),
                                  values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
                                  CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
     SURI_CHECK(cusparseCreateDnVec(&x_, x.size(), x.data(), CUDA_R_32F));

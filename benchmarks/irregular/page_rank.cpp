@@ -39,7 +39,7 @@ void compare(bench::Trial& trial, Problem& problem) {
   page_rank::Graph& graph = problem.graph;
   suri::Buffer<float> ones{problem.stream, graph.sources.size()};
   suri::fill(problem.stream, ones, 1.0F);
-  bench::CusparseProduct product{problem.stream, graph.offsets,  graph.sources,
+  bench::CusparseProduct product{problem.stream, graph.offsets.view(), graph.sources,
                                  ones,           problem.shares, problem.expected};
   problem.run(trial, [&] {
     page_rank::iterate(problem.stream, graph, problem.expected, problem.shares, iterations,
@@ -53,7 +53,7 @@ void compare(bench::Trial& trial, Problem& problem) {
 /// One loop for each iteration, which sums a page's links and updates it at once.
 void compare(bench::Trial& trial, Problem& problem) {
   const auto pages = static_cast<int>(problem.ranks.size());
-  const int* offsets = problem.graph.offsets.data();
+  const int* offsets = problem.graph.offsets.view().data();
   const int* sources = problem.graph.sources.data();
   const int* out_links = problem.graph.out_links.data();
   std::vector<float> spare(pages);

@@ -11,6 +11,7 @@
 #include <suri/algorithm/histogram.hpp>
 #include <suri/algorithm/iota.hpp>
 #include <suri/algorithm/partition.hpp>
+#include <suri/algorithm/prepared_offsets.hpp>
 #include <suri/algorithm/reduce.hpp>
 #include <suri/algorithm/reduce_by_key.hpp>
 #include <suri/algorithm/scan.hpp>

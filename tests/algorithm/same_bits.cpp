@@ -96,6 +96,22 @@ DEVICE_TEST("float sums follow the pairwise order at any size and alignment") {
   check_same_sums<double>();
 }
 
+DEVICE_TEST("a sum over bounds of rank 3 crosses the ends of rows and planes in order") {
+  const Stream stream;
+  for (const Index width : {127, 128, 129, 255, 256, 257, 700}) {
+    CAPTURE(width);
+    const suri::Extents<3> extents{scaled(23, 5), 3, width};
+    const std::vector<float> values = rough_values<float>(extents.product(), 9);
+    const auto in = upload(stream, values);
+    const suri::Bounds<3> bounds{{-2, 1, 5}, {extents[0] - 2, 4, width + 5}};
+    const auto at = []
+        SURI_FN(Index z, Index y, Index x, View<const float, 3> cells) { return cells(z + 2, y - 1, x - 5); };
+    CHECK(suri::transform_reduce(stream, suri::indices(bounds), 0.F, suri::plus, at,
+                                 in.view().reshaped(extents))
+              .get() == sum_from(0.F, values));
+  }
+}
+
 DEVICE_TEST("gaps and shapes do not change a sum's bits") {
   const Stream stream;
   for (const auto& [rows, width] : {std::pair{1, 5}, {3001, 3}, {300, 257}, {7, 9001}}) {

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <suri/algorithm/prepared_offsets.hpp>
 #include <suri/algorithm/segmented_sort.hpp>
 
 #include "algorithm/cases.hpp"
@@ -46,8 +47,10 @@ void check_sort(const std::vector<unsigned>& offsets, Index size, unsigned seed)
   const auto values_in = [&] { return std::vector<Value>(order.begin(), order.end()); };
   Padded<int> sorted_keys{stream, keys, 1};
   Padded<Value> sorted_values{stream, values_in(), 3};
-  suri::segmented_sort_by_key(stream, sorted_keys.view(), sorted_values.view(), upload(stream, offsets),
-                              ByTens{});
+  const auto sort_with = [&](const auto& bounds) {
+    suri::segmented_sort_by_key(stream, sorted_keys.view(), sorted_values.view(), bounds, ByTens{});
+  };
+  seed % 4 == 3 ? sort_with(suri::PreparedOffsets{stream, offsets, size}) : sort_with(upload(stream, offsets));
   for (std::size_t i = 1; i < offsets.size(); ++i)
     std::stable_sort(order.begin() + offsets[i - 1], order.begin() + offsets[i],
                      [&](int a, int b) { return ByTens{}(keys[a], keys[b]); });
@@ -64,6 +67,7 @@ DEVICE_TEST("segmented sorts agree with std::stable_sort", "[sort]") {
       check_sort<int>(random_offsets(size, longest, seed), size, seed);
   }
   check_sort<int>({0, 4352, 8705, 8705, 17'409}, 17'409, 1);
+  check_sort<int>({0, 5376, 10'753}, 10'753, 3);
   check_sort<Wide>({2, 2, 9, 300, 4700, 14'000, 14'001}, 14'005, 2);
 }
 

@@ -1,7 +1,9 @@
 #include <numeric>
+#include <suri/algorithm/prepared_offsets.hpp>
 #include <suri/algorithm/segmented_for_each.hpp>
 #include <suri/algorithm/segmented_reduce.hpp>
 #include <suri/algorithm/segmented_scan.hpp>
+#include <tuple>
 
 #include "algorithm/cases.hpp"
 #include "support/affine.hpp"
@@ -338,6 +340,53 @@ DEVICE_TEST("an error outlasts many calls that no wait follows", "[segments]") {
   bad.set_offsets({{5, 0}});
   for (int i = 0; i < 3000; ++i) (i == 10 ? bad : good).run(stream);
   CHECK_ERROR(invalid_argument, "offsets[5]", stream.synchronize());
+}
+
+DEVICE_TEST("prepared offsets give the bits of plain ones, whatever happens to their source", "[segments]") {
+  const Stream stream;
+  const Stream other;
+  for (const auto& offsets : shapes()) {
+    CAPTURE(offsets.size(), offsets.back());
+    const Index size = offsets.back() + 3;
+    const auto in = upload(stream, random_floats(size));
+    const auto results_with = [&](const Stream& on, const auto& bounds, Index count) {
+      Buffer<float> sums{on, offsets.size() - 1};
+      auto scanned = upload(on, std::vector<float>(count));
+      auto owners = upload(on, std::vector<Index>(count));
+      suri::segmented_reduce(on, in.subview(0, count), bounds, sums, 0.5F);
+      suri::segmented_inclusive_scan(on, in.subview(0, count), bounds, scanned);
+      suri::segmented_for_each(on, suri::indices(count), bounds, AddSegment{}, owners);
+      return std::tuple{download(on, sums), download(on, scanned), download(on, owners)};
+    };
+    auto plain = upload(stream, offsets);
+    const auto expected = results_with(stream, plain, size);
+    const auto expected_of_fewer = results_with(stream, plain, size - 3);
+    const suri::PreparedOffsets prepared{stream, plain, size};
+    suri::fill(stream, plain, -1);
+    CHECK((results_with(other, prepared, size) == expected));
+    CHECK((results_with(stream, prepared, size - 3) == expected_of_fewer));
+  }
+}
+
+DEVICE_TEST("preparing throws for bad offsets, and a graph keeps prepared ones alive", "[segments]") {
+  const Stream stream;
+  Sum sum{stream};
+  const auto prepare = [&](const std::vector<int>& offsets, Index elements) {
+    return suri::PreparedOffsets{stream, offsets, elements};
+  };
+  CHECK_ERROR(invalid_argument, "offsets[2] is less than the offset before it\n  in PreparedOffsets at ", prepare({0, 5, 4}, 9));
+  CHECK_ERROR(invalid_argument, "offsets[1] is past the end", prepare({0, 10}, 9));
+  CHECK_ERROR(invalid_argument, "not -1", prepare({0}, -1));
+  suri::segmented_reduce(stream, sum.in, prepare({}, 100), sum.out.subview(0, 0), 0.0F);
+  suri::segmented_reduce(stream, sum.in.subview(0, 99), prepare({0, 100}, 100), sum.out.subview(0, 1), 0.0F);
+  CHECK_ERROR(invalid_argument, "offsets[1] is past the end", stream.synchronize());
+
+  auto prepared = prepare({0, 30, 100}, 100);
+  auto graph = suri::capture(stream, [&] { suri::segmented_reduce(stream, sum.in, prepared, sum.out.subview(0, 2), 0.0F); });
+  prepared = prepare({0, 0, 0}, 100);
+  prepared = prepare({1, 1, 2}, 100);
+  graph.launch(stream);
+  CHECK(download(stream, sum.out.subview(0, 2)) == std::vector<float>{30, 70});
 }
 
 DEVICE_TEST("a maximum of no unsigned values keeps a negative start", "[segments]") {

@@ -77,6 +77,10 @@ void check_merge_sort(Index size, unsigned seed) {
     CHECK(first_difference(merge_sorted_order(unsorted, Descending{}, most_unprepared), order) == -1);
 }
 
+struct ByLowByte {
+  SURI_FN bool operator()(int a, int b) const { return (a & 255) < (b & 255); }
+};
+
 /// Comparisons that are no strict weak order, on keys with NaNs.
 struct NoOrder {
   SURI_FN bool operator()(const float& x, const float& y) const {
@@ -106,6 +110,19 @@ DEVICE_TEST("the merge sort is stable across tiles and runs", "[sort]") {
   unsigned seed = 0;
   for (const Index size : {2, 8, 271, 272, 273, 545, 1791, 3585, 7169}) check_merge_sort<int>(size, ++seed);
   for (const Index size : {109, 144, 145, 1000}) check_merge_sort<Record>(size, ++seed);
+}
+
+DEVICE_TEST("keys alone sort stably on both sides of a tile's length", "[sort]") {
+  const Stream stream;
+  constexpr Index tile = suri::detail::MergeSortTile<int, void>::size;
+  for (const Index size : {tile - 1, tile, tile + 1, 2 * tile + 32, scaled(9, 3) * tile + 1}) {
+    CAPTURE(size);
+    std::vector<int> keys = random_values<int>(size, 5, 1 << 20);
+    Padded<int> sorted{stream, keys, 1};
+    suri::sort(stream, sorted.view(), ByLowByte{});
+    std::ranges::stable_sort(keys, ByLowByte{});
+    CHECK(first_difference(sorted.values(), keys) == -1);
+  }
 }
 
 DEVICE_TEST("a sort gives a permutation, whatever the comparison", "[sort]") {

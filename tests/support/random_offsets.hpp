@@ -22,6 +22,8 @@ inline std::vector<std::vector<int>> awkward_offsets(Index elements, unsigned se
       {3, 4},
       std::vector<int>(700, 5),
       one_huge,
+      until_full(elements / 8, [&] { return below(3); }),
+      until_full(elements / 8, [&] { return below(200) > 0 ? below(4) : below(24); }),
       until_full(elements / 4, [&] { return below(17); }),
       until_full(elements / 4, [&] { return below(150); }),
       until_full(elements, [&] { return (1 << below(14)) + below(3) - 1; }),

@@ -49,7 +49,7 @@ void transform_reduce_axes(const StreamBase<TApi>& stream, In&& in, const Axes& 
     using T = detail::RunningType<Op, Value, detail::Reduced<Op, Value, Init, Result>>;
     if constexpr (detail::can_launch<TApi, F, T>() && detail::can_launch<TApi, Op>() &&
                   detail::can_combine<T, Op, Value>()) {
-      const auto from = detail::read_only(detail::view_of(in));
+      const auto from = detail::input_view(in);
       const auto to = detail::view_of(out);
       detail::Submission submission{stream, "reduce_axes", site, options.run.schedule};
       const auto plan = detail::plan_axes(detail::AxesOfView{from}, axes.numbers(), detail::AxesOfView{to});

@@ -119,8 +119,8 @@ template <RuntimeApi TApi, detail::Input Sorted, detail::Input Queries, detail::
 void lower_bound(const StreamBase<TApi>& stream, Sorted&& sorted, Queries&& queries, Out&& out,
                  const Less& less = {}, const O& options = {}, Site site = Site::here()) {
   detail::run_search<detail::SearchBound::lower>(
-      stream, site, detail::options_among(less, options), detail::read_only(detail::view_of(sorted)),
-      detail::read_only(detail::view_of(queries)), detail::view_of(out),
+      stream, site, detail::options_among(less, options), detail::input_view(sorted),
+      detail::input_view(queries), detail::view_of(out),
       detail::operator_or<detail::SearchOrder>(less));
 }
 
@@ -131,8 +131,8 @@ template <RuntimeApi TApi, detail::Input Sorted, detail::Input Queries, detail::
 void upper_bound(const StreamBase<TApi>& stream, Sorted&& sorted, Queries&& queries, Out&& out,
                  const Less& less = {}, const O& options = {}, Site site = Site::here()) {
   detail::run_search<detail::SearchBound::upper>(
-      stream, site, detail::options_among(less, options), detail::read_only(detail::view_of(sorted)),
-      detail::read_only(detail::view_of(queries)), detail::view_of(out),
+      stream, site, detail::options_among(less, options), detail::input_view(sorted),
+      detail::input_view(queries), detail::view_of(out),
       detail::operator_or<detail::SearchOrder>(less));
 }
 

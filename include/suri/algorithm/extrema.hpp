@@ -72,7 +72,7 @@ template <RuntimeApi TApi, detail::Input In, detail::FunctionOrOptions Less = de
           detail::AnyOptions O = detail::NoOptions>
 Future<detail::ExtremumOf<In>, TApi> argmin(const StreamBase<TApi>& stream, In&& in, const Less& less = {},
                                             const O& options = {}, Site site = Site::here()) {
-  return detail::find_extremum<detail::Extreme::least>(stream, site, detail::read_only(detail::view_of(in)),
+  return detail::find_extremum<detail::Extreme::least>(stream, site, detail::input_view(in),
                                                        less, options);
 }
 
@@ -82,7 +82,7 @@ template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less,
 void argmin(const StreamBase<TApi>& stream, In&& in, const Less& less,
             const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {},
             Site site = Site::here()) {
-  detail::find_extremum<detail::Extreme::least>(stream, site, detail::read_only(detail::view_of(in)), less,
+  detail::find_extremum<detail::Extreme::least>(stream, site, detail::input_view(in), less,
                                                 options, detail::PlacedResult{to.out});
 }
 
@@ -97,7 +97,7 @@ template <RuntimeApi TApi, detail::Input In, detail::FunctionOrOptions Less = de
 Future<detail::ExtremumOf<In>, TApi> argmax(const StreamBase<TApi>& stream, In&& in, const Less& less = {},
                                             const O& options = {}, Site site = Site::here()) {
   return detail::find_extremum<detail::Extreme::greatest>(
-      stream, site, detail::read_only(detail::view_of(in)), less, options);
+      stream, site, detail::input_view(in), less, options);
 }
 
 /// Sends the result to `suri::into(place)`.
@@ -106,7 +106,7 @@ template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less,
 void argmax(const StreamBase<TApi>& stream, In&& in, const Less& less,
             const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {},
             Site site = Site::here()) {
-  detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::read_only(detail::view_of(in)), less,
+  detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::input_view(in), less,
                                                    options, detail::PlacedResult{to.out});
 }
 

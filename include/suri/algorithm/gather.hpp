@@ -137,8 +137,8 @@ template <RuntimeApi TApi, detail::Input Places, detail::Input Values, detail::O
            std::constructible_from<detail::ValueOf<Out>, const detail::ValueOf<Values>&>
 void gather(const StreamBase<TApi>& stream, Places&& places, Values&& values, Out&& out,
             const O& options = {}, Site site = Site::here()) {
-  detail::run_gather(stream, site, options.run.schedule, detail::read_only(detail::view_of(places)),
-                     detail::read_only(detail::view_of(values)), detail::view_of(out));
+  detail::run_gather(stream, site, options.run.schedule, detail::input_view(places),
+                     detail::input_view(values), detail::view_of(out));
 }
 
 }  // namespace suri

@@ -64,7 +64,7 @@ template <RuntimeApi TApi, detail::Input Keys, detail::Output Offsets, detail::O
            detail::GroupingInteger<detail::ValueOf<Members>>
 void group_by_key(const StreamBase<TApi>& stream, Keys&& keys, Offsets&& offsets, Members&& members,
                   const O& options = {}, Site site = Site::here()) {
-  detail::run_group_by_key(stream, site, options.run.schedule, detail::read_only(detail::view_of(keys)),
+  detail::run_group_by_key(stream, site, options.run.schedule, detail::input_view(keys),
                            detail::view_of(offsets), detail::view_of(members));
 }
 

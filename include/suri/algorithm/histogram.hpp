@@ -14,7 +14,7 @@ void histogram(const StreamBase<TApi>& stream, Samples&& samples, Out&& counts, 
   const detail::HistogramCall call{stream,
                                    site,
                                    options.run.schedule,
-                                   detail::read_only(detail::view_of(samples)),
+                                   detail::input_view(samples),
                                    detail::NoWeights{},
                                    detail::view_of(counts)};
   call.run_even(low, high);
@@ -30,7 +30,7 @@ void histogram(const StreamBase<TApi>& stream, Samples&& samples, Out&& counts, 
   const detail::HistogramCall call{stream,
                                    site,
                                    options.run.schedule,
-                                   detail::read_only(detail::view_of(samples)),
+                                   detail::input_view(samples),
                                    detail::NoWeights{},
                                    detail::view_of(counts)};
   call.run_by(edges_or_function);
@@ -44,8 +44,8 @@ void weighted_histogram(const StreamBase<TApi>& stream, Samples&& samples, Weigh
   const detail::HistogramCall call{stream,
                                    site,
                                    options.run.schedule,
-                                   detail::read_only(detail::view_of(samples)),
-                                   detail::read_only(detail::view_of(weights)),
+                                   detail::input_view(samples),
+                                   detail::input_view(weights),
                                    detail::view_of(sums)};
   call.run_even(low, high);
 }
@@ -58,8 +58,8 @@ void weighted_histogram(const StreamBase<TApi>& stream, Samples&& samples, Weigh
   const detail::HistogramCall call{stream,
                                    site,
                                    options.run.schedule,
-                                   detail::read_only(detail::view_of(samples)),
-                                   detail::read_only(detail::view_of(weights)),
+                                   detail::input_view(samples),
+                                   detail::input_view(weights),
                                    detail::view_of(sums)};
   call.run_by(edges_or_function);
 }

@@ -53,7 +53,7 @@ template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_const
   requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
 Future<Index, TApi> partition(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& test,
                               const O& options = {}, Site site = Site::here()) {
-  return detail::run_partition(stream, site, options.run.schedule, detail::read_only(detail::view_of(in)),
+  return detail::run_partition(stream, site, options.run.schedule, detail::input_view(in),
                                detail::view_of(out), test, detail::future_count(stream, site));
 }
 
@@ -63,7 +63,7 @@ template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_const
   requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
 void partition(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& test,
                const Into<Count, Init>& count, const O& options = {}, Site site = Site::here()) {
-  const auto from = detail::read_only(detail::view_of(in));
+  const auto from = detail::input_view(in);
   detail::run_partition(stream, site, options.run.schedule, from, detail::view_of(out), test,
                         detail::placed_count(count, from.size()));
 }

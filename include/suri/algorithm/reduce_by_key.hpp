@@ -67,7 +67,7 @@ Future<Index, TApi> reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, V
                                   const Equal& equal = {}, const O& options = {}, Site site = Site::here()) {
   return detail::run_reduce_by_key(
       stream, site, detail::options_among(op, detail::options_among(equal, options)).run.schedule,
-      detail::read_only(detail::view_of(keys)), detail::read_only(detail::view_of(values)),
+      detail::input_view(keys), detail::input_view(values),
       detail::view_of(out_keys), detail::view_of(out_values), detail::operator_or<Plus>(op),
       detail::operator_or<detail::EqualTo>(equal), detail::future_count(stream, site));
 }
@@ -79,9 +79,9 @@ template <RuntimeApi TApi, detail::Input Keys, detail::Input Values, detail::Out
 void reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values, OutKeys&& out_keys,
                    OutValues&& out_values, const Op& op, const Equal& equal, const Into<Count, Init>& count,
                    const O& options = {}, Site site = Site::here()) {
-  const auto from = detail::read_only(detail::view_of(keys));
+  const auto from = detail::input_view(keys);
   detail::run_reduce_by_key(stream, site, options.run.schedule, from,
-                            detail::read_only(detail::view_of(values)), detail::view_of(out_keys),
+                            detail::input_view(values), detail::view_of(out_keys),
                             detail::view_of(out_values), op, equal, detail::placed_count(count, from.size()));
 }
 

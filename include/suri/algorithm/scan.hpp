@@ -283,7 +283,7 @@ void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op
   using Combine = detail::OperatorOr<Plus, Op>;
   using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>>;
   detail::run_scan<false>(stream, site, detail::options_among(op, options).run.schedule,
-                          detail::read_only(detail::view_of(in)), detail::view_of(out),
+                          detail::input_view(in), detail::view_of(out),
                           detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
 }
 
@@ -297,7 +297,7 @@ void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const In
   using Combine = detail::OperatorOr<Plus, Op>;
   using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>, Init>;
   detail::run_scan<true>(stream, site, detail::options_among(op, options).run.schedule,
-                         detail::read_only(detail::view_of(in)), detail::view_of(out),
+                         detail::input_view(in), detail::view_of(out),
                          detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));
 }
 

@@ -52,8 +52,8 @@ template <RuntimeApi TApi, detail::Input Places, detail::Input Values, detail::O
   requires detail::Integer<detail::ValueOf<Places>>
 void scatter_add(const StreamBase<TApi>& stream, Places&& places, Values&& values, Out&& out,
                  const O& options = {}, Site site = Site::here()) {
-  detail::run_scatter_add(stream, site, options.run.schedule, detail::read_only(detail::view_of(places)),
-                          detail::read_only(detail::view_of(values)), detail::view_of(out));
+  detail::run_scatter_add(stream, site, options.run.schedule, detail::input_view(places),
+                          detail::input_view(values), detail::view_of(out));
 }
 
 }  // namespace suri

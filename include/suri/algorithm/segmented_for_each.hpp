@@ -44,9 +44,9 @@ segment_loop_kernel(const GridOrigin origin, const SegmentTiles<Offset> tiles, c
 
 template <class TApi, class Offset, class Call>
 void enqueue_segment_loop(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets,
-                          const SegmentSource<Call>& source) {
+                          const TileTable& prepared, const SegmentSource<Call>& source) {
   const Index least_span = TApi::is_gpu ? enqueuer.operation().device().warp_size : 1;
-  const auto tiles = detail::balanced_tiles(enqueuer, offsets, source.size, least_span, 2048);
+  const auto tiles = detail::balanced_tiles(enqueuer, offsets, prepared, source.size, least_span, 2048);
   tiles.enqueue(enqueuer);
   if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
@@ -67,6 +67,7 @@ template <RuntimeApi TApi, detail::OffsetsInput Offsets, std::copy_constructible
 void segmented_for_each(const StreamBase<TApi>& stream, const Indices<1>& elements, Offsets&& offsets,
                         const F& function, All&&... all) {
   const auto view = detail::input_view(offsets);
+  const auto prepared = detail::TileTable::of(offsets);
   const auto run = [&]<class... Args>([[maybe_unused]] const auto& options, Args&... args) {
     if constexpr (detail::takes_segment_and_element<TApi, F, detail::ArgumentOf<Args>...>()) {
       detail::check_operands(stream, "segmented_for_each", elements.site, [] {}, view);
@@ -76,8 +77,8 @@ void segmented_for_each(const StreamBase<TApi>& stream, const Indices<1>& elemen
       auto source = detail::segment_source(elements, function, args...);
       if (bounds.empty()) return;
       submission.submit(
-          detail::JobOf{[&](auto& enqueuer) { detail::enqueue_segment_loop(enqueuer, bounds, source); }},
-          source.call.launched_parts().list, bounds);
+          detail::JobOf{[&](auto& enqueuer) { detail::enqueue_segment_loop(enqueuer, bounds, prepared, source); }},
+          source.call.launched_parts().list, bounds, prepared);
     }
   };
   detail::with_options_first(run, all...);

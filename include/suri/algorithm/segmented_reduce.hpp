@@ -10,7 +10,8 @@ namespace detail {
 
 template <class TApi, class Source, class Offsets, class Out, class Init, class Op>
 void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule, const Source& source,
-                     const Offsets& offsets, const Out& out, const Init& init, const Op& op) {
+                     const Offsets& offsets, const TileTable& prepared, const Out& out, const Init& init,
+                     const Op& op) {
   static_assert(!BuiltIn<Init>, "a reduction takes its start value before its operator");
   using In = typename Source::Value;
   using Result = typename Out::value_type;
@@ -24,10 +25,14 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
     const auto to = packed_out.flat();
     const auto enqueue = [&](Enqueuer<TApi>& enqueuer) {
       const int least_runs = TApi::is_gpu ? enqueuer.operation().device().warp_size : 1;
-      // A function makes tiles slower, and the last ones then leave more of the GPU idle.
-      constexpr int most_runs = (TApi::is_gpu && BuiltIn<decltype(source.call.function)> ? 2 : 1) * tile_runs;
-      const auto tiles = detail::balanced_tiles(enqueuer, bounds, source.size, least_runs * segment_run<T>,
-                                                most_runs * segment_run<T>);
+      // A function or short segments make tiles slower, and the last ones then leave more of the GPU idle.
+      int most_runs = tile_runs;
+      if constexpr (TApi::is_gpu) {
+        if (BuiltIn<decltype(source.call.function)>) most_runs *= 2;
+        if (detail::segments_of(bounds) > source.size / 32) most_runs /= 2;
+      }
+      const auto tiles = detail::balanced_tiles(enqueuer, bounds, prepared, source.size,
+                                                least_runs * segment_run<T>, most_runs * segment_run<T>);
       const ChunkTotals<T> tree{enqueuer, tiles.tiles(), false};
       tiles.enqueue(enqueuer);
       SegmentTotals<Source, typename Offsets::value_type, Result, T, Op>{source,    tiles, tree,
@@ -36,7 +41,7 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
     };
     if (Submission submission{stream, "segmented_reduce", site, schedule}; !offsets.empty()) {
       submission.submit(JobOf{enqueue}, source.call.parts().list, detail::bind(op, bounds, to).parts().list,
-                        StartValue<T>{start.init.value});
+                        StartValue<T>{start.init.value}, prepared);
     }
     packed_out.write_back();
   }
@@ -61,8 +66,8 @@ void check_segmented_reduce(const StreamBase<TApi>& stream, Site site, const Off
 
 template <class TApi, class Offsets, class Out, class Init, class Op, class F, class... Views>
 void reduce_segments_of(const StreamBase<TApi>& stream, Site site, Schedule schedule, const Offsets& offsets,
-                        const Out& out, const Init& init, const Op& op, const F& function,
-                        const Views&... inputs) {
+                        const TileTable& prepared, const Out& out, const Init& init, const Op& op,
+                        const F& function, const Views&... inputs) {
   constexpr bool takes = CallableWith<F, const typename Views::value_type&...>;
   static_assert(takes, "segmented_transform_reduce's function must take one element of each input");
   if constexpr (takes) {
@@ -70,7 +75,7 @@ void reduce_segments_of(const StreamBase<TApi>& stream, Site site, Schedule sche
     // The packed inputs live until the call returns.
     detail::reduce_segments(stream, site, schedule,
                             detail::elements_of(function, Packed{stream, inputs, site}.flat()...), offsets,
-                            out, init, op);
+                            prepared, out, init, op);
   }
 }
 
@@ -83,8 +88,9 @@ template <RuntimeApi TApi, detail::Input In, detail::OffsetsInput Offsets, detai
 void segmented_reduce(const StreamBase<TApi>& stream, In&& in, Offsets&& offsets, Out&& out, const Init& init,
                       const Op& op = {}, const O& options = {}, Site site = Site::here()) {
   detail::reduce_segments_of(stream, site, detail::options_among(op, options).run.schedule,
-                             detail::input_view(offsets), detail::view_of(out), init,
-                             detail::operator_or<Plus>(op), detail::Identity{}, detail::input_view(in));
+                             detail::input_view(offsets), detail::TileTable::of(offsets),
+                             detail::view_of(out), init, detail::operator_or<Plus>(op), detail::Identity{},
+                             detail::input_view(in));
 }
 
 /// Reduces `function(element)`.
@@ -96,7 +102,8 @@ void segmented_transform_reduce(const StreamBase<TApi>& stream, In&& in, Offsets
                                 const Init& init, const Op& op, const F& function, const O& options = {},
                                 Site site = Site::here()) {
   detail::reduce_segments_of(stream, site, options.run.schedule, detail::input_view(offsets),
-                             detail::view_of(out), init, op, function, detail::input_view(in));
+                             detail::TileTable::of(offsets), detail::view_of(out), init, op, function,
+                             detail::input_view(in));
 }
 
 /// Reduces `function(element of a, element of b)`.
@@ -107,8 +114,8 @@ void segmented_transform_reduce(const StreamBase<TApi>& stream, A&& a, B&& b, Of
                                 const Init& init, const Op& op, const F& function, const O& options = {},
                                 Site site = Site::here()) {
   detail::reduce_segments_of(stream, site, options.run.schedule, detail::input_view(offsets),
-                             detail::view_of(out), init, op, function, detail::input_view(a),
-                             detail::input_view(b));
+                             detail::TileTable::of(offsets), detail::view_of(out), init, op, function,
+                             detail::input_view(a), detail::input_view(b));
 }
 
 /// A segmented_for_each that also reduces what `function(segment, element, args...)` returns.
@@ -122,7 +129,8 @@ void segmented_transform_reduce(const StreamBase<TApi>& stream, const Indices<1>
     if constexpr (detail::takes_segment_and_element<TApi, F, detail::ArgumentOf<Args>...>()) {
       detail::check_segmented_reduce(stream, elements.site, bounds, to);
       detail::reduce_segments(stream, elements.site, options.run.schedule,
-                              detail::segment_source(elements, function, args...), bounds, to, init, op);
+                              detail::segment_source(elements, function, args...), bounds,
+                              detail::TileTable::of(offsets), to, init, op);
     }
   };
   detail::with_options_first(run, all...);

@@ -158,7 +158,7 @@ void enqueue_segmented_scan(Enqueuer<TApi>& enqueuer, const Job& job) {
 
 template <bool Exclusive, class T, class TApi, class In, class Offsets, class Out, class Op>
 void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule, const In& in,
-                   const Offsets& offsets, const Out& out, const Slot<T>& init, const Op& op) {
+                   const Offsets& offsets, const TileTable& prepared, const Out& out, const Slot<T>& init, const Op& op) {
   using Job = SegmentedScan<Exclusive, typename In::value_type, typename Offsets::value_type,
                             typename Out::value_type, T, Op>;
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>()) {
@@ -177,14 +177,14 @@ void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule,
     const auto to = packed_out.flat();
     const auto enqueue = [&](Enqueuer<TApi>& enqueuer) {
       constexpr Index span = tile_runs * segment_run<T>;
-      const auto tiles = detail::balanced_tiles(enqueuer, bounds, from.size(), span, span);
+      const auto tiles = detail::balanced_tiles(enqueuer, bounds, prepared, from.size(), span, span);
       const ChunkTotals<T> tree{enqueuer, tiles.tiles(), true};
       const typename Job::Totals totals{{Identity{}, from}, tiles, tree, nullptr, op, {init, false}};
       detail::enqueue_segmented_scan(enqueuer, Job{totals, to.data()});
     };
     if (Submission submission{stream, name, site, schedule}; !offsets.empty()) {
       submission.submit(JobOf{enqueue}, detail::bind(op, from, bounds, to).parts().list,
-                        StartValue<T>{init.value});
+                        StartValue<T>{init.value}, prepared);
     }
     packed_out.write_back();
   }
@@ -199,7 +199,7 @@ void segmented_inclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&&
                               const Op& op = {}, const O& options = {}, Site site = Site::here()) {
   using T = detail::ScanType<detail::OperatorOr<Plus, Op>, detail::ValueOf<In>, detail::ValueOf<Out>>;
   detail::scan_segments<false, T>(stream, site, detail::options_among(op, options).run.schedule,
-                                  detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
+                                  detail::input_view(in), detail::input_view(offsets), detail::TileTable::of(offsets), detail::view_of(out),
                                   detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
 }
 
@@ -214,7 +214,7 @@ void segmented_exclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&&
   using Combine = detail::OperatorOr<Plus, Op>;
   using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>, Init>;
   detail::scan_segments<true, T>(stream, site, detail::options_among(op, options).run.schedule,
-                                 detail::input_view(in), detail::input_view(offsets), detail::view_of(out),
+                                 detail::input_view(in), detail::input_view(offsets), detail::TileTable::of(offsets), detail::view_of(out),
                                  detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));
 }
 

@@ -12,8 +12,17 @@ namespace detail {
 template <class Key, class Value, class Offset, class Less>
 struct SegmentedSort {
   template <class TApi>
+    requires SortsAsNumber<Key, Less>
   void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
-    const SegmentTiles<Offset> path{enqueuer, offsets, segments, size, span(enqueuer, 256)};
+    const SegmentTiles<Offset> path{enqueuer, offsets, prepared, size, span(enqueuer, 256)};
+    const NumberSortLoops loops{enqueuer, detail::number_arrays<Less>(data.keys, data.values, size)};
+    path.enqueue(enqueuer);
+    loops.sort_segments(path);
+  }
+
+  template <class TApi>
+  void enqueue_on_cpu(Enqueuer<TApi>& enqueuer) const {
+    const SegmentTiles<Offset> path{enqueuer, offsets, prepared, size, span(enqueuer, 256)};
     // Values are sorted together with their keys, in the scratch memory.
     using Item = std::conditional_t<std::is_void_v<Value>, Key, KeyAndValue<Key, Value>>;
     Item* scratch = detail::scratch_for<Item>(enqueuer, std::is_void_v<Value> ? size : 2 * size);
@@ -49,15 +58,15 @@ struct SegmentedSort {
   /// idle.
   template <class TApi>
   [[nodiscard]] Index span(const Enqueuer<TApi>& enqueuer, Index least) const {
-    const Index share = (segments + size) / (4 * Index{enqueuer.operation().device().compute_units});
+    const Index share = (detail::segments_of(offsets) + size) / (4 * Index{enqueuer.operation().device().compute_units});
     return static_cast<Index>(
         std::bit_floor(static_cast<std::uint64_t>(suri::clamp<Index>(share, least, 8192))));
   }
 
   SortArrays<Key, Value> data;
   Index size;
-  const Offset* offsets;
-  Index segments;
+  View<const Offset> offsets;
+  TileTable prepared;
   Less less;
 };
 
@@ -67,8 +76,7 @@ template <class Key, class Value, class Offset, class Less>
 template <class TApi>
 void SegmentedSort<Key, Value, Offset, Less>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   using Job = SegmentSort<Key, Value, Less>;
-  using TileGrid = Grid<1, Job::Tile::threads>;
-  const SegmentTiles<Offset> path{enqueuer, offsets, segments, size, span(enqueuer, 1024)};
+  const SegmentTiles<Offset> path{enqueuer, offsets, prepared, size, span(enqueuer, 1024)};
   const Index long_tiles = Job::most_long_tiles(size);
   const Job job{data,
                 detail::spare_arrays<Key, Value>(enqueuer, suri::max<Index>(size, 1)),
@@ -78,11 +86,11 @@ void SegmentedSort<Key, Value, Offset, Less>::enqueue_on_gpu(Enqueuer<TApi>& enq
                 less};
   path.enqueue(enqueuer);
   const ResidentLaunch<TApi> enqueue{enqueuer};
-  enqueue(TileGrid{path.tiles()}, SortShortSegments<Job, Offset>{job, path});
-  if (size > Job::Tile::size) {
+  enqueue(Grid<1, Job::ShortTile::threads>{path.tiles()}, SortShortSegments<Job, Offset>{job, path});
+  if (size > Job::ShortTile::size) {
     const Index resident = blocks_that_fit<Job::Tile::threads, SortLongSegments<Job>> *
                            Index{enqueuer.operation().device().compute_units};
-    enqueue(TileGrid{suri::min(long_tiles, resident)}, SortLongSegments<Job>{job});
+    enqueue(Grid<1, Job::Tile::threads>{suri::min(long_tiles, resident)}, SortLongSegments<Job>{job});
   }
 }
 
@@ -90,16 +98,15 @@ void SegmentedSort<Key, Value, Offset, Less>::enqueue_on_gpu(Enqueuer<TApi>& enq
 
 template <class TApi, class Key, class Value, class Offset, class Less, class... Views>
 void run_segmented_sort(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule,
-                        View<Key> keys, Value* values, View<const Offset> offsets, const Less& less,
+                        View<Key> keys, Value* values, View<const Offset> offsets, const TileTable& prepared, const Less& less,
                         const Views&... views) {
   if constexpr (detail::can_sort<TApi, Key, Less>()) {
     Submission submission{stream, name, site, schedule};
-    const Index segments = detail::segments_of(offsets);
     if (offsets.empty()) return;
     submission.submit(
         SegmentedSort<Key, Value, Offset, Less>{
-            {keys.data(), values}, keys.size(), offsets.data(), segments, less},
-        keys, offsets, views..., detail::bind(less).parts().list);
+            {keys.data(), values}, keys.size(), offsets, prepared, less},
+        keys, offsets, prepared, views..., detail::bind(less).parts().list);
   }
 }
 
@@ -121,7 +128,7 @@ void segmented_sort(const StreamBase<TApi>& stream, Keys&& keys, Offsets&& offse
   detail::Packed packed_offsets{stream, offset_view, site};
   detail::run_segmented_sort(
       stream, "segmented_sort", site, detail::options_among(less, options).run.schedule, packed_keys.flat(),
-      static_cast<void*>(nullptr), packed_offsets.flat(), detail::order_for<detail::ValueOf<Keys>>(less));
+      static_cast<void*>(nullptr), packed_offsets.flat(), detail::TileTable::of(offsets), detail::order_for<detail::ValueOf<Keys>>(less));
   packed_keys.write_back();
 }
 
@@ -146,7 +153,7 @@ void segmented_sort_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&&
   const auto flat_values = packed_values.flat();
   detail::run_segmented_sort(stream, "segmented_sort_by_key", site,
                              detail::options_among(less, options).run.schedule, packed_keys.flat(),
-                             flat_values.data(), packed_offsets.flat(),
+                             flat_values.data(), packed_offsets.flat(), detail::TileTable::of(offsets),
                              detail::order_for<detail::ValueOf<Keys>>(less), flat_values);
   packed_keys.write_back();
   packed_values.write_back();

@@ -54,9 +54,10 @@ void split_long_slices(AxisSplit& split, const AxisPlan& plan, Index lanes, int 
   for (Index parts = Tile::most_parts; parts >= 1; parts /= 2) {
     const Index slices = Tile::threads / (lanes * parts);
     const Index chunks = suri::divide_up(all_parts, parts);
-    // A block that must report its chunk takes a little longer.
+    // Reporting its chunk takes a block a little longer, and at least as long as a step.
+    const double reporting = suri::max(0.1, static_cast<double>(step_size) / static_cast<double>(split.span));
     const double cost =
-        static_cast<double>(chunks * suri::divide_up(outputs, slices)) * (chunks > 1 ? 1.1 : 1);
+        static_cast<double>(chunks * suri::divide_up(outputs, slices)) * (chunks > 1 ? 1 + reporting : 1);
     if (parts < Tile::most_parts && (cost >= 0.98 * least_cost || chunks > 2 * parts * step_size)) continue;
     least_cost = cost;
     split.slice_bits = detail::log2_ceil(slices);
@@ -95,7 +96,7 @@ void AxisReduction<In, F, T, Op, Out>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) 
   const Index lanes = !is_along
                           ? suri::max<Index>(min_warp_size / detail::bit_ceil(plan.outputs.row_length()), 1)
                       : size >= 2048 ? min_warp_size
-                      : size >= 256  ? 8
+                      : size >= 512  ? 8
                       : size >= 48   ? 4
                                      : 2;
   AxisSplit split{};

@@ -2,6 +2,7 @@
 
 #include <suri/algorithm/detail/segment_tiles.hpp>
 #include <suri/algorithm/detail/tagged_slot.hpp>
+#include <suri/kernel/detail/pairwise.hpp>
 
 namespace suri::detail {
 
@@ -108,15 +109,10 @@ class ChunkTotals {
 
   SURI_CALLS_ANY
   template <class Op>
-  [[nodiscard]] SURI_FN SURI_INLINE static Slot<T> combine(Slot<T>* values, int count, const Op& op) {
-    SURI_UNROLL
-    for (int half = 1; half < radix; half *= 2) {
-      SURI_UNROLL
-      for (int i = 0; i < radix; i += 2 * half) {
-        if (i + half < count) values[i].value = static_cast<T>(op(values[i].value, values[i + half].value));
-      }
-    }
-    return values[0];
+  [[nodiscard]] SURI_FN SURI_INLINE static Slot<T> combine(const Slot<T>* values, int count, const Op& op) {
+    Slot<T> total;
+    total.value = detail::fold_unrolled_until<radix, T>(count, op, [&](int i) { return values[i].value; });
+    return total;
   }
 
   Index tiles_;

@@ -133,14 +133,15 @@ struct ExtremumReader {
   using Source = decltype(Job::source);
   using T = typename Source::Value;
   static constexpr int length = detail::pack_length(sizeof(T));
-  static constexpr int packs_in_flight = detail::rounds_for(length * sizeof(T), length > 8 ? 4 : 8);
+  static constexpr int packs_in_flight = detail::rounds_for(length * sizeof(T), 4);
   static constexpr int rounds = 1;
   static constexpr int resident_blocks = 4;
+  static constexpr Index most_span = reduce_threads;
 
   /// Long shares make the warp's shuffles rare, but leave few blocks.
   explicit ExtremumReader(const Source& source)
       : share{length * packs_in_flight *
-              static_cast<int>(suri::clamp<Index>(source.size / (length * packs_in_flight) >> 18, 1, 8))},
+              static_cast<int>(suri::clamp<Index>(source.size / (length * packs_in_flight) >> 17, 1, 32))},
         items{suri::divide_up(source.size, share)},
         are_aligned{source.template are_aligned<length>()} {}
 

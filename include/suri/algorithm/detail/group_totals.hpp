@@ -125,8 +125,10 @@ Buffer<T, 1, TApi> group_totals(const StreamBase<TApi>& stream, Site site, const
   Buffer<T, 1, TApi> totals{stream, suri::divide_up(source.size, group_size), site};
   Bounds<rank> bounds{{}, shape};
   bounds.end[rank - 1] = suri::divide_up(shape[rank - 1], group_size);
-  // The totals are written along the rows. A CPU's prefetcher needs long runs of each column.
-  detail::tile_across(plan, &bounds.end[0], rank, rank - 1, 8, TApi::is_gpu ? 32 : 1024);
+  // The totals are written along the rows, in cache lines that a CPU's threads must not share. Its prefetcher
+  // needs long runs of each column.
+  const Index along = suri::clamp<Index>(shape[plan.dimensions[rank - 1]] / 16, 32, 1024);
+  detail::tile_across(plan, &bounds.end[0], rank, rank - 1, TApi::is_gpu ? 8 : 64, TApi::is_gpu ? 32 : along);
   const auto call = detail::bind(GroupTotal<SideOf<TApi>, Source, T, Op>{shape, totals, source, op});
   Submission submission{stream, "reduce", site, options.run.schedule};
   detail::submit_nest<NestOrder::permuted, LoopCode<Options<0, 1>, true, true>>(

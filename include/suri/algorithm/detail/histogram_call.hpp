@@ -35,7 +35,7 @@ class HistogramCall {
   template <class Rule>
   void run_by(Rule& rule) const {
     if constexpr (Input<Rule>) {
-      run_by_edges(detail::read_only(detail::view_of(rule)));
+      run_by_edges(detail::input_view(rule));
     } else if constexpr (gives_bins<std::remove_const_t<Rule>>() && is_valid()) {
       check([] {});
       run(FunctionBins<SideOf<TApi>, std::remove_const_t<Rule>>{{}, rule, out_.size()});

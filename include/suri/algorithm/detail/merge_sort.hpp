@@ -30,7 +30,7 @@ struct MergeSort {
 
   [[nodiscard]] SURI_FN Index tiles() const { return suri::divide_up(size, Tile::size); }
   [[nodiscard]] SURI_FN int last_pass() const {
-    return 64 - suri::countl_zero(static_cast<std::uint64_t>(tiles() - 1));
+    return 64 - suri::countl_zero(static_cast<std::uint64_t>(size - 1) / Tile::size);
   }
 
   SURI_FN SURI_INLINE void sort_tile(const TileBlock& block, Index number) const {
@@ -72,6 +72,12 @@ struct MergeSort {
       shared.tile.pass_through(block, target_of(pass - 1).from(a), {count, middle, gap},
                                target_of(pass).from(first), less,
                                [&](const auto& merger) { merger.merge(middle, count); });
+      if constexpr (!IsPrepared) {
+        block.each_unsynced(2, [&](int side) {
+          if ((number + side) * Tile::size < runs.end)
+            compare_with_neighbour(pass, number + side, shared.splits[side]);
+        });
+      }
     });
   }
 
@@ -119,14 +125,15 @@ struct MergeSort {
       return is_halted(pass) ? -1 : split;
     } else {
       if (is_halted(pass)) return -1;
-      if (!is_inside) return runs.middle;
-      const Index split = search(pass, runs, number);
-      // The neighbour searches for it too, and a comparison that is no function may give it another answer.
-      const std::uint64_t own = tagged(pass, split);
-      const std::uint64_t other = AtomicRef{states[number].split}.exchange(own, relaxed);
-      if (other != own && other >> pass_shift == own >> pass_shift) mark_broken(pass);
-      return split;
+      return is_inside ? search(pass, runs, number) : runs.middle;
     }
+  }
+
+  /// The neighbour searches for it too, and a comparison that is no function may give it another answer.
+  SURI_FN SURI_INLINE void compare_with_neighbour(int pass, Index number, Index split) const {
+    const std::uint64_t own = tagged(pass, split);
+    const std::uint64_t other = AtomicRef{states[number].split}.exchange(own, relaxed);
+    if (other != own && other >> pass_shift == own >> pass_shift) mark_broken(pass);
   }
 
   SURI_FN static std::uint64_t tagged(int pass, Index split) {
@@ -196,8 +203,10 @@ struct CopyTilesBack {
   Sort sort;
 };
 
+/// A pass is bound by memory, so small items gain from the longest tile that leaves four blocks their
+/// registers.
 template <class Key, class Value>
-using MergeSortTile = SortTile<Key, Value, 256, false>;
+using MergeSortTile = SortTile<Key, Value, 256, false, (SortArrays<Key, Value>::item_bytes <= 4 ? 33 : 17)>;
 
 /// About as many tiles as a GPU runs at once. With more, a launch costs less than every block's searches.
 inline constexpr Index most_unprepared_tiles = 512;

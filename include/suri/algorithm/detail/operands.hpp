@@ -18,6 +18,11 @@ concept Output = Input<T> && !std::is_const_v<ElementOf<T>>;
 template <class T>
 using ValueOf = std::remove_cv_t<ElementOf<T>>;
 
+template <class T>
+auto input_view(T& input) {
+  return detail::read_only(detail::view_of(input));
+}
+
 /// Throws unless the two have one shape.
 void require_same_shape(const ViewHeader& a, const ViewHeader& b);
 /// Throws if the output overlaps the input, unless they are the same elements and that is allowed.

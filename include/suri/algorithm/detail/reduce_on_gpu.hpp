@@ -22,7 +22,8 @@ template <class Job>
 inline constexpr bool is_cheap =
     BuiltIn<decltype(std::declval<Job>().source.call.function)> && BuiltIn<decltype(Job::op)>;
 
-// A reader cuts a source into `items`. Its `load` gives a warp the values of one step of `total_of_warp`.
+// A reader cuts a source into `items`. Its `load` gives a warp the values of one step of `total_of_warp`. A
+// block takes up to `most_span` items, unless that makes very many blocks.
 
 /// For views with no gaps. An item is a pack of elements, and the last may be short.
 template <class Job>
@@ -32,8 +33,8 @@ struct PackReader {
   static constexpr int length = detail::pack_length(Source::widest_element);
   static constexpr int rounds = suri::min(
       detail::rounds_for(length * Source::bytes_read, is_cheap<Job> ? 8 : 4), rounds_for(sizeof(Run), 8));
-
   static constexpr int resident_blocks = 3;
+  static constexpr Index most_span = 32768 / suri::min(length, 4);
 
   explicit PackReader(const Source& source)
       : items{suri::divide_up(source.size, length)}, are_aligned{source.template are_aligned<length>()} {}
@@ -94,8 +95,8 @@ struct IndexReader {
   using Source = decltype(Job::source);
   using Run = typename Job::Run;
   static constexpr int rank = Source::rank;
-  static constexpr int length = 1;
   static constexpr int resident_blocks = 4;
+  static constexpr Index most_span = 32768;
   static constexpr int rounds = [] {
     if constexpr (Source::has_side_effects) {
       return rounds_for(sizeof(Run), 8);
@@ -119,6 +120,9 @@ struct IndexReader {
   SURI_DEVICE void load(const Job& job, const GpuWarp& warp, Index first, int valid,
                         Slot<Run>* values) const {
     const auto start = indices.index_at(first);
+    if constexpr (Source::has_side_effects && rank > 1) {
+      if (2 * width() >= rounds * warp.size) return call_by_rows(job, warp, start, valid, values);
+    }
     const auto column = static_cast<int>(suri::max<Index>(0, columns - (width() - start[rank - 1])));
     bool is_one_plane = true;
     if constexpr (rank > 2)
@@ -162,6 +166,28 @@ struct IndexReader {
       for_each_round([&](int k, int /*number*/) {
         values[k].value = static_cast<Run>(job.source.value(loaded[k].value, 0));
       });
+    }
+  }
+
+  /// For a step that touches few rows. Within each, the indices differ by constants.
+  SURI_DEVICE void call_by_rows(const Job& job, const GpuWarp& warp, Extents<rank> start, int valid,
+                                Slot<Run>* values) const {
+    SURI_NO_UNROLL
+    for (int done = 0; done < valid;) {
+      const Index left_in_row = width() - start[rank - 1];
+      const int length = left_in_row < valid - done ? static_cast<int>(left_in_row) : valid - done;
+      auto origin = job.source.in_bounds(start);
+      origin[rank - 1] += warp.lane - done;
+      SURI_UNROLL
+      for (int k = 0; k < rounds; ++k) {
+        auto index = origin;
+        index[rank - 1] += k * warp.size;
+        if (static_cast<unsigned>(k * warp.size + warp.lane - done) < static_cast<unsigned>(length))
+          values[k].value = static_cast<Run>(OnDevice::call_at(job.source.call, index));
+      }
+      done += length;
+      start[rank - 1] = 0;
+      detail::increment<rank - 2>(start, indices.extents());
     }
   }
 
@@ -261,8 +287,7 @@ void enqueue_reduce(Enqueuer<TApi>& enqueuer, const Job& job) {
         suri::divide_up(reader.items, blocks_per_unit * enqueuer.operation().device().compute_units));
   };
   // Short spans balance the load, but the last block has one more total to combine for each block.
-  const Index span = suri::max(
-      suri::clamp<Index>(span_for(8), least_span, 32768 / suri::min(Reader::length, 4)), span_for(48));
+  const Index span = suri::max(suri::clamp<Index>(span_for(8), least_span, Reader::most_span), span_for(48));
   const Index blocks = suri::max<Index>(1, suri::divide_up(reader.items, span));
   Total* slots = blocks == 1 || detail::expects_parts(job, blocks)
                      ? nullptr

@@ -33,7 +33,7 @@ struct ResidentLaunch {
             .stack_bytes;
     GridShape shape = detail::shape_of(grid);
     shape.shared_bytes = static_cast<std::size_t>(stack_bytes);
-    detail::enqueue_kernel(enqueuer, entry, shape, Overlap::in_graphs,
+    detail::enqueue_kernel(enqueuer, entry, shape, Overlap::within_call,
                            BlockLaunch{grid, kernel}.setup(operation, stack_bytes), kernel);
   }
 

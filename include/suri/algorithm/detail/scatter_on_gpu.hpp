@@ -123,7 +123,7 @@ class GpuScatter {
     constexpr Index sum_bytes = sizeof(typename Target::Sum);
     const Index cells = target.view.size();
     spare = suri::min(spare, room);
-    if (cells <= room / sum_bytes && (Items::has_few_cells || cells / 4 <= per_block)) {
+    if (cells <= room / sum_bytes && (Items::has_few_cells || cells / 8 <= per_block)) {
       target.adder.privatization = Privatization::copy;
       target.adder.replicas = detail::power_of_two_within(
           suri::min<Index>(32, suri::min(spare / sum_bytes, per_block) / suri::max<Index>(cells, 1)));

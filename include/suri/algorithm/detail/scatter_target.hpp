@@ -1,6 +1,7 @@
 // A grid among a kernel's arguments, and how the kernel's function is called with an Accumulator for it.
 #pragma once
 
+#include <bit>
 #include <suri/algorithm/detail/accumulator_type.hpp>
 #include <suri/algorithm/detail/job_steps.hpp>
 #include <suri/algorithm/detail/operands.hpp>
@@ -228,9 +229,7 @@ struct ScatterCall<CallOf<F, std::integer_sequence<int, Position...>, Args...>> 
 
 /// The greatest power of two up to `most`, or 1.
 inline int power_of_two_within(Index most) {
-  int power = 1;
-  while (Index{2} * power <= most) power *= 2;
-  return power;
+  return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(suri::max<Index>(most, 1))));
 }
 
 }  // namespace suri::detail

@@ -102,8 +102,7 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
   /// Value `i` of the lane's run.
   [[nodiscard]] SURI_DEVICE T& of_run(int i) const {
     Slot<T>* before_gap = stage() + padded(this->run.first);
-    const unsigned past_gap = ~0U << (line - 1 - (this->run.first & (line - 1))) << 1;
-    return ((past_gap >> i & 1) != 0 && length > 1 ? before_gap + 1 : before_gap)[i].value;
+    return ((past_gap() >> i & 1) != 0 && length > 1 ? before_gap + 1 : before_gap)[i].value;
   }
 
   /// Loads the step's values, and gives the total of the segment or chunk up to the end of the lane's run.
@@ -116,12 +115,44 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
         this->count = length * warp.size;
         this->run = {0, warp.lane, warp.size, length * warp.lane, length};
         load<true>(source);
-        return after_earlier_steps(scan_runs(op), op);
+        return after_earlier_steps(scan_runs<true>(op), op);
       }
     }
     load<false>(source);
-    const Slot<T> total = scan_runs(op);
+    const Slot<T> total = scan_runs<false>(op);
     return this->is_long() ? after_earlier_steps(total, op) : Slot<T>{total};
+  }
+
+  /// Call it before the first step. Where segments have very few elements, a step is mostly overhead, so each
+  /// lane takes several, straight from memory. `write` is that of SegmentTotals.
+  template <class Source, class Op, class Write>
+  SURI_DEVICE void total_tiny_segments(const Source& source, const Op& op, const Write& write) {
+    using Packs = typename Source::template Packs<1>;
+    constexpr int rounds = 4;
+    const GpuWarp& warp = this->warp;
+    this->template take_tiny_segments<rounds>([&](Index segment, Index first, const int* begins, const int* lengths) {
+      const auto row = source.row(Extents<1>{first});
+      Slot<T> totals[rounds];
+      int longest = 0;
+      SURI_UNROLL
+      for (int k = 0; k < rounds; ++k) totals[k] = zeroed_slot<T>(), longest = suri::max(longest, lengths[k]);
+      SURI_NO_UNROLL
+      for (int i = 0; i < longest; ++i) {
+        Slot<Packs> loaded[rounds];
+        SURI_UNROLL
+        for (int k = 0; k < rounds; ++k) loaded[k].value = source.load(row, i < lengths[k] ? begins[k] + i : 0);
+        SURI_UNROLL
+        for (int k = 0; k < rounds; ++k) {
+          if (i >= lengths[k]) continue;
+          const auto value = static_cast<T>(source.value(loaded[k].value, 0));
+          totals[k].value = i == 0 ? T(value) : static_cast<T>(op(totals[k].value, value));
+        }
+      }
+      SURI_UNROLL
+      for (int k = 0; k < rounds; ++k) {
+        if (lengths[k] >= 0) write(segment + k * warp.size + warp.lane, totals[k].value, lengths[k] == 0);
+      }
+    });
   }
 
  private:
@@ -136,17 +167,19 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
     gpu::ThreadBlock::warp_barrier();
   }
 
-  template <class Op>
+  template <bool IsWhole, class Op>
   SURI_DEVICE Slot<T> scan_runs(const Op& op) const {
     const auto& run = this->run;
     const GpuWarp& warp = this->warp;
-    Slot<T> total;
-    total.value = of_run(0);
-    // Tests of bits become predicates, several in one instruction.
-    const unsigned in_run = (1U << run.length) - 1;
+    const Slot<T>* slots = stage() + padded(run.first);
+    Slot<T> total = slots[0];
+    // A bit for each slot of the run, and none for a gap. Tests of bits become predicates, several in one
+    // instruction.
+    unsigned in_run = (1U << run.length) - 1;
+    if (!IsWhole) in_run += in_run & past_gap();
     SURI_UNROLL
-    for (int i = 1; i < length; ++i) {
-      if ((in_run >> i & 1) != 0) total.value = static_cast<T>(op(total.value, of_run(i)));
+    for (int i = 1; i < room; ++i) {
+      if ((in_run >> i & 1) != 0) total.value = static_cast<T>(op(total.value, slots[i].value));
     }
     SURI_UNROLL
     for (int half = 1; half < warp.size; half *= 2) {
@@ -185,6 +218,11 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
     return length > 1 ? i + static_cast<int>(static_cast<unsigned>(i) / line) : i;
   }
 
+  /// A bit for each value of the lane's run that lies past a gap.
+  [[nodiscard]] SURI_DEVICE unsigned past_gap() const {
+    return ~0U << (line - 1 - (this->run.first & (line - 1))) << 1;
+  }
+
   [[nodiscard]] SURI_DEVICE Slot<T>* stage() const {
     return gpu::ThreadBlock::shared<Slot<T>[threads * room], SegmentRuns>() +
            this->warp.index * this->warp.size * room;
@@ -199,19 +237,19 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
     constexpr bool only_copies =
         Same<decltype(source.call.function), Identity> && Same<typename Source::Value, T>;
     const int size = this->warp.size;
+    if (this->count == 0) return;
+    const auto row = source.row(Extents<1>{this->first});
     int first = 0;
     SURI_NO_UNROLL
     do {
-      const int left = this->count - (first * size + this->warp.lane);
-      const auto is_in_step = [&](int k) { return IsWhole || k * size < left; };
-      const auto row = source.row(Extents<1>{this->first + (first * size + this->warp.lane)});
+      const auto number_in = [&](int k) { return (first + k) * size + this->warp.lane; };
+      const auto is_in_step = [&](int k) { return IsWhole || number_in(k) < this->count; };
       Slot<Packs> loaded[static_cast<std::size_t>(rounds)];
       Slot<T> values[static_cast<std::size_t>(rounds)];
+      // Spare lanes repeat the last element. Under a guard, nvcc would work out each address anew.
       SURI_UNROLL
-      for (int k = 0; k < rounds; ++k) {
-        loaded[k] = zeroed_slot<Packs>();
-        if (is_in_step(k)) loaded[k].value = detail::load_once(source, row, k * size);
-      }
+      for (int k = 0; k < rounds; ++k)
+        loaded[k].value = detail::load_once(source, row, IsWhole ? number_in(k) : suri::min(number_in(k), this->count - 1));
       SURI_UNROLL
       for (int k = 0; k < rounds; ++k) {
         values[k] = zeroed_slot<T>();

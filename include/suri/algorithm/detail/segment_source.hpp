@@ -1,5 +1,6 @@
 #pragma once
 
+#include <suri/algorithm/detail/segment_tiles.hpp>
 #include <suri/algorithm/detail/source.hpp>
 
 namespace suri::detail {
@@ -33,9 +34,7 @@ auto segment_source(const Indices<1>& elements, const F& function, Args&... args
         "the elements of segments count from 0, not from %ld: let the first offset say where they begin",
         elements.first[0]);
   }
-  // The tiles cover all the elements, whatever the offsets are.
-  if (elements.size > Index{1} << 40)
-    detail::fail(ErrorKind::invalid_argument, "segments have up to 2^40 elements, not %ld", elements.size);
+  detail::require_segment_elements(elements.size);
   return SegmentSource<Call<F, ArgumentOf<Args>...>>{detail::bind(function, args...), elements.size};
 }
 

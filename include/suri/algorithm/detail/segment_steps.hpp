@@ -50,6 +50,37 @@ class SegmentSteps {
     return true;
   }
 
+  /// If the tile's segments are tiny on average, takes `Rounds` of them for each lane at a time, until it meets
+  /// one of more than a run. `visit(segment, first, begins, lengths)` gets the first segment and element of all
+  /// lanes, and where the lane's own begin among those elements. A length of -1 stands for no segment.
+  template <int Rounds, class Visit>
+  SURI_DEVICE void take_tiny_segments(const Visit& visit) {
+    constexpr int most_on_average = 3;
+    if (ahead_ * (segment_weight + most_on_average) < tiles_.span()) return;
+    SURI_NO_UNROLL
+    while (ahead_ > 0) {
+      const Offset* offsets = tiles_.offsets() + (segment + taken_);
+      const Offset start = offsets[0];
+      int begins[static_cast<std::size_t>(Rounds)];
+      int lengths[static_cast<std::size_t>(Rounds)];
+      bool is_too_long = false;
+      SURI_UNROLL
+      for (int k = 0; k < Rounds; ++k) {
+        const int number = k * warp.size + warp.lane;
+        const Offset* own = offsets + suri::min(number, ahead_ - 1);
+        is_too_long |= own[1] - own[0] > RunLength;
+        begins[k] = static_cast<int>(own[0] - start);
+        lengths[k] = number < ahead_ ? static_cast<int>(own[1] - own[0]) : -1;
+      }
+      if (warp.ballot(is_too_long) != 0) break;
+      visit(segment + taken_, static_cast<Index>(start), begins, lengths);
+      const int done = suri::min(ahead_, Rounds * warp.size);
+      taken_ += done;
+      ahead_ -= done;
+    }
+    load_offsets();
+  }
+
   /// Call it in each step before `segment_at`.
   SURI_DEVICE void share_ends() const {
     gpu::ThreadBlock::warp_barrier();

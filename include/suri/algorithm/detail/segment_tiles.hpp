@@ -1,21 +1,17 @@
 // Checks the offsets of segments, and cuts their merge path into tiles of equal work.
 //
-// On that path segment s begins at weight * s + offsets[s], so a segment costs as much as `weight` elements.
+// On that path segment s begins at segment_weight * s + offsets[s].
 #pragma once
 
 #include <bit>
 #include <suri/algorithm/detail/input_check.hpp>
 #include <suri/algorithm/detail/operands.hpp>
+#include <suri/algorithm/detail/partition_point.hpp>
 
 namespace suri::detail {
 
 template <class T>
 concept OffsetsInput = Input<T> && Integer<ValueOf<T>>;
-
-template <class T>
-auto input_view(T& input) {
-  return detail::read_only(detail::view_of(input));
-}
 
 /// The number of segments. No offsets at all count as none.
 template <class Offsets>
@@ -34,22 +30,77 @@ struct Chunk {
   Index count;
 };
 
+/// A segment costs about as much as this many elements.
+inline constexpr int segment_weight = 4;
+
+/// The tiles cover all the elements, whatever the offsets are.
+inline void require_segment_elements(Index elements) {
+  if (elements < 0 || elements > Index{1} << 40)
+    detail::fail(ErrorKind::invalid_argument, "segments have from 0 to 2^40 elements, not %ld", elements);
+}
+
+/// What the check of a PreparedOffsets has left. Plain offsets have one with no words.
+struct TileTable {
+  template <class Offsets>
+  static TileTable of(const Offsets& offsets) {
+    if constexpr (requires { offsets.tile_table(Key{}); }) {
+      return offsets.tile_table(Key{});
+    } else {
+      return {};
+    }
+  }
+
+  /// A table also serves tiles that are a multiple of its own.
+  [[nodiscard]] bool serves(Index wanted_elements, Index wanted_span) const {
+    return !words.empty() && elements == wanted_elements && span <= wanted_span;
+  }
+
+  void declare(Operation& operation) const {
+    if (!words.empty()) operation.uses(Access::handle(words));
+  }
+
+  struct Key {};
+
+  View<const Index> words;
+  Index elements = 0;
+  Index span = 0;
+};
+
 template <class Offset>
 class SegmentTiles {
  public:
-  /// Takes scratch memory. There must be an offset. `span`, the length of a tile, is a power of two.
-  template <class TApi>
-  SegmentTiles(Enqueuer<TApi>& enqueuer, const Offset* offsets, Index segments, Index elements, Index span,
-               int weight = 1)
-      : offsets_{offsets},
-        segments_{segments},
+  /// There must be an offset. `span`, the length of a tile, is a power of two. `table` has `table_words`.
+  SegmentTiles(const View<const Offset>& offsets, Index elements, Index span, Index* table)
+      : offsets_{offsets.data()},
+        segments_{detail::segments_of(offsets)},
         elements_{elements},
-        weight_{weight},
-        span_bits_{suri::countr_zero(static_cast<std::uint64_t>(span))},
-        tiles_{suri::max<Index>(1, suri::divide_up(weight * segments + elements, span))},
-        table_{detail::scratch_for<Index>(enqueuer, verdict_words + tiles_ + 1)} {}
+        span_bits_{bits_of(span)},
+        tiles_{table_words(offsets, elements, span) - verdict_words - 1},
+        table_{table},
+        table_tiles_{tiles_} {}
 
-  /// Enqueues the check and the cut. Kernels that come after it may use the other members.
+  /// Takes scratch memory for the table, unless the prepared one serves.
+  template <class TApi>
+  SegmentTiles(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets, const TileTable& prepared,
+               Index elements, Index span)
+      : SegmentTiles{offsets, elements, span, nullptr} {
+    is_prepared_ = prepared.serves(elements, span);
+    if (is_prepared_) {
+      table_ = const_cast<Index*>(prepared.words.data());
+      table_tiles_ = prepared.words.size() - verdict_words - 1;
+      table_shift_ = span_bits_ - bits_of(prepared.span);
+    } else {
+      table_ = detail::scratch_for<Index>(enqueuer, table_words(offsets, elements, span));
+    }
+  }
+
+  static Index table_words(const View<const Offset>& offsets, Index elements, Index span) {
+    const Index path = segment_weight * detail::segments_of(offsets) + elements;
+    return verdict_words + suri::max<Index>(1, suri::divide_up(path, span)) + 1;
+  }
+
+  /// Enqueues the check and the cut, if they are not prepared. Kernels that come after it may use the other
+  /// members.
   template <class TApi>
   void enqueue(Enqueuer<TApi>& enqueuer) const;
 
@@ -62,7 +113,6 @@ class SegmentTiles {
   }
 
   [[nodiscard]] SURI_FN Index tiles() const { return tiles_; }
-  [[nodiscard]] SURI_FN Index segments() const { return segments_; }
   [[nodiscard]] SURI_FN const Offset* offsets() const { return offsets_; }
   [[nodiscard]] SURI_FN Index span() const { return Index{1} << span_bits_; }
   [[nodiscard]] SURI_FN SURI_INLINE Index offset(Index segment) const {
@@ -71,7 +121,7 @@ class SegmentTiles {
 
   /// The first segment that begins in this tile or a later one. `tile` may be `tiles()`.
   [[nodiscard]] SURI_FN SURI_INLINE Index first_segment(Index tile) const {
-    return table_[verdict_words + tile];
+    return table_[verdict_words + suri::min(tile << table_shift_, table_tiles_)];
   }
 
   /// The part of a segment that falls to a tile at or after its start. Past its last chunk, `number` is at
@@ -79,7 +129,7 @@ class SegmentTiles {
   [[nodiscard]] SURI_FN SURI_INLINE Chunk chunk_of(Index segment, Index tile) const {
     const Index begin = offset(segment);
     const Index end = offset(segment + 1);
-    const Index number = tile - ((weight_ * segment + begin) >> span_bits_);
+    const Index number = tile - ((segment_weight * segment + begin) >> span_bits_);
     const Index first = begin + (number << span_bits_);
     return {segment, first, suri::min(first + span(), end), number,
             suri::max<Index>(1, (end - begin + span() - 1) >> span_bits_)};
@@ -114,31 +164,36 @@ class SegmentTiles {
   static constexpr int most_parts = 256;
   static constexpr int verdict_words = most_parts / 8;
 
+  static int bits_of(Index span) { return suri::countr_zero(static_cast<std::uint64_t>(span)); }
+
   const Offset* offsets_;
   Index segments_;
   Index elements_;
-  int weight_;
   int span_bits_;
   Index tiles_;
   /// The verdicts, and then each tile's first segment.
   Index* table_;
+  Index table_tiles_;
+  /// A tile is 2^table_shift_ of the table's.
+  int table_shift_ = 0;
+  bool is_prepared_ = false;
 };
 
-/// Tiles that give each of a device's threads or warps some. The bounds of their length are powers of two.
+/// The length of tiles that give each of a device's threads or warps some. Its bounds are powers of two.
+template <class TApi, class Offsets>
+Index balanced_span(int compute_units, const Offsets& offsets, Index elements, Index least, Index most) {
+  const Index wanted = Index{compute_units} * (TApi::is_gpu ? 64 : 16);
+  const Index span = (segment_weight * detail::segments_of(offsets) + elements) / wanted;
+  return suri::clamp(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(span))), least, most);
+}
+
 template <class TApi, class Offset>
 SegmentTiles<Offset> balanced_tiles(Enqueuer<TApi>& enqueuer, const View<const Offset>& offsets,
-                                    Index elements, Index least_span, Index most_span) {
-  // A segment costs about as much as this many elements.
-  constexpr int weight = 4;
-  const Index segments = detail::segments_of(offsets);
-  const Index wanted = Index{enqueuer.operation().device().compute_units} * (TApi::is_gpu ? 128 : 16);
-  const auto span = std::bit_floor(static_cast<std::uint64_t>((weight * segments + elements) / wanted));
-  return {enqueuer,
-          offsets.data(),
-          segments,
-          elements,
-          suri::clamp(static_cast<Index>(span), least_span, most_span),
-          weight};
+                                    const TileTable& prepared, Index elements, Index least_span,
+                                    Index most_span) {
+  return {enqueuer, offsets, prepared, elements,
+          detail::balanced_span<TApi>(enqueuer.operation().device().compute_units, offsets, elements,
+                                      least_span, most_span)};
 }
 
 /// A part of it checks a range of segments, and finds the first segments of the tiles that begin there. The
@@ -179,8 +234,8 @@ class OffsetsCheck {
     for (Index tile = (part == 0 ? 0 : tile_after(segment)) + thread; tile < end_tile; tile += threads) {
       // Each segment takes a place on the path, which bounds the search.
       const Index wanted = tile << tiles_.span_bits_;
-      for (Index count = suri::min(end - segment, wanted - position_of(segment)); count > 0; count /= 2)
-        segment += position_of(segment + (count - 1) / 2) < wanted ? (count + 1) / 2 : 0;
+      const Index last = suri::min(end, segment + (wanted - position_of(segment)));
+      segment = detail::partition_point(segment, last, [&](Index i) { return position_of(i) < wanted; });
       // Beside bad offsets, two parts may write the same entry.
       AtomicRef{tiles_.table_[Tiles::verdict_words + tile]}.store(segment, relaxed);
     }
@@ -191,7 +246,7 @@ class OffsetsCheck {
     return suri::min((part + 1) * part_size_, tiles_.segments_);
   }
   [[nodiscard]] SURI_FN Index position_of(Index segment) const {
-    return tiles_.weight_ * segment + tiles_.offset(segment);
+    return segment_weight * segment + tiles_.offset(segment);
   }
   [[nodiscard]] SURI_FN bool is_outside(Index i) const {
     return tiles_.offset(i) < 0 || tiles_.offset(i) > tiles_.elements_;
@@ -220,7 +275,6 @@ template <class Offset>
 SURI_KERNEL(offsets_check_threads)
 offsets_check_kernel(const GridOrigin origin, const OffsetsCheck<Offset> check) {
   detail::wait_for_grid_dependency(origin);
-  gpu::launch_dependents();
   bool& is_bad = gpu::ThreadBlock::shared<bool, OffsetsCheck<Offset>>();
   const int thread = gpu::ThreadBlock::thread();
   const auto threads = static_cast<int>(gpu::thread_count());
@@ -236,13 +290,14 @@ offsets_check_kernel(const GridOrigin origin, const OffsetsCheck<Offset> check) 
 template <class Offset>
 template <class TApi>
 void SegmentTiles<Offset>::enqueue(Enqueuer<TApi>& enqueuer) const {
+  if (is_prepared_) return;
   if constexpr (TApi::is_gpu) {
 #if SURI_DEVICE_COMPILER
     const OffsetsCheck<Offset> check{enqueuer, *this, 16};
     const Index threads = suri::max(segments_, tiles_) > 256 * check.parts() ? offsets_check_threads : 256;
     detail::enqueue_kernel(enqueuer, offsets_check_kernel<Offset>,
                            detail::linear_grid(check.parts(), static_cast<unsigned>(threads)),
-                           Overlap::in_graphs, check);
+                           Overlap::within_call, check);
 #endif
   } else {
     const OffsetsCheck<Offset> check{enqueuer, *this, 1 << 14};

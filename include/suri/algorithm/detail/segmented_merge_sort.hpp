@@ -28,11 +28,13 @@ struct LongTileCounters {
 
 template <class Key, class Value, class Less>
 struct SegmentSort {
-  using Tile = SortTile<Key, Value, 256, true>;
+  /// Short segments gain from many blocks on a multiprocessor, and long ones from few passes.
+  using ShortTile = SortTile<Key, Value, 256, true>;
+  using Tile = SortTile<Key, Value, 256, true, 23>;
   using Arrays = SortArrays<Key, Value>;
 
-  /// A long segment fills more than half of its tiles.
-  static Index most_long_tiles(Index elements) { return 2 * elements / Tile::size; }
+  /// Each long segment may end in a tile that it does not fill.
+  static Index most_long_tiles(Index elements) { return elements / Tile::size + elements / ShortTile::size; }
 
   [[nodiscard]] SURI_FN MergeSort<Tile, const Less&> merge_sort_of(const LongTile& tile) const {
     return {data.from(tile.segment_begin), spare.from(tile.segment_begin), states + tile.first_tile,
@@ -51,7 +53,7 @@ struct SegmentSort {
 /// of its own, so a batch needs only the merges of its longest.
 template <class Sort, class Offset>
 struct SortShortSegments {
-  using Tile = typename Sort::Tile;
+  using Tile = typename Sort::ShortTile;
   using TileBlock = typename Tile::TileBlock;
   static constexpr int threads = Tile::threads;
   static constexpr int registers = Tile::registers + 8;
@@ -111,9 +113,7 @@ struct SortShortSegments {
   SURI_FN SURI_INLINE void sort_batch(const TileBlock& block, Shared& shared, Index begin,
                                       Batch batch) const {
     const auto segment_of = [&](int thread) {
-      int i = 0;
-      for (int count = batch.segments; count > 0; count /= 2)
-        i += shared.thread_ends[i + (count - 1) / 2] <= thread ? (count + 1) / 2 : 0;
+      const int i = detail::partition_point(0, batch.segments, [&](int at) { return shared.thread_ends[at] <= thread; });
       if (i == batch.segments) return TileSegment{thread, 0, 0};
       if (i == 0) return TileSegment{0, 0, shared.key_ends[0]};
       return TileSegment{shared.thread_ends[i - 1], shared.key_ends[i - 1], shared.key_ends[i]};

@@ -14,7 +14,7 @@ struct TileSource {
   Index gap = 0;
 };
 
-template <class Key, class Value, int MostThreads, bool IsSegmented>
+template <class Key, class Value, int MostThreads, bool IsSegmented, int MostItems = 17>
 class SortTile {
  public:
   using Arrays = SortArrays<Key, Value>;
@@ -25,7 +25,7 @@ class SortTile {
   /// Of a block's 48 KiB, less the checks, the lists of segments and the padding.
   static constexpr int room_bytes = (IsSegmented ? 44'000 : 47'000) - 3 * int{alignof(Key)};
   static constexpr int threads = suri::clamp(room_bytes / item_bytes, 1, MostThreads);
-  static constexpr int items = (suri::clamp(room_bytes / (threads * item_bytes), 1, 17) - 1) | 1;
+  static constexpr int items = (suri::clamp(room_bytes / (threads * item_bytes), 1, MostItems) - 1) | 1;
   static constexpr int size = threads * items;
   /// What a thread needs to sort or merge: its items, and a few more for the heads of the runs and for
   /// indices.
@@ -42,10 +42,10 @@ class SortTile {
     Key* keys = reinterpret_cast<Key*>(key_bytes_);
     if constexpr (moves_items) {
       const Arrays tile{keys, reinterpret_cast<Value*>(companions_)};
-      copy(block, from, source, tile);
+      copy<true>(block, from, source, tile);
       block.sync();
-      rearrange(TileMerger<items, TileBlock, Arrays, Checks, Less>{block, tile, checks_, less});
-      copy(block, tile, {count}, to);
+      rearrange(TileMerger<items, TileBlock, Arrays, Checks, Less, true>{block, tile, checks_, less});
+      copy<false>(block, tile, {count}, to);
     } else {
       auto* order = reinterpret_cast<std::uint16_t*>(companions_);
       block.each_unsynced(count, [&](int i) {
@@ -75,31 +75,36 @@ class SortTile {
   using Checks = MergeChecks<threads, IsSegmented>;
   using Companion = std::conditional_t<moves_items, typename Arrays::ValueOrByte, std::uint16_t>;
 
-  /// All of a thread's loads are in flight before its first store. They have no guard, since a register that
-  /// may stay unset counts as in use from the kernel's start.
+  /// All of a thread's loads are in flight before its first store. Only accesses to global memory have a
+  /// guard, and a whole tile gets a copy of the code with none.
+  template <bool IntoTile>
   SURI_FN SURI_INLINE static void copy(const TileBlock& block, Arrays from, TileSource source, Arrays to) {
     block.each_unsynced(threads, [&](int thread) {
-      const auto copy_up_to = [&](int count) {
+      const Arrays own = from.from(thread);
+      const Arrays target = to.from(thread);
+      const auto copy_up_to = [&](int left) {
         typename Arrays::Item held[static_cast<unsigned>(items)];
         SURI_UNROLL
         for (int i = 0; i < items; ++i) {
-          const int place = suri::min(i * threads + thread, count - 1);
-          from.from(place < source.middle ? 0 : source.gap).load(place, held[i]);
+          Arrays::clear(held[i]);
+          if (!IntoTile || i * threads < left)
+            own.from(i * threads < source.middle - thread ? 0 : source.gap).load(i * threads, held[i]);
         }
         SURI_UNROLL
         for (int i = 0; i < items; ++i) {
-          if (i * threads + thread < count) to.store(i * threads + thread, held[i]);
+          if (IntoTile || i * threads < left) target.store(i * threads, held[i]);
         }
       };
       if (!IsSegmented && source.count == size) {
         copy_up_to(size);
       } else {
-        copy_up_to(source.count);
+        copy_up_to(source.count - thread);
       }
     });
   }
 
-  alignas(Key) std::byte key_bytes_[size * sizeof(Key)];
+  /// A merge may load one key past the last.
+  alignas(Key) std::byte key_bytes_[(moves_items ? size + 1 : size) * sizeof(Key)];
   /// The values, or the keys' numbers.
   alignas(Companion) std::byte companions_[moves_items && !Arrays::has_values ? 1 : size * sizeof(Companion)];
   Checks checks_;

@@ -209,7 +209,7 @@ void Partition<T, F, Sink>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   detail::enqueue_kernel(enqueuer, mark_kernel<Partition>, detail::linear_grid(chunks, Tile::threads),
                          Overlap::in_graphs, *this, marked);
   detail::enqueue_kernel(enqueuer, partition_kernel<Partition>, detail::linear_grid(tiles, Tile::threads),
-                         Overlap::in_graphs, *this, marked);
+                         Overlap::within_call, *this, marked);
 }
 
 #endif

@@ -24,6 +24,12 @@ struct SortArrays {
     Slot<ValueOrByte> value;
   };
 
+  /// A register that may stay unset would count as in use from the kernel's start.
+  SURI_FN SURI_INLINE static void clear(Item& item) {
+    item.key.value = detail::zeroed_slot<Key>().value;
+    if constexpr (has_values) item.value.value = detail::zeroed_slot<ValueOrByte>().value;
+  }
+
   template <class Place>
   SURI_FN SURI_INLINE void load(Place place, Item& item) const {
     item.key.value = keys[place];
@@ -59,13 +65,17 @@ struct RunPair {
     const auto is_taken = [&](Place i) { return !less(keys[mirror - i], keys[i]); };
     Place low = place - (end - middle) < begin ? begin : place - (end - middle);
     Place high = suri::min(place, middle);
-    while (Ways > 2 && high - low >= Ways) {
-      const Place step = (high - low) / Ways;
+    while (Ways > 2 && low < high) {
+      const Place step = (high - low) / Ways + 1;
       int taken = 0;
       SURI_UNROLL
-      for (int way = 1; way < Ways; ++way) taken += is_taken(low + way * step) ? 1 : 0;
-      if (taken < Ways - 1) high = low + (taken + 1) * step;
-      if (taken > 0) low += taken * step + 1;
+      for (int way = 1; way < Ways; ++way) {
+        const Place end_of_part = low + way * step;
+        const bool is_part_taken = is_taken(suri::min(end_of_part, high) - 1);
+        taken += is_part_taken && end_of_part <= high ? 1 : 0;
+      }
+      low += taken * step;
+      high = suri::min(high, low + step - 1);
     }
     while (low < high) {
       const Place half = (low + high) >> 1;
@@ -93,6 +103,8 @@ struct TileSegment {
 /// A TileMerger's shared memory.
 template <int Threads, bool IsSegmented>
 struct MergeChecks {
+  static constexpr bool is_segmented = IsSegmented;
+
   /// Where each thread's share starts in the first run.
   std::uint16_t splits[static_cast<unsigned>(Threads)];
   /// By a segment's first thread.
@@ -101,7 +113,8 @@ struct MergeChecks {
 
 /// Works in place, on shared or global memory. Each thread has `Items` adjacent keys; an odd number avoids
 /// bank conflicts. The caller puts a barrier before each member, and they end with one.
-template <int Items, class TBlock, class Arrays, class Checks, class Less>
+/// If it `IsPadded`, the tile has room for all threads' items and one more key, so that loads need no bound.
+template <int Items, class TBlock, class Arrays, class Checks, class Less, bool IsPadded = false>
 class TileMerger {
  public:
   SURI_FN TileMerger(const TBlock& block, Arrays tile, Checks& checks, const Less& less,
@@ -142,7 +155,6 @@ class TileMerger {
 
  private:
   using Item = typename Arrays::Item;
-  using Key = std::remove_pointer_t<decltype(Arrays::keys)>;
 
   struct Share {
     Item items[static_cast<unsigned>(Items)];
@@ -164,15 +176,16 @@ class TileMerger {
     if (thread == segment.first_thread) checks_.is_broken[segment.first_thread] = 0;
   }
 
-  /// A register that may stay unset would count as in use from the kernel's start.
   SURI_FN SURI_INLINE static void clear(Share& share) {
     SURI_UNROLL
-    for (int i = 0; i < Items; ++i) {  // NOLINT(*-loop-convert): a pointer would keep them out of registers.
-      share.items[i].key.value = detail::zeroed_slot<Key>().value;
-      if constexpr (Arrays::has_values)
-        share.items[i].value.value = detail::zeroed_slot<typename Arrays::ValueOrByte>().value;
-    }
+    for (int i = 0; i < Items; ++i)  // NOLINT(*-loop-convert): a pointer would keep them out of registers.
+      Arrays::clear(share.items[i]);
     share.next_split = 0;
+  }
+
+  /// Some place that may be read, for one that may lie past `end`.
+  SURI_FN SURI_INLINE static int readable(int place, int end) {
+    return IsPadded ? place : suri::min(place, end - 1);
   }
 
   /// An insertion sort with no indices but constants, so that the items stay in registers.
@@ -181,7 +194,10 @@ class TileMerger {
     if (count < 2) return;
     Item items[static_cast<unsigned>(Items)];
     SURI_UNROLL
-    for (int i = 0; i < Items; ++i) tile_.load(suri::min(share.first + i, share.segment.end - 1), items[i]);
+    for (int i = 0; i < Items; ++i) {
+      Arrays::clear(items[i]);
+      if (i < count) tile_.load(share.first + i, items[i]);
+    }
     SURI_UNROLL
     for (int last = 1; last < Items; ++last) {
       if (last >= count) continue;
@@ -210,7 +226,7 @@ class TileMerger {
     const int count = share.segment.end - share.first;
     SURI_UNROLL
     for (int i = 0; i < Items; ++i) {
-      if (i < count) tile_.store(share.first + i, items[i]);
+      if ((IsPadded && !Checks::is_segmented) || i < count) tile_.store(share.first + i, items[i]);
     }
   }
 
@@ -241,25 +257,25 @@ class TileMerger {
 
   /// Has no branches. Past the end of a run it loads some other key, which it never compares.
   SURI_FN SURI_INLINE void merge_share(Share& share, const RunPair<int>& runs, int split) const {
-    const int last = runs.end - 1;
     int a = split;
     int b = runs.middle + share.first - split;
     auto head_a = tile_.keys[a];
-    auto head_b = tile_.keys[suri::min(b, last)];
+    auto head_b = tile_.keys[readable(b, runs.end)];
     SURI_UNROLL
     for (int i = 0; i < Items; ++i) {
-      const bool takes_b = b <= last && (a >= runs.middle || less_(head_b, head_a));
-      const int taken = takes_b ? b : a;
+      const bool takes_b = b < runs.end && (a >= runs.middle || less_(head_b, head_a));
       share.items[i].key.value = head_a;
       if (takes_b) share.items[i].key.value = head_b;
-      if constexpr (Arrays::has_values) share.items[i].value.value = tile_.values[suri::min(taken, last)];
-      const auto next = tile_.keys[suri::min(taken + 1, last)];
+      a += takes_b ? 0 : 1;
+      b += takes_b ? 1 : 0;
+      const int after = takes_b ? b : a;
+      if constexpr (Arrays::has_values)
+        share.items[i].value.value = tile_.values[readable(after - 1, runs.end)];
+      const auto next = tile_.keys[readable(after, runs.end)];
       if (takes_b) {
         head_b = next;
-        b = taken + 1;
       } else {
         head_a = next;
-        a = taken + 1;
       }
     }
     share.next_split = a;
