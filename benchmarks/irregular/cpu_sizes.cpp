@@ -140,7 +140,7 @@ void compare_block_sort(const std::string& name, Index length, Less... less) {
 }
 
 const bench::Suite suite{[] {
-  for (const Index size : {3000, 30'000, 300'000, 10'000'000}) compare_flat(size);
+  for (const Index size : {3000, 30'000, 300'000, 3'000'000}) compare_flat(size);
   for (const auto& shape : {suri::Extents<2>{1000, 1001}, {4099, 4001}, {4'000'000, 3}, {19, 1'000'000}})
     compare_column_major(shape);
   for (const Index length : {5, 30, 70, 2000}) {

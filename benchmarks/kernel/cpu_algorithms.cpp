@@ -1,9 +1,4 @@
-// The CPU backend's algorithms beside OpenMP and the standard library.
-#include <oneapi/tbb/task_arena.h>
-
-#include <algorithm>
-#include <execution>
-#include <suri/algorithm/sort.hpp>
+// The CPU backend's algorithms beside OpenMP.
 
 #include "kernel/inputs.hpp"
 
@@ -75,29 +70,11 @@ void small_reduce(bench::Trial& trial) {
   trial.run({.baseline = open_mp, .suri = [&] { bench::keep(suri::reduce(stream, in, 0.F).get()); }});
 }
 
-void sort(bench::Trial& trial) {
-  const suri::Stream<Cpu> stream;
-  const auto in = bench::random_buffer<unsigned, 1>(stream, 1 << 20, bench::Bits{});
-  suri::Buffer<unsigned, 1, Cpu> keys{stream, in.size()};
-  tbb::task_arena same_threads{stream.device().properties().compute_units};
-  const auto standard = [&] {
-    std::copy_n(in.data(), in.size(), keys.data());
-    same_threads.execute(
-        [&] { std::stable_sort(std::execution::par, keys.data(), keys.data() + keys.size()); });
-  };
-  trial.run({.baseline = standard, .suri = [&] {
-               suri::copy(stream, in, keys);
-               suri::sort(stream, keys);
-               stream.synchronize();
-             }});
-}
-
 const bench::Suite suite{[] {
   add_rows<float>("float");
   add_rows<int>("int");
   bench::compare<Cpu>("transform/triad", bench::rate_at_least(0.95), transform);
   bench::compare<Cpu>("reduce/2^16", bench::time_at_most(2), small_reduce);
-  bench::compare<Cpu>("sort/2^20", bench::no_target, sort);
 }};
 
 }  // namespace
