@@ -7,7 +7,8 @@
 
 namespace suri::detail {
 
-Point BorrowedStream::enqueue_mark(void* stream) {
+Point BorrowedStream::mark(void* stream) {
+  const std::scoped_lock lock{mutex_};
   const Point point = advance();
   if (flag_ != nullptr) {
     runtime.api.stream_write_value(stream, flag_, point.tick);
@@ -16,12 +17,6 @@ Point BorrowedStream::enqueue_mark(void* stream) {
     if (!progress_.has_spare() && ++marks_without_spare_ % 8 == 0) note_passed(progress_.poll(runtime.api));
     progress_.record(runtime.api, stream, point.tick);
   }
-  return point;
-}
-
-Point BorrowedStream::mark(void* stream) {
-  const std::scoped_lock lock{mutex_};
-  const Point point = enqueue_mark(stream);
   marked_.store(point.tick, std::memory_order_release);
   return point;
 }
@@ -30,16 +25,17 @@ bool BorrowedStream::mark_unless_capturing() {
   const DeviceScope scope{runtime, device};
   if (runtime.api.stream_is_capturing(lent_native_)) return false;
   const std::scoped_lock lock{mutex_};
-  const Point point = enqueue_mark(lent_native_);
-  // The owner may just have begun a capture. A mark does not harm that, but must not be waited for.
-  const bool is_captured = runtime.api.stream_is_capturing(lent_native_);
-  if (!is_captured) {
-    marked_ = point.tick;
-  } else if (flag_ == nullptr) {
-    progress_.retract();
+  const Point point = advance();
+  if (flag_ == nullptr) {
+    const bool has_marked = progress_.record_unless_captured(runtime.api, lent_native_, point.tick);
     marked_ = progress_.last_tick();
+    return has_marked;
   }
-  return !is_captured;
+  runtime.api.stream_write_value(lent_native_, flag_, point.tick);
+  // The owner may just have begun a capture. A write does not harm that, but must not be waited for.
+  if (runtime.api.stream_is_capturing(lent_native_)) return false;
+  marked_ = point.tick;
+  return true;
 }
 
 bool BorrowedStream::mark_if_lent() {

@@ -47,8 +47,6 @@ class alignas(cache_line) BorrowedStream final : public WorkCounter {
 
  private:
   [[nodiscard]] bool is_marked(std::uint64_t tick) noexcept { return tick <= last_mark().tick || has_passed(tick); }
-  /// Needs `mutex_`.
-  Point enqueue_mark(void* stream);
   /// Needs `loan_mutex_`. Says whether it could.
   bool mark_unless_capturing();
   bool mark_if_lent();

@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace suri::detail {
+namespace {
+
+/// For an event whose capture, if it was in one, has ended.
+bool was_captured(DynamicApi& api, void* event) {
+  const int status = api.traits.event_query(event);
+  if (status == api.traits.success) return false;
+  api.clear_last_error();
+  return status != api.traits.error_not_ready && api.error_kind(status) != ErrorKind::device_fault;
+}
+
+}  // namespace
 
 void ProgressEvents::record(DynamicApi& api, void* stream, std::uint64_t tick) {
   constexpr std::size_t most = 64;
@@ -14,6 +25,14 @@ void ProgressEvents::record(DynamicApi& api, void* stream, std::uint64_t tick) {
   api.event_record(spare_.back(), stream);
   pending_.push_back({tick, spare_.back()});
   spare_.pop_back();
+}
+
+bool ProgressEvents::record_unless_captured(DynamicApi& api, void* stream, std::uint64_t tick) {
+  record(api, stream, tick);
+  // A whole capture may also have come and gone meanwhile.
+  const bool is_captured = api.stream_is_capturing(stream) || (api.traits.events_outlive_streams && was_captured(api, pending_.back().event));
+  if (is_captured) retract();
+  return !is_captured;
 }
 
 void ProgressEvents::retract() noexcept {

@@ -16,8 +16,9 @@ class ProgressEvents {
 
   /// When there are too many, the newest is moved on instead.
   void record(DynamicApi& api, void* stream, std::uint64_t tick);
-  /// Takes back the last record, which turned out to be captured.
-  void retract() noexcept;
+  /// For a stream whose owner may have begun a native capture since it was last asked, which a record does not
+  /// harm. Says whether the record was outside any.
+  bool record_unless_captured(DynamicApi& api, void* stream, std::uint64_t tick);
   /// Forgets all records, without asking about any.
   void clear() noexcept;
 
@@ -36,6 +37,9 @@ class ProgressEvents {
     std::uint64_t tick;
     void* event;
   };
+
+  /// Takes back the last record.
+  void retract() noexcept;
 
   /// Oldest first.
   std::deque<Record> pending_;

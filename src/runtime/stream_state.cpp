@@ -28,12 +28,11 @@ bool StreamState::can_poll(std::uint64_t tick) {
   return has_passed(tick) || has_record_for(tick) || !is_capturing();
 }
 
-/// Says whether it could: the user may just have begun a native capture, which a record does not harm.
+/// Says whether it could.
 bool StreamState::record_progress() {
+  if (is_exposed) return progress_.record_unless_captured(runtime.api, native, end().tick);
   progress_.record(runtime.api, native, end().tick);
-  if (!is_exposed || !is_capturing()) return true;
-  progress_.retract();
-  return false;
+  return true;
 }
 
 void StreamState::poll_progress() {

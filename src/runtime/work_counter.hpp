@@ -53,10 +53,7 @@ class WorkCounter {
 
  private:
   std::atomic<std::uint64_t> issued_{0};
-  /// Host functions write it while another thread enqueues.
-  alignas(cache_line) std::atomic<std::uint64_t> passed_{0};
-  /// A derived class may put its members in a base's tail padding.
-  [[maybe_unused]] std::array<std::byte, cache_line - sizeof passed_> padding_{};
+  std::atomic<std::uint64_t> passed_{0};
 };
 
 inline bool has_passed(Point point) noexcept {

@@ -38,11 +38,18 @@ class alignas(cache_line) BlockCache {
     return block != nullptr || oldest_ == nullptr ? block : take_from_queue(bytes, stream);
   }
 
-  /// What the queue waits for, once so much has joined it that a poll pays. Otherwise an empty point.
-  Point take_due_poll() noexcept;
+  /// Whether so many blocks have joined the queue that a poll pays.
+  [[nodiscard]] bool is_poll_due() const noexcept {
+    // A poll of a busy stream takes as long as some thirty allocations.
+    return queued_since_poll_.load(std::memory_order_relaxed) >= 256;
+  }
+  /// Polls what the queue waits for, and says whether its oldest block need no longer wait.
+  bool poll_queue();
+  /// Moves all blocks that need no longer wait to their bins.
+  void settle() noexcept;
 
-  /// These remove blocks, and give them as a list. The first takes the largest, and leaves at most `keep` bytes.
-  Allocation* take_binned(std::size_t keep = 0) noexcept;
+  /// These remove blocks, and give them as a list. The first takes the largest, while the bins hold over `keep` bytes and have blocks of over `small` bytes.
+  Allocation* take_binned(std::size_t keep = 0, std::size_t small = 0) noexcept;
   Allocation* take_all() noexcept;
 
   /// If at most one use of a dropped block is pending, makes it the `inherited` point.
@@ -100,10 +107,12 @@ class alignas(cache_line) BlockCache {
   }
 
   void put_in_queue(Allocation& block) noexcept;
+  /// The oldest block, if it need no longer wait.
+  Allocation* pop_from_queue() noexcept;
   Allocation* take_from_queue(std::size_t bytes, const WorkCounter* stream) noexcept;
 
   SpinLock lock_;
-  int queued_since_poll_ = 0;
+  std::atomic<std::size_t> queued_since_poll_{0};
   std::atomic<std::size_t> binned_bytes_{0};
   std::atomic<std::size_t> queued_bytes_{0};
   /// All bins after it are empty.

@@ -129,14 +129,18 @@ Allocation& Pool::find_or_make(BlockCache& cache, const Request& request) try {
 }
 
 Allocation* Pool::find(BlockCache& cache, const Request& request) {
-  if (const Point awaited = cache.take_due_poll(); awaited.counter != nullptr && poll(awaited)) {
+  if (cache.is_poll_due() && cache.poll_queue()) {
     if (Allocation* block = cache.take(request.bytes, request.counter)) return block;
   }
   std::unique_lock lock{mutex_};
   // The arena fragments if much of the free memory sits in caches, where best fit cannot see it.
   flush(cache.take_binned(std::max(always_kept, peak_needed_) / 16));
   if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
-  flush(cache.take_binned());
+  lock.unlock();
+  if (cache.poll_queue()) cache.settle();
+  lock.lock();
+  // Small blocks lie in other segments than large ones.
+  flush(cache.take_binned(0, request.bytes > mebibyte ? mebibyte : 0));
   arena_.settle();
   if (Allocation* block = arena_.take(request.bytes, request.counter)) return block;
 
