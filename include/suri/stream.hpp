@@ -311,7 +311,7 @@ SharedStream(int, Priority) -> SharedStream<>;
 SharedStream(int, Execution, Priority = {}) -> SharedStream<>;
 
 /// A native stream that its owner keeps alive as long as any copy of this. suri never destroys it, and works on
-/// it as fast as on a stream of its own, since it may then record its progress at any time.
+/// it as fast as on a stream of its own, since it need not record an event for each use.
 template <RuntimeApi TApi = DefaultApi>
 class LentStream : public StreamBase<TApi> {
  public:

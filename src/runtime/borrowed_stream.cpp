@@ -9,6 +9,7 @@ namespace suri::detail {
 
 Point BorrowedStream::mark(void* stream) {
   const std::scoped_lock lock{mutex_};
+  is_mark_wanted_.store(false, std::memory_order_relaxed);
   const Point point = advance();
   if (flag_ != nullptr) {
     runtime.api.stream_write_value(stream, flag_, point.tick);
@@ -42,6 +43,15 @@ bool BorrowedStream::mark_if_lent() {
   if (!is_lent()) return false;
   const std::scoped_lock lock{loan_mutex_};
   return is_lent() && mark_unless_capturing();
+}
+
+bool BorrowedStream::ask_for_mark() {
+  if (!is_lent()) return false;
+  const CurrentCall* call = CurrentCall::innermost();
+  const bool is_given = call != nullptr && call->stream.runtime == &runtime && call->stream.native == lent_native_;
+  if (is_given && mark_if_lent()) return true;
+  is_mark_wanted_.store(true, std::memory_order_relaxed);
+  return false;
 }
 
 std::unique_lock<std::mutex> BorrowedStream::mark_before_capture() {
@@ -82,19 +92,19 @@ void BorrowedStream::read_marks(std::uint64_t tick) {
 
 bool BorrowedStream::poll(std::uint64_t tick) {
   read_marks(tick);
-  if (!is_marked(tick) && mark_if_lent()) {
+  if (!is_marked(tick) && ask_for_mark()) {
     for (Backoff backoff; !has_passed(tick) && !backoff.pause_past(ProgressEvents::idle_latency);)
       read_marks(tick);
   }
   return has_passed(tick);
 }
 
-bool BorrowedStream::can_poll(std::uint64_t tick) { return is_marked(tick) || mark_if_lent(); }
+bool BorrowedStream::can_poll(std::uint64_t tick) { return is_marked(tick) || ask_for_mark(); }
 
 void BorrowedStream::enqueue_wait_on(void* stream, std::uint64_t tick) {
   read_marks(tick);
   if (has_passed(tick)) return;
-  if (can_poll(tick)) {
+  if (is_marked(tick) || mark_if_lent()) {
     if (flag_ != nullptr) return runtime.api.stream_wait_value(stream, flag_, tick);
     const std::scoped_lock lock{mutex_};
     if (void* record = progress_.covering(tick)) return runtime.api.stream_wait_event(stream, record);
@@ -167,7 +177,6 @@ std::vector<Point> BorrowedStreams::ends() {
   std::vector<Point> points;
   const std::scoped_lock lock{lock_};
   for (const auto& [key, stream] : known_) {
-    if (stream->is_lent()) stream->advance();
     if (!has_passed(stream->end())) points.push_back(stream->end());
   }
   return points;

@@ -16,7 +16,9 @@ namespace suri::detail {
 /// it is touched only during a call that was given its handle, to leave a mark. Ticks after the last
 /// mark pass with the next one, or with a wait for the stream or its device.
 ///
-/// While it is lent, it cannot be destroyed. Calls then leave no marks, and whoever needs one leaves it.
+/// While it is lent, it cannot be destroyed, so a stream that must follow it can leave the mark itself. Calls
+/// then leave one only if a poll has asked for it. The poll does not, since CUDA crashes if a record meets the
+/// end of another thread's capture.
 class alignas(cache_line) BorrowedStream final : public WorkCounter {
  public:
   /// With a `flag` in pinned memory, the stream writes its marks there. Otherwise they are events.
@@ -27,6 +29,9 @@ class alignas(cache_line) BorrowedStream final : public WorkCounter {
   Point mark(void* stream);
   [[nodiscard]] Point last_mark() noexcept { return {this, marked_.load(std::memory_order_acquire)}; }
   [[nodiscard]] bool needs_mark() noexcept { return !is_marked(end().tick); }
+
+  /// Whether a call that was given the stream should leave a mark for the sake of earlier work.
+  [[nodiscard]] bool owes_mark() noexcept { return is_lent() ? is_mark_wanted_.load(std::memory_order_relaxed) : needs_mark(); }
 
   bool poll(std::uint64_t tick) override;
   void enqueue_wait_on(void* stream, std::uint64_t tick) override;
@@ -50,12 +55,15 @@ class alignas(cache_line) BorrowedStream final : public WorkCounter {
   /// Needs `loan_mutex_`. Says whether it could.
   bool mark_unless_capturing();
   bool mark_if_lent();
+  /// Marks a lent stream if this thread is in a call that was given it, and otherwise asks the next such call to.
+  bool ask_for_mark();
   void read_marks(std::uint64_t tick);
 
   /// Held while a lent stream is touched without its handle, so that the loan cannot end meanwhile.
   std::mutex loan_mutex_;
   std::atomic<int> loans_{0};
   std::atomic<void*> lent_native_{nullptr};
+  std::atomic<bool> is_mark_wanted_{false};
 
   std::mutex mutex_;
   ProgressEvents progress_;
@@ -89,7 +97,7 @@ class BorrowedStreams {
   /// For a stream that is lent during a capture. It counts as another stream than any that `find` gives.
   BorrowedStreamPointer unidentified() { return find_by_key({this, ++unidentified_count_}); }
 
-  /// The ends of all that are not known to be idle. Those of lent streams cover native work too.
+  /// The ends of all that are not known to be idle.
   std::vector<Point> ends();
 
   /// A flag that is never written does not tell of a device fault, so whoever polls one calls this.

@@ -18,6 +18,8 @@ CurrentCall::CurrentCall(const StreamHandle& stream, const char* name, Site site
   error_context = {describe_call, this};
 }
 
+const CurrentCall* CurrentCall::innermost() noexcept { return static_cast<const CurrentCall*>(error_context.subject); }
+
 CurrentCall::~CurrentCall() { error_context.subject = outer_; }
 
 }  // namespace suri::detail

@@ -16,6 +16,12 @@ std::uintptr_t address_of(const ViewHeader& view) noexcept {
   return reinterpret_cast<std::uintptr_t>(data_of(view));
 }
 
+/// Whether it should not have to wait for a lent stream's next call to come free: a large block, another
+/// library's memory, or a graph, whose record has no pool.
+bool is_dear_to_keep(const Allocation* allocation) noexcept {
+  return allocation != nullptr && (allocation->bytes >= std::size_t{32} << 20 || allocation->is_imported || allocation->pool == nullptr);
+}
+
 }  // namespace
 
 Operation::Operation(const StreamHandle& stream, const char* name, Site site)
@@ -203,11 +209,14 @@ bool Operation::is_in_own_capture() const noexcept { return capture_ != nullptr 
 /// Even work that failed half way has to be outlived.
 Point Operation::note_end() noexcept {
   if (is_finished_ || capture_ != nullptr) return {};
-  if (state_ != nullptr || borrowed_->is_lent()) return counter()->advance();
-  const bool has_uses =
-      std::any_of(kept_, kept_ + kept_count_, [](const Kept& kept) { return kept.by != Kept::By::hold; });
+  if (state_ != nullptr) return state_->advance();
+  const bool is_lent = borrowed_->is_lent();
+  const bool needs_mark = std::any_of(kept_, kept_ + kept_count_, [&](const Kept& kept) {
+    return kept.by != Kept::By::hold && (!is_lent || is_dear_to_keep(kept.allocation));
+  });
   try {
-    if (has_uses || borrowed_->needs_mark()) return borrowed_->mark(stream().native);
+    if (needs_mark || borrowed_->owes_mark()) return borrowed_->mark(stream().native);
+    if (is_lent) return borrowed_->advance();
   } catch (const Error& error) {
     if (!error.is_sticky()) report_current_exception();
   } catch (...) {

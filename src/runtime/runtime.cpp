@@ -47,10 +47,8 @@ bool Runtime::try_drain(int number, std::chrono::nanoseconds timeout) {
 
 bool Runtime::drains_within(int number, std::chrono::nanoseconds timeout) {
   std::vector<Point> pending = device(number).streams.ends();
-  for (const Point end : device(number).borrowed.ends()) {
-    auto& stream = static_cast<BorrowedStream&>(*end.counter);
-    pending.push_back(stream.is_lent() ? end : stream.last_mark());
-  }
+  for (const Point end : device(number).borrowed.ends())
+    pending.push_back(static_cast<BorrowedStream*>(end.counter)->last_mark());
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   for (;; std::this_thread::sleep_for(std::chrono::microseconds{50})) {
     std::erase_if(pending, [](Point point) { return poll(point) || !point.counter->can_poll(point.tick); });

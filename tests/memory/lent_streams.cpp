@@ -95,6 +95,16 @@ DEVICE_TEST("work and allocations on a lent stream leave no marks until the loan
   ref.synchronize();
 }
 
+DEVICE_TEST("a pool's poll does not touch a lent stream, which another thread may be capturing") {
+  const NativeStream native;
+  const suri::LentStream<Counting> lent{native.handle};
+  const suri::MemoryPool pool = suri::device_pool<Counting>();
+  suri::fill(lent, suri::Buffer<int, 1, Counting>{lent, count}, 1);
+  const int before = Counting::calls;
+  pool.trim();
+  CHECK(Counting::calls == before);
+}
+
 POOL_TEST("native work on a lent stream keeps its buffers, during the loan and after it") {
   const Reports reports;
   HostBuffer<int> ones{count};
@@ -127,7 +137,7 @@ POOL_TEST("another stream follows the last owner of a block that a lent stream h
   CHECK(all_equal(download(other, recycled), 2));
 }
 
-POOL_TEST("a lent stream's memory comes free while another stream is held", "[spins]") {
+POOL_TEST("a lent stream's memory comes free with its next call or the loan's end, while another stream is held", "[spins]") {
   const NativeStream native;
   const Stream held;
   pool.set_limit(2 * mebibyte);
@@ -138,8 +148,11 @@ POOL_TEST("a lent stream's memory comes free while another stream is held", "[sp
       Buffer<char> all{*lent, 2 * mebibyte};
       suri::fill(*lent, all.subview(0, 1), 'x');
     }
+    // A lower limit makes the pool poll, without a wait.
+    pool.set_limit(mebibyte);
+    pool.set_limit(2 * mebibyte);
+    ends_first ? lent.reset() : lent->enqueue([] {});
     SURI_CHECK(Api::stream_synchronize(native.handle));
-    if (ends_first) lent.reset();
     // With it, a wait for the whole device would never end.
     const Gate gate{held};
     CHECK_NOTHROW(Buffer<char>{held, 2 * mebibyte});
@@ -244,6 +257,11 @@ POOL_TEST("threads lend, capture and destroy streams while another polls them", 
       Buffer<int> values{lent, count};
       const auto fill = [&] { suri::fill(lent, values, value); };
       round % 4 == 1 ? suri::capture(lent, fill).launch(lent) : fill();
+      for (int capture = 0; round % 4 == 3 && capture < 20; ++capture) {
+        static_cast<void>(Buffer<int>{lent, count});
+        SURI_CHECK(Api::capture_begin(own.handle));
+        SURI_CHECK(Api::capture_end(nullptr, own.handle));
+      }
       is_right = all_equal(download(lent, values), value) && is_right;
     }
     return is_right;

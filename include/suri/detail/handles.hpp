@@ -135,6 +135,9 @@ class CurrentCall {
   CurrentCall& operator=(const CurrentCall&) = delete;
   ~CurrentCall();
 
+  /// This thread's innermost, or null.
+  static const CurrentCall* innermost() noexcept;
+
   const StreamHandle& stream;
   const char* name;
   Site site;

@@ -72,7 +72,7 @@ Allocation& Pool::allocate(std::size_t bytes, const StreamHandle& stream, bool i
   if (capture == nullptr && state != nullptr)
     return hand_out(take_or_make(cache_in(state->caches[is_for_zeros]), bytes, state, stream.native, slack),
                     home, state);
-  if (BorrowedStream* lent = lent_state(stream); capture == nullptr && lent != nullptr) {
+  if (BorrowedStream* lent = lent_state(stream); capture == nullptr && lent != nullptr && !lent->owes_mark()) {
     Allocation& block = take_or_make(cache_in(lent->caches[is_for_zeros]), bytes, lent, stream.native, slack);
     intrusive_ptr_add_ref(lent);
     return hand_out(block, home, lent);
@@ -92,7 +92,7 @@ Allocation& Pool::allocate(std::size_t bytes, const StreamHandle& stream, bool i
   }
   BorrowedStreamPointer borrowed = streams.find(stream.native);
   // Other streams may have to follow what was dropped here.
-  if (!borrowed->is_lent() && borrowed->needs_mark()) borrowed->mark(stream.native);
+  if (borrowed->owes_mark()) borrowed->mark(stream.native);
   Allocation& block = take_or_make(cache_in(shards_[this_thread_shard()][is_for_zeros]), bytes,
                                    borrowed.get(), stream.native, slack);
   return hand_out(block, home, borrowed.detach());
