@@ -9,7 +9,9 @@ namespace suri::detail {
 inline constexpr int for_each_unroll = 4;
 
 /// Below this, unrolling would leave a large GPU short of threads.
-inline constexpr Index least_unrolled_size = Index{1} << 19;
+/// Rows gain earlier, as they share the work of finding an index.
+template <int Rank>
+inline constexpr Index least_unrolled_size = Index{1} << (Rank == 1 ? 20 : 19);
 
 /// A narrower block would leave a warp's accesses scattered.
 inline constexpr unsigned least_block_width = 32;
@@ -235,7 +237,7 @@ class GpuLoop {
 
   /// A heavy body would only get fewer and longer blocks, which balance badly.
   [[nodiscard]] bool suits_unrolling() const {
-    return size_ >= least_unrolled_size && !is_marked<0>(weighing_kernel<Nest, Call>);
+    return size_ >= least_unrolled_size<rank> && !is_marked<0>(weighing_kernel<Nest, Call>);
   }
 
   template <int Unroll>
@@ -258,10 +260,11 @@ class GpuLoop {
     return rank > 1 || detail::is_one_launch(shape, TApi::grid_limits);
   }
 
-  /// NVIDIA's compiler moves the accesses of restricted pointers across fences and ordered atomics, so those
-  /// mark their kernels.
+  /// Fences and ordered atomics do not hold for restricted pointers, so they mark their kernels.
   template <class... Void>
   bool try_restricted(Void*... pointers) const {
+    // The pointers of many columns would slow the launch of a short loop.
+    if (sizeof...(Void) > 16 && size_ < Index{1} << 19) return false;
     if (!detail::are_free_of_aliases(enqueuer_.operation(), loop_.call.parts().list, size_)) return false;
     if constexpr (Code::unroll > 1) {
       return !is_marked<unroll>(+unrolled_for_each_kernel<threads, unroll, Nest, Call, Void...>) &&

@@ -48,9 +48,9 @@ class ThreadExecutor {
   template <bool UsesSlot, Integer Count, class F>
   SURI_FN SURI_INLINE void each(Count count, const F& visit) const {
     if constexpr (Same<Count, int>) {
-      each_of_few<int>(count, [&](int i) { visit(0, i); });
+      each_of_few(count, [&](int i) { visit(0, i); });
     } else if (static_cast<std::uint64_t>(count) <= INT32_MAX) {
-      each_of_few<Index>(static_cast<int>(count), [&](Index i) { visit(0, i); });
+      each_of_few(static_cast<int>(count), [&](int i) { visit(0, Index{i}); });
     } else if (count > 0) {
       each_of_many(count, [&](Index i) { visit(0, i); });
     }
@@ -167,16 +167,17 @@ class ThreadExecutor {
 
   /// The loops are plain, so that the compiler unrolls a short phase and not a long one.
   SURI_CALLS_ANY
-  template <class Number, class F>
+  template <class F>
   SURI_FN SURI_INLINE void each_of_few(int count, const F& visit) const {
     const int thread = this_thread();
+    if (thread >= count) return;
     if (count <= threads_) {
-      if (thread < count) visit(thread);
+      visit(thread);
     } else if constexpr (IsFixed) {
       // A constant multiple of the threads gives a constant number of rounds.
       const int rounds = count / threads_ +
                          (static_cast<unsigned>(thread) < static_cast<unsigned>(count % threads_) ? 1 : 0);
-      for (int round = 0; round < rounds; ++round) visit(Number{round} * threads_ + thread);
+      for (int round = 0; round < rounds; ++round) visit(round * threads_ + thread);
     } else {
       for (int left = count - thread; left > 0; left -= threads_) visit(count - left);
     }
@@ -198,8 +199,8 @@ class ThreadExecutor {
     const auto visit_at = [&](const Extents<Rank>& index) { visit(0, index[D]...); };
     const Index count = shape.product();
     if (count > INT32_MAX) return each_of_many(count, [&](Index i) { visit_at(detail::index_at(shape, i)); });
-    each_of_few<int>(static_cast<int>(count),
-                     [&](int i) { visit_at(detail::index_at(shape, static_cast<unsigned>(i))); });
+    each_of_few(static_cast<int>(count),
+                [&](int i) { visit_at(detail::index_at(shape, static_cast<unsigned>(i))); });
   }
 
   SURI_CALLS_ANY

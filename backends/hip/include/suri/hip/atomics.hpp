@@ -17,9 +17,19 @@
 
 namespace suri::gpu::inline SURI_BACKEND_NAMESPACE {
 
+/// The compiler loads through restricted pointers from the scalar cache, which no fence refreshes. So the
+/// host must know which kernels have one, and this gives them a byte of static shared memory.
+SURI_DEVICE void mark_as_ordered() {
+#if SURI_DEVICE_PASS
+  __shared__ char marker;
+  asm volatile("" ::"v"(&marker));
+#endif
+}
+
 template <Scope S>
 struct Atomics {
   SURI_DEVICE static void fence(MemoryOrder order) {
+    if (order.value != relaxed) mark_as_ordered();
     if (order.value == seq_cst) {
       SURI_DETAIL_FENCE(seq_cst);
     } else if (order.value == acq_rel) {
@@ -82,6 +92,7 @@ struct Atomics {
   /// Older versions of Clang apply acquire and release to the operand's address space alone, so that a flag
   /// in shared memory would not publish data in global memory. seq_cst orders both in every version.
   SURI_DEVICE static int for_builtin(int order) {
+    if (order != relaxed) mark_as_ordered();
     return __clang_major__ >= 21 || order == relaxed ? order : seq_cst;
   }
 
