@@ -9,7 +9,7 @@ namespace {
 
 using bench::Index;
 using Label = Components::Label;
-// The twins get the same vectors as the kernels.
+// The twins that gain from them get the same vectors as the kernels.
 using suri::detail::with_widest_vectors;
 
 struct OpenMpTwins {
@@ -88,13 +88,11 @@ struct OpenMpTwins {
     double total = 0;
 #pragma omp parallel for reduction(+ : total)
     for (int block = 0; block < blocks; ++block) {
-      with_widest_vectors([&]() SURI_INLINE_LAMBDA {
-        float own = 0;
+      float own = 0;
 #pragma omp simd reduction(+ : own)
-        for (int number = 0; number < MonteCarlo::samples_per_block; ++number)
-          own += MonteCarlo::sample(block, number);
-        total += own;
-      });
+      for (int number = 0; number < MonteCarlo::samples_per_block; ++number)
+        own += MonteCarlo::sample(block, number);
+      total += own;
     }
     *sum += total;
   }

@@ -54,11 +54,11 @@ TEST_CASE("a CPU loop visits each index once, whatever its tiles and the length 
     check_visits<2>({131, width});
     check_visits<4>({width, 7, 5, width});
   }
-  check_visits<2>({3, 40'001});
-  check_visits<2>({40'001, 3});
+  check_visits<2>({27, 40'001});
+  check_visits<2>({40'001, 27});
   check_visits<4>({1, 67, 183, 181});
-  check_visits<4>({2, 3, 11'001, 3});
-  check_visits<4>({181, 183, 3, 2});
+  check_visits<4>({2, 17, 11'001, 3});
+  check_visits<4>({181, 183, 11, 3});
 }
 
 TEST_CASE("numbering tile by tile reaches each index once") {

@@ -157,6 +157,8 @@ TEST_CASE("math functions take and give the types of the standard's") {
   STATIC_CHECK(std::is_same_v<decltype(suri::exp(1.F)), float>);
   STATIC_CHECK(std::is_same_v<decltype(suri::expf(1.0)), float>);
   STATIC_CHECK(std::is_same_v<decltype(suri::pow(1.F, 2.0)), double>);
+  STATIC_CHECK(std::is_same_v<decltype(suri::sincos(1).cos), double>);
+  CHECK(suri::sincos(0).cos == 1);
   const volatile int two = 2;
   using namespace std;
   using namespace suri;

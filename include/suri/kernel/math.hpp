@@ -47,6 +47,12 @@ SURI_FN SURI_INLINE SinCos<T> sincos(T x) {
 #endif
 }
 
+template <detail::Real T>
+  requires(!std::floating_point<T>)
+SURI_FN SURI_INLINE SinCos<detail::Promoted<T>> sincos(T x) {
+  return suri::sincos(static_cast<detail::Promoted<T>>(x));
+}
+
 namespace detail {
 
 /// For code that is never vectorised, in which the host's libm is faster and more exact.
