@@ -53,9 +53,12 @@ void LoopHistory::note_serial_run(Duration work) const noexcept {
 void LoopHistory::note_shared_run(const SharedRun& run) const noexcept {
   Record next = after_run(run.work);
   if (run.work > short_loop_limit) {
-    const int level = run.has_straggler                       ? std::min(unevenness() + 1, 3)
-                      : run.in_overlong_pieces > run.work / 8 ? std::max(unevenness(), 1)
-                                                              : static_cast<int>(run.stolen > run.work / 8);
+    // Threads also steal from an even loop if others are away, but then at the loop's usual pace.
+    const bool stole_heavy_chunks =
+        run.stolen > run.work / 8 && run.stolen > 1.4 * run.stolen_part * run.work;
+    int level = std::min(unevenness(), stole_heavy_chunks ? 1 : 0);
+    if (run.in_overlong_pieces > run.work / 8) level = std::max(unevenness(), 1);
+    if (run.has_straggler) level = std::min(unevenness() + 1, 3);
     next.unevenness = static_cast<std::uint8_t>(level);
   }
   store(next);

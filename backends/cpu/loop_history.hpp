@@ -19,6 +19,8 @@ struct SharedRun {
   Duration work{};
   Duration stolen{};
   Duration in_overlong_pieces{};
+  /// The part of all chunks that was stolen.
+  double stolen_part = 0;
   /// Whether a piece that could have been smaller took longer than a thread's whole share should.
   bool has_straggler = false;
 };

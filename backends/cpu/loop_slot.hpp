@@ -60,11 +60,11 @@ class alignas(detail::cache_line) LoopSlot {
   /// Runs chunks until none is left to claim or `should_leave()`. With `no_run`, any loop in the slot will
   /// do.
   template <class F>
-  Outcome work(int own_share, RunId only_run, F should_leave) {
+  Outcome work(int own_share, RunId only_run, bool is_only_loop, F should_leave) {
     Outcome outcome;
     Visit last;
     for (int step = 0; step < share_count() && !outcome.is_last; ++step) {
-      if (step == 1 && outcome.has_worked && ends_without_stealing(last)) break;
+      if (step == 1 && outcome.has_worked && is_only_loop && ends_without_stealing(last)) break;
       const int share = (own_share + step) % share_count();
       if (step > 0 && !may_steal(share, own_share)) continue;
       last = visit(share, only_run, should_leave);
@@ -102,6 +102,10 @@ class alignas(detail::cache_line) LoopSlot {
     Duration in_overlong_pieces{};
   };
 
+  static Duration time_in(std::uint64_t word) noexcept {
+    return static_cast<std::int64_t>(word >> low_bits) * tick;
+  }
+
   static bool is_same_generation(std::uint64_t a, std::uint64_t b) noexcept { return (a ^ b) <= low_mask; }
 
   [[nodiscard]] int share_count() const noexcept { return static_cast<int>(shares_.size()); }
@@ -120,8 +124,8 @@ class alignas(detail::cache_line) LoopSlot {
   }
 
   /// A thread that is only a little behind ends its chunks sooner than a thief, whose cache lacks their data.
-  /// So before it steals, a thread waits for a quarter of the time that it has worked. Returns whether the
-  /// loop ended.
+  /// So if no other loop needs it, a thread first waits for a quarter of the time that it has worked. Returns
+  /// whether the loop ended.
   [[nodiscard]] bool ends_without_stealing(const Visit& own) const {
     const Time deadline = own.ended + std::min<Duration>((own.ended - own.began) / 4, longest_steal_delay) +
                           shortest_steal_delay;
@@ -163,16 +167,21 @@ class alignas(detail::cache_line) LoopSlot {
   /// Returns whether these were the loop's last chunks.
   bool report(const Visit& visit, bool has_stolen) {
     const Duration taken = visit.ended - visit.began;
-    if (has_stolen) stolen_.fetch_add(taken.count(), std::memory_order_relaxed);
+    const std::uint64_t ticks = static_cast<std::uint64_t>(taken / tick) << low_bits;
+    if (has_stolen) stolen_.fetch_add(ticks + visit.chunks, std::memory_order_relaxed);
     if (const auto overlong = visit.in_overlong_pieces.count(); overlong > 0)
       in_overlong_pieces_.fetch_add(overlong, std::memory_order_relaxed);
-    const std::uint64_t change = (static_cast<std::uint64_t>(taken / tick) << low_bits) - visit.chunks;
+    const std::uint64_t change = ticks - visit.chunks;
     const std::uint64_t progress = progress_.fetch_add(change, std::memory_order_acq_rel) + change;
     if ((progress & low_mask) != 0) return false;
     last_ended_.store(visit.generation, std::memory_order_relaxed);
-    LoopHistory{*job_.loop}.note_shared_run({static_cast<std::int64_t>(progress >> low_bits) * tick,
-                                             Duration{stolen_}, Duration{in_overlong_pieces_},
-                                             has_straggler_});
+    const std::uint64_t stolen = stolen_.load(std::memory_order_relaxed);
+    LoopHistory{*job_.loop}.note_shared_run(
+        {.work = time_in(progress),
+         .stolen = time_in(stolen),
+         .in_overlong_pieces = Duration{in_overlong_pieces_},
+         .stolen_part = static_cast<double>(stolen & low_mask) / partition_.chunks,
+         .has_straggler = has_straggler_});
     return true;
   }
 
@@ -185,7 +194,8 @@ class alignas(detail::cache_line) LoopSlot {
   alignas(detail::cache_line) std::vector<Share> shares_;
   /// The low bits count the unfinished chunks, and the rest the ticks that the others took.
   alignas(detail::cache_line) std::atomic<std::uint64_t> progress_{0};
-  std::atomic<Duration::rep> stolen_{0};
+  /// Chunks and their ticks, packed in the same way.
+  std::atomic<std::uint64_t> stolen_{0};
   std::atomic<Duration::rep> in_overlong_pieces_{0};
   std::atomic<bool> has_straggler_{false};
   /// A generation. Threads poll this, since polling `progress_` would delay those that still have to report.

@@ -39,7 +39,7 @@ constexpr auto crowded_serial_limit = std::chrono::nanoseconds{1 << 20};
 constexpr auto shortest_sleep = std::chrono::microseconds{250};
 constexpr auto longest_sleep = std::chrono::microseconds{4000};
 /// After this many sleeps with no loop open, the fallback thread waits to be woken.
-constexpr int idle_sleep_limit = 8;
+constexpr int idle_sleep_limit = 4;
 /// One for each bit of a word.
 constexpr int slot_count = 64;
 
@@ -76,7 +76,7 @@ class Scheduler {
     if (!is_serial && worker_count_ == 0 && history.work() > short_loop_limit)
       wanted = static_cast<int>(std::min<Index>(history.work() / work_per_woken_worker, threads_));
     if (backlog_size_ == 0 && try_open(job, partition)) {
-      if (fallback_is_working_ || !std::has_single_bit(open_slots_.load())) return wake_all(now);
+      if (fallback_is_working_ || !has_one_loop()) return wake_all(now);
       wake_workers(std::min(update_worker_limit(now), wanted));
       return wake_fallback();
     }
@@ -108,7 +108,7 @@ class Scheduler {
     if (share != 0) return work_on(slot, share, run, [] { return false; });
     if (slots_[slot].generation() != (run & ~LoopSlot::low_mask)) return false;
     slots_[slot].callers.fetch_add(1, std::memory_order_relaxed);
-    const LoopSlot::Outcome outcome = slots_[slot].work(0, run, [] { return false; });
+    const LoopSlot::Outcome outcome = slots_[slot].work(0, run, has_one_loop(), [] { return false; });
     slots_[slot].callers.fetch_sub(1, std::memory_order_relaxed);
     if (outcome.is_last) close(slot);
     return outcome.has_worked;
@@ -221,7 +221,7 @@ class Scheduler {
 
   template <class F>
   bool work_on(int slot, int share, RunId only_run, F should_leave) {
-    const LoopSlot::Outcome outcome = slots_[slot].work(share, only_run, should_leave);
+    const LoopSlot::Outcome outcome = slots_[slot].work(share, only_run, has_one_loop(), should_leave);
     if (outcome.is_last) close(slot);
     return outcome.has_worked;
   }
@@ -236,6 +236,8 @@ class Scheduler {
     }
     return has_worked;
   }
+
+  [[nodiscard]] bool has_one_loop() const noexcept { return std::has_single_bit(open_slots_.load()); }
 
   [[nodiscard]] bool has_unclaimed() const noexcept {
     for (std::uint64_t open = open_slots_; open != 0; open &= open - 1) {

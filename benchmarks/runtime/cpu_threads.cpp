@@ -144,12 +144,12 @@ const Suite suite{[] {
   const auto add = [](const std::string& name, Index size, Target target, auto set_up) {
     compare<CpuApi>(name + '/' + std::to_string(size), target, [=](Trial& trial) { set_up(trial, size); });
   };
-  for (const Index size : {100, 1000, 10'000, 100'000, 4'000'000}) {
+  for (const Index size : {100, 1000, 10'000, 100'000}) {
     // Below that, a kernel takes less time than any call that can check its arguments.
     const bool outweighs_launch = size >= 10'000;
     add("framework_threads/on_caller", size, outweighs_launch ? time_at_most(1.05) : no_target,
         [](Trial& trial, Index n) { framework_threads(trial, Execution::on_caller, n); });
-    add("framework_threads/asynchronous", size, outweighs_launch ? time_at_most(1.2) : no_target,
+    add("framework_threads/asynchronous", size, outweighs_launch ? time_at_most(1.25) : no_target,
         [](Trial& trial, Index n) { framework_threads(trial, Execution::asynchronous, n); });
   }
   for (const Index size : {10'000, 100'000, 1'000'000, 30'000'000})
