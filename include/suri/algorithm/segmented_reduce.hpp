@@ -25,12 +25,8 @@ void reduce_segments(const StreamBase<TApi>& stream, Site site, Schedule schedul
     const auto to = packed_out.flat();
     const auto enqueue = [&](Enqueuer<TApi>& enqueuer) {
       const int least_runs = TApi::is_gpu ? enqueuer.operation().device().warp_size : 1;
-      // A function or short segments make tiles slower, and the last ones then leave more of the GPU idle.
-      int most_runs = tile_runs;
-      if constexpr (TApi::is_gpu) {
-        if (BuiltIn<decltype(source.call.function)>) most_runs *= 2;
-        if (detail::segments_of(bounds) > source.size / 32) most_runs /= 2;
-      }
+      // A function makes tiles slower, and the last ones then leave more of the GPU idle.
+      constexpr int most_runs = (TApi::is_gpu && BuiltIn<decltype(source.call.function)> ? 2 : 1) * tile_runs;
       const auto tiles = detail::balanced_tiles(enqueuer, bounds, prepared, source.size,
                                                 least_runs * segment_run<T>, most_runs * segment_run<T>);
       const ChunkTotals<T> tree{enqueuer, tiles.tiles(), false};

@@ -138,14 +138,19 @@ tile_sort_kernel(const GridOrigin origin, Key* keys, Value* values, const int si
 
 template <class TApi, class Key, class Value, class Less>
 void sort_by_merging(Enqueuer<TApi>& enqueuer, Key* keys, Value* values, Index size, const Less& less) {
-  using Tile = MergeSortTile<Key, Value>;
-  const MergeSort<Tile, Less> sort{
-      {keys, values},
-      detail::spare_arrays<Key, Value>(enqueuer, size),
-      detail::scratch_for<TileState>(enqueuer, suri::divide_up(size, Tile::size)),
-      size,
-      less};
-  detail::merge_sort(sort, ResidentLaunch<TApi>{enqueuer});
+  const auto sort_with = [&]<class Tile>(std::type_identity<Tile> /*tile*/) {
+    return MergeSort<Tile, Less>{{keys, values},
+                                 detail::spare_arrays<Key, Value>(enqueuer, size),
+                                 detail::scratch_for<TileState>(enqueuer, suri::divide_up(size, Tile::size)),
+                                 size,
+                                 less};
+  };
+  const ResidentLaunch<TApi> launch{enqueuer};
+  if (size < suri::min(least_size_for_long_tiles, most_unprepared_tiles * MergeSortTile<Key, Value>::size)) {
+    detail::merge_sort<true>(sort_with(std::type_identity<MergeSortTile<Key, Value>>{}), launch);
+  } else {
+    detail::merge_sort(sort_with(std::type_identity<LongMergeSortTile<Key, Value>>{}), launch);
+  }
 }
 
 template <gpu::SortOrder Order, class TApi, class Key, class Value>

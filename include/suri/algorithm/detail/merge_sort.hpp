@@ -45,7 +45,7 @@ struct MergeSort {
 
   /// For one thread, ahead of the pass.
   SURI_FN SURI_INLINE void prepare_split(int pass, Index number) const {
-    if (!is_halted(pass)) states[number].split = tagged(pass, search(pass, runs_of(pass, number), number));
+    if (!is_halted(pass)) states[number].split = tagged(pass, search<8>(pass, runs_of(pass, number), number));
   }
 
   /// If the splits are not prepared, the block searches for both of its own. That saves a launch.
@@ -110,9 +110,11 @@ struct MergeSort {
     return {begin, suri::min(begin + run, size), suri::min(begin + 2 * run, size)};
   }
 
+  /// Fewer `Ways` take fewer instructions, and more suit keys that are in no cache.
+  template <int Ways>
   [[nodiscard]] SURI_FN SURI_INLINE Index search(int pass, const RunPair<Index>& runs, Index number) const {
-    return runs.template split<(Tile::moves_items ? 8 : 2)>(number * Tile::size, target_of(pass - 1).keys,
-                                                            less);
+    return runs.template split<(Tile::moves_items ? Ways : 2)>(number * Tile::size, target_of(pass - 1).keys,
+                                                               less);
   }
 
   /// The split before a tile, or -1 if an earlier pass broke.
@@ -125,7 +127,7 @@ struct MergeSort {
       return is_halted(pass) ? -1 : split;
     } else {
       if (is_halted(pass)) return -1;
-      return is_inside ? search(pass, runs, number) : runs.middle;
+      return is_inside ? search<4>(pass, runs, number) : runs.middle;
     }
   }
 
@@ -203,16 +205,21 @@ struct CopyTilesBack {
   Sort sort;
 };
 
-/// A pass is bound by memory, so small items gain from the longest tile that leaves four blocks their
-/// registers.
 template <class Key, class Value>
-using MergeSortTile = SortTile<Key, Value, 256, false, (SortArrays<Key, Value>::item_bytes <= 4 ? 33 : 17)>;
+using MergeSortTile = SortTile<Key, Value, 256, false>;
+
+/// Saves a pass where items are small enough to leave four blocks their registers, but takes a block twice as
+/// long. So it is for sorts that fill the GPU.
+template <class Key, class Value>
+using LongMergeSortTile =
+    SortTile<Key, Value, 256, false, (SortArrays<Key, Value>::item_bytes <= 4 ? 33 : 17)>;
+inline constexpr Index least_size_for_long_tiles = 1 << 19;
 
 /// About as many tiles as a GPU runs at once. With more, a launch costs less than every block's searches.
 inline constexpr Index most_unprepared_tiles = 512;
 
-/// Calls `launch(grid, kernel)` for each launch.
-template <class Tile, class Less, class F>
+/// Calls `launch(grid, kernel)` for each launch. If it `HasFewTiles`, the kernels for many are not compiled.
+template <bool HasFewTiles = false, class Tile, class Less, class F>
 void merge_sort(const MergeSort<Tile, Less>& sort, const F& launch,
                 Index most_unprepared = most_unprepared_tiles) {
   using Sort = MergeSort<Tile, Less>;
@@ -220,9 +227,9 @@ void merge_sort(const MergeSort<Tile, Less>& sort, const F& launch,
   const Index tiles = sort.tiles();
   launch(TileGrid{tiles}, SortTiles<Sort>{sort});
   for (int pass = 1; pass <= sort.last_pass(); ++pass) {
-    if (tiles <= most_unprepared) {
+    if (HasFewTiles || tiles <= most_unprepared) {
       launch(TileGrid{tiles}, MergeTiles<Sort, false>{sort, pass});
-    } else {
+    } else if constexpr (!HasFewTiles) {
       constexpr int threads = PrepareSplits<Sort>::threads;
       launch(Grid<1, threads>{suri::divide_up(tiles, threads)}, PrepareSplits<Sort>{sort, pass});
       launch(TileGrid{tiles}, MergeTiles<Sort, true>{sort, pass});
