@@ -287,8 +287,9 @@ class GpuLoop {
   bool try_unrolled(Void*... pointers) const {
     if constexpr (rank > 1) {
       const Extents<rank>& extents = loop_.nest.extents;
-      const bool has_short_rows = rank >= least_rank_of_slabs && extents[rank - 1] < 2 * least_block_width;
-      if (loop_.tile == nullptr && (extents[rank - 2] < unroll || has_short_rows))
+      const bool suits_slabs =
+          rank >= least_rank_of_slabs && extents[0] >= unroll && extents[rank - 1] < 2 * least_block_width;
+      if (loop_.tile == nullptr && (extents[rank - 2] < unroll || suits_slabs))
         return try_numbered(pointers...);
     }
     detail::enqueue_kernel(enqueuer_, +unrolled_for_each_kernel<threads, unroll, Nest, Call, Void...>,
