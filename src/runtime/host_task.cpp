@@ -10,14 +10,15 @@
 namespace suri::detail {
 namespace {
 
-/// A task that runs once and then deletes itself.
+/// A task that runs once and then deletes itself. It is kept small, as glibc locks to free over 120 bytes
+/// that another thread allocated.
 struct OneShot : StreamCallback {
   static void run_and_delete(StreamCallback* callback, const FailedCall* failure) noexcept {
     // What the task captured is dropped within the scope, where the runtime is not called.
-    const StreamHandle stream = static_cast<OneShot*>(callback)->stream;
+    const StreamHandle stream = static_cast<OneShot*>(callback)->stream();
     const InHostTask scope{stream};
     const std::unique_ptr<OneShot> self{static_cast<OneShot*>(callback)};
-    HostFailures& failures = self->stream.runtime->host_failures;
+    HostFailures& failures = stream.runtime->host_failures;
     if (failure == nullptr) note_passed(self->before);
     self->observers.tell([&](Observer& observer) {
       observer.on_host_function_begin(self.get(), self->kind == HostTaskKind::completion);
@@ -30,21 +31,28 @@ struct OneShot : StreamCallback {
         self->task->run(nullptr);
       }
     } catch (...) {
-      failures.add_current(self->stream);
+      failures.add_current(stream);
     }
   }
 
+  [[nodiscard]] StreamHandle stream() const noexcept {
+    return {.runtime = runtime, .native = native, .device = device};
+  }
+
   [[nodiscard]] std::exception_ptr take_failure() const {
-    if (std::exception_ptr thrown = stream.runtime->host_failures.take(stream)) return thrown;
-    return stream.runtime->input_errors.take(input_mark);
+    if (std::exception_ptr thrown = runtime->host_failures.take(stream())) return thrown;
+    return runtime->input_errors.take(input_mark);
   }
 
   OneShot(const StreamHandle& on, std::unique_ptr<HostTask> function, HostTaskKind of_kind, Point after)
       : StreamCallback{run_and_delete},
-        stream{.runtime = on.runtime, .native = on.native, .device = on.device},
-        task{std::move(function)},
+        runtime{on.runtime},
+        native{on.native},
+        device{on.device},
         kind{of_kind},
-        before{after} {}
+        task{std::move(function)},
+        before{after},
+        input_mark{kind == HostTaskKind::completion ? runtime->input_errors.mark(on) : InputMark{}} {}
   OneShot(const OneShot&) = delete;
   OneShot& operator=(const OneShot&) = delete;
   ~OneShot() {
@@ -52,12 +60,13 @@ struct OneShot : StreamCallback {
     observers.tell([&](Observer& observer) { observer.on_host_function_end(this); });
   }
 
-  StreamHandle stream;
-  std::unique_ptr<HostTask> task;
+  Runtime* runtime;
+  void* native;
+  int device;
   HostTaskKind kind;
+  std::unique_ptr<HostTask> task;
   Point before;
-  InputMark input_mark =
-      kind == HostTaskKind::completion ? stream.runtime->input_errors.mark(stream) : InputMark{};
+  InputMark input_mark;
   Observers observers;
 };
 

@@ -13,6 +13,9 @@ void BlockCache::put_in_queue(Allocation& block) noexcept {
 Allocation* BlockCache::pop_from_queue() noexcept {
   if (oldest_ == nullptr || use_elsewhere(*oldest_).counter != nullptr) return nullptr;
   add(queued_bytes_, -oldest_->bytes);
+  // A long queue has left the caches.
+  if (const Allocation* next = oldest_->next_cached)
+    __builtin_prefetch(next), __builtin_prefetch(&next->uses);
   return std::exchange(oldest_, oldest_->next_cached);
 }
 
