@@ -243,8 +243,8 @@ class NumberSort::Worker {
   void choose(Splitters& splitters, Index begin, Index end) const {
     if constexpr (has_splitters) {
       const Index size = end - begin;
-      const Index wanted =
-          std::min(std::max(Index{6} * sort_.workers_, size >> (values_.bytes > 0 ? 15 : 19)), size / 512);
+      const Index cached = values_.bytes > 0 ? 32'768 : (1 << 20) / Index{sizeof(Bits)};
+      const Index wanted = std::min(std::max(Index{6} * sort_.workers_, size / cached), size / 512);
       const auto count = static_cast<unsigned>(std::min<Index>(wanted, Splitters::most));
       splitters.choose(keys() + begin, size, static_cast<int>(std::bit_floor(count)), ranks_);
     }

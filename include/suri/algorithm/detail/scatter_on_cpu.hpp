@@ -1,6 +1,7 @@
 // A scatter on the CPU. The loop has one part for each thread, and each part has private memory.
 #pragma once
 
+#include <suri/algorithm/detail/fold_on_host.hpp>
 #include <suri/algorithm/detail/scatter_target.hpp>
 
 namespace suri::detail {
@@ -57,6 +58,9 @@ struct MergeCopiesLoop {
   PrivateMemory memory;
 };
 
+template <class Items>
+concept LightPairs = Items::is_light && std::is_arithmetic_v<std::decay_t<decltype(*Items::keys)>>;
+
 struct alignas(128) PartCounter {
   Index value;
 };
@@ -100,9 +104,23 @@ struct ScatterLoop {
     // Copies that no store in the loop can alias, so their members stay in registers.
     const Call call = own;
     const Items local = items;
-    local.on_host(begin, end, [&](Index position, auto... leading) {
+    const auto visit = [&](Index position, auto... leading) {
       Targets::template on_host<AreCopies>(call, {position, &bad_items, nullptr}, leading...);
-    });
+    };
+    if constexpr (AreCopies && LightPairs<Items>) {
+      // A load may have to wait for the addresses of all earlier stores, so a batch's loads come first.
+      constexpr int batch = 8;
+      for (; begin + batch <= end; begin += batch) {
+        detail::prefetch_ahead<2048>(local.keys + begin);
+        detail::prefetch_ahead<2048>(local.values + begin);
+        std::decay_t<decltype(*local.keys)> keys[batch];
+        SURI_UNROLL_BY(8)
+        for (int k = 0; k < batch; ++k) keys[k] = local.keys[begin + k];
+        SURI_UNROLL_BY(8)
+        for (int k = 0; k < batch; ++k) visit(begin + k, keys[k], local.values[begin + k]);
+      }
+    }
+    local.on_host(begin, end, visit);
   }
 
   template <class Target>
