@@ -1,5 +1,6 @@
 // Reductions that read a view in another order than that of its indices must give what a packed copy gives.
 #include <limits>
+#include <suri/algorithm/axis_reduce.hpp>
 #include <suri/algorithm/extrema.hpp>
 
 #include "algorithm/cases.hpp"
@@ -50,6 +51,18 @@ DEVICE_TEST("sums have the same bits in any layout, however short its rows") {
   };
   for_each_view(random_values<float>(most_values, 1, 1 << 30), check);
   for_each_view(random_values<int>(most_values, 1, 1 << 30), check);
+}
+
+DEVICE_TEST("a short middle axis is summed where the last is short too", "[axes]") {
+  const Stream stream;
+  const suri::Extents<3> shape{701, 5, 3};
+  const std::vector<float> values = random_values<float>(shape.product(), 1);
+  std::vector<float> expected(shape[0] * shape[2]);
+  for (Index i = 0; i < shape.product(); ++i) expected[i / 15 * 3 + i % 3] += values[i];
+  const Buffer<float> in = upload(stream, values);
+  Buffer<float, 2> out{stream, {shape[0], shape[2]}};
+  suri::reduce_axes(stream, in.view().reshaped(shape), 1, out, 0.F);
+  CHECK(first_difference(download(stream, out.view().flat()), expected) == -1);
 }
 
 }  // namespace memory_orders

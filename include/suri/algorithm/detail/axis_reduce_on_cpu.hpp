@@ -54,7 +54,10 @@ struct AxisLoop {
 
   /// `most_tasks` is a hint.
   AxisLoop(const Job& reduction, Index most_tasks) : job{reduction} {
-    const auto& [outputs, slice] = job.plan;
+    auto& [outputs, slice] = job.plan;
+    // A tile of a few short slices would cost more than they do, so the tiles run along the next axis.
+    if (outputs.rank > 1 && outputs.row_length() < 8 && slice.size < 16 && outputs.axes[1].extent >= 64)
+      std::swap(outputs.axes[0], outputs.axes[1]);
     const bool is_thin = outputs.row_length() < 8;
     const bool has_long_rows = slice.row_length() >= (slice.rank == 1 && run > 1 ? 16 : 64);
     is_across =
