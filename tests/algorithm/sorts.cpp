@@ -116,7 +116,7 @@ DEVICE_TEST("keys alone sort stably on both sides of a tile's length", "[sort]")
   const Stream stream;
   constexpr Index tile = suri::detail::MergeSortTile<int, void>::size;
   constexpr Index long_tile = suri::detail::LongMergeSortTile<int, void>::size;
-  for (const Index size : {tile - 1, tile, tile + 1, 2 * tile + 16, scaled(63, 1) * long_tile + 1}) {
+  for (const Index size : {tile - 1, tile, tile + 1, 2 * tile + 16, scaled(125, 1) * long_tile + 1}) {
     CAPTURE(size);
     std::vector<int> keys = random_values<int>(size, 5, 1 << 20);
     Padded<int> sorted{stream, keys, 1};

@@ -118,7 +118,7 @@ Buffer<T, 1, TApi> group_totals(const StreamBase<TApi>& stream, Site site, const
   } else {
     for (int k = 0; k < rank; ++k) plan.dimensions[k] = rank - 1 - k;
   }
-  if (source.size < least_grouped_size || shape[rank - 1] < least_grouped_width ||
+  if (source.size < (TApi::is_gpu ? 1 : 2) * least_grouped_size || shape[rank - 1] < least_grouped_width ||
       plan.dimensions[rank - 1] == rank - 1)
     return Buffer<T, 1, TApi>{no_init};
 
@@ -128,7 +128,9 @@ Buffer<T, 1, TApi> group_totals(const StreamBase<TApi>& stream, Site site, const
   // The totals are written along the rows, in cache lines that a CPU's threads must not share. Its prefetcher
   // needs long runs of each column.
   const Index along = suri::clamp<Index>(shape[plan.dimensions[rank - 1]] / 16, 32, 1024);
-  detail::tile_across(plan, &bounds.end[0], rank, rank - 1, TApi::is_gpu ? 8 : 64, TApi::is_gpu ? 32 : along);
+  detail::tile_across(plan, &bounds.end[0], rank, rank - 1,
+                      TApi::is_gpu ? 8 : suri::min<Index>(bounds.end[rank - 1], 64),
+                      TApi::is_gpu ? 32 : along);
   const auto call = detail::bind(GroupTotal<SideOf<TApi>, Source, T, Op>{shape, totals, source, op});
   Submission submission{stream, "reduce", site, options.run.schedule};
   detail::submit_nest<NestOrder::permuted, LoopCode<Options<0, 1>, true, true>>(

@@ -213,7 +213,7 @@ using MergeSortTile = SortTile<Key, Value, 256, false>;
 template <class Key, class Value>
 using LongMergeSortTile =
     SortTile<Key, Value, 256, false, (SortArrays<Key, Value>::item_bytes <= 4 ? 33 : 17)>;
-inline constexpr Index least_size_for_long_tiles = 1 << 19;
+inline constexpr Index least_size_for_long_tiles = 1 << 20;
 
 /// About as many tiles as a GPU runs at once. With more, a launch costs less than every block's searches.
 inline constexpr Index most_unprepared_tiles = 512;
