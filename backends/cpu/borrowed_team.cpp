@@ -1,9 +1,10 @@
 #include "backends/cpu/borrowed_team.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -24,15 +25,23 @@ constexpr auto longest_look_interval = std::chrono::milliseconds{16};
 /// to see whether the program still uses it.
 constexpr int longest_loan = 40;
 
-pid_t this_thread() noexcept {
-  thread_local const pid_t id = gettid();
-  return id;
+/// Changes with the number of the process's threads.
+nlink_t thread_count_stamp() noexcept {
+  static const int folder = open("/proc/self/task", O_PATH | O_CLOEXEC);
+  struct stat status{};
+  fstat(folder, &status);
+  return status.st_nlink;
+}
+
+std::string line_of(pid_t thread, const char* file) {
+  std::string line;
+  std::getline(std::ifstream{"/proc/self/task/" + std::to_string(thread) + '/' + file}, line);
+  return line;
 }
 
 /// The fields of the thread's `stat` file from its state on, or none if it has ended.
 std::istringstream status_of(pid_t thread) {
-  std::string line;
-  std::getline(std::ifstream{"/proc/self/task/" + std::to_string(thread) + "/stat"}, line);
+  const std::string line = line_of(thread, "stat");
   const std::size_t name_end = line.rfind(") ");
   return std::istringstream{name_end == std::string::npos ? "" : line.substr(name_end + 2)};
 }
@@ -53,26 +62,35 @@ bool is_main_thread() noexcept {
 
 }  // namespace
 
-/// OpenMP cannot be asked. Until the team's threads are known, any that are not suri's are taken for them.
+/// OpenMP cannot be asked, so this looks at the threads that are not suri's. Half a team must be running. And
+/// the team must not be larger than the next region's, since libgomp would end the rest of its threads, and
+/// with them their thread-local values.
 bool BorrowedTeam::is_spinning() {
-  const auto [candidates, starting] =
-      members_.empty() ? other_threads() : OtherThreads{{members_.begin() + 1, members_.end()}};
-  const auto enough = static_cast<std::size_t>(threads_) / 2 + static_cast<std::size_t>(starting);
-  running_.clear();
-  for (std::size_t left = candidates.size(); running_.size() < enough && running_.size() + left >= enough;) {
-    const pid_t thread = candidates[--left];
-    const int state = status_of(thread).get();
-    if (state == 'R') running_.push_back(thread);
-    if (state == EOF) members_.clear();
+  const int enough = threads_ / 2 + starting_threads();
+  const std::vector<pid_t> others = other_threads();
+  std::vector<pid_t> asleep;
+  for (const pid_t thread : others) {
+    if (std::ssize(others) - std::ssize(asleep) < enough) return false;
+    if (status_of(thread).get() != 'R') asleep.push_back(thread);
   }
-  return running_.size() == enough;
+  const auto running = std::ssize(others) - std::ssize(asleep);
+  if (running < enough) return false;
+  // The helper threads of drivers and of MPI have names of their own, or wait in a poll.
+  const std::string name = line_of(getpid(), "comm");
+  const auto may_be_members = std::ranges::count_if(asleep, [&](pid_t thread) {
+    return line_of(thread, "comm") == name && line_of(thread, "wchan").find("poll") == std::string::npos;
+  });
+  return running + may_be_members < open_mp::team_size();
 }
 
 void BorrowedTeam::borrow_if_spinning(Time now) {
   if (threads_ == 1 || !is_main_thread() || now < next_look_ || is_borrowed(now)) return;
-  if (can_run() && is_spinning() && !was_forked()) {
-    borrowed_at_ = now;
-    borrowed_until_ = now + open_mp::spin_time();
+  if (can_run() && !open_mp::has_small_stacks()) {
+    thread_count_ = thread_count_stamp();
+    if (is_spinning() && !was_forked()) {
+      borrowed_at_ = now;
+      borrowed_until_ = now + open_mp::spin_time();
+    }
   }
   // Looking takes about a hundredth of the time.
   next_look_ =
@@ -82,11 +100,10 @@ void BorrowedTeam::borrow_if_spinning(Time now) {
 bool BorrowedTeam::can_run() const noexcept { return is_main_thread() && open_mp::team_size() >= threads_; }
 
 void BorrowedTeam::run(void (*function)(void*, int, int), void* data) {
-  members_.resize(threads_);
-  auto member = [&](int thread, int threads) {
-    if (thread >= threads_) return;
-    if (members_[thread] != this_thread()) members_[thread] = this_thread();
-    function(data, thread, std::min(threads, threads_));
+  // The program may have made a larger team since the last look.
+  if (thread_count_stamp() != thread_count_) return give_back(), function(data, 0, 1);
+  auto member = [function, data, most = threads_](int thread, int threads) {
+    if (thread < most) function(data, thread, std::min(threads, most));
   };
   borrowed_until_ = Time::max();
   open_mp::parallel(
@@ -95,8 +112,7 @@ void BorrowedTeam::run(void (*function)(void*, int, int), void* data) {
 
   const Time now = Clock::now();
   next_look_ = now + open_mp::spin_time();
-  const bool was_spinning = std::ranges::find_first_of(running_, members_) != running_.end();
-  const bool keeps = was_spinning && now - borrowed_at_ < longest_loan * open_mp::spin_time();
+  const bool keeps = now - borrowed_at_ < longest_loan * open_mp::spin_time();
   // It fails if another thread has given the team back meanwhile.
   Time in_use = Time::max();
   borrowed_until_.compare_exchange_strong(in_use, keeps ? next_look_ : Time{});

@@ -46,10 +46,8 @@ class BorrowedTeam {
   // The rest are the main thread's alone.
   Time borrowed_at_;
   Time next_look_;
-  /// The threads that were running at the last look.
-  std::vector<pid_t> running_;
-  /// The team's threads by their numbers, once it has run.
-  std::vector<pid_t> members_;
+  /// What `thread_count_stamp` gave at the last look.
+  nlink_t thread_count_ = 0;
 };
 
 }  // namespace suri::cpu

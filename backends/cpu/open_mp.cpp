@@ -1,5 +1,11 @@
 #include "backends/cpu/open_mp.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <string_view>
+
 // Null unless the program has them.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -63,6 +69,20 @@ int team_size() noexcept {
   return omp_get_level() == 0 ? omp_get_max_threads() : 0;
 }
 
+bool has_small_stacks() noexcept {
+  constexpr double tbb_stack_bytes = 4 << 20;
+  return std::ranges::any_of(
+      std::array{"OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"}, [](const char* name) {
+        const char* text = std::getenv(name);
+        if (text == nullptr) return false;
+        char* unit = nullptr;
+        const auto size = static_cast<double>(std::strtoul(text, &unit, 10));
+        while (*unit == ' ') ++unit;
+        const std::size_t power = std::string_view{"bkmgBKMG"}.find(*unit == '\0' ? 'k' : *unit) % 4;
+        return std::ldexp(size, 10 * static_cast<int>(power)) < tbb_stack_bytes;
+      });
+}
+
 Duration spin_time() noexcept { return std::chrono::milliseconds{are_linked(kmp_get_blocktime) ? 250 : 25}; }
 
 void parallel(void (*function)(void*, int, int), void* data) {
@@ -75,7 +95,11 @@ void parallel(void (*function)(void*, int, int), void* data) {
   const auto run = [](void* shared) {
     auto* own = static_cast<Region*>(shared);
     annotate_acquire(own);
-    own->function(own->data, omp_get_thread_num(), omp_get_num_threads());
+    // In a region of its own, or an orphaned `omp for` or barrier in the function would bind to this team.
+    auto alone = [own, thread = omp_get_thread_num(), threads = omp_get_num_threads()] {
+      own->function(own->data, thread, threads);
+    };
+    GOMP_parallel([](void* body) { (*static_cast<decltype(alone)*>(body))(); }, &alone, 1, 0);
     annotate_release(&own->join);
   };
   annotate_release(&region);

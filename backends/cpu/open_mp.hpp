@@ -19,6 +19,9 @@ Binding binding();
 /// The threads that a parallel region would have here: 0 without OpenMP, or inside a region.
 int team_size() noexcept;
 
+/// Whether the environment gives a team's threads smaller stacks than oneTBB's workers have.
+bool has_small_stacks() noexcept;
+
 /// A bound on how long a team spins after a region, by default.
 Duration spin_time() noexcept;
 

@@ -55,7 +55,12 @@ void register_worker() {
   ++registry().workers;
 }
 
-OtherThreads other_threads() {
+int starting_threads() {
+  const std::scoped_lock lock{registry().mutex};
+  return registry().starting + std::max(registry().expected_workers - registry().workers, 0);
+}
+
+std::vector<pid_t> other_threads() {
   std::vector<pid_t> threads;
   std::error_code error;
   for (std::filesystem::directory_iterator entry{"/proc/self/task", error}, end; !error && entry != end;
@@ -66,8 +71,7 @@ OtherThreads other_threads() {
   std::erase_if(threads, [own = gettid()](pid_t thread) {
     return thread == own || registry().threads.contains(thread);
   });
-  return {std::move(threads),
-          registry().starting + std::max(registry().expected_workers - registry().workers, 0)};
+  return threads;
 }
 
 }  // namespace suri::cpu

@@ -13,16 +13,13 @@ void start_thread(std::function<void()> function);
 
 /// Says that oneTBB is about to have at least this many workers.
 void expect_workers(int count);
-/// Each worker calls this once.
+/// Each of oneTBB's workers calls this once.
 void register_worker();
 
-struct OtherThreads {
-  /// The process's threads, less the calling one and those that are known to be the backend's.
-  std::vector<pid_t> ids;
-  /// So many of them may be the backend's all the same, which have yet to get a core.
-  int starting = 0;
-};
+/// The process's threads, less the calling one and those that are known to be the backend's.
+std::vector<pid_t> other_threads();
 
-OtherThreads other_threads();
+/// So many of those may be the backend's all the same, and have yet to get a core.
+int starting_threads();
 
 }  // namespace suri::cpu

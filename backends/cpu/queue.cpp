@@ -69,13 +69,10 @@ Position Queue::push(Task task) {
 bool Queue::try_run_now(const HostLoop& loop) {
   std::unique_lock lock{lock_};
   if (!tasks_.empty() || std::exchange(is_running_now_, true)) return false;
+  pushed_.store(pushed_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   lock.unlock();
   run_on_this_thread(loop);
-  lock.lock();
-  is_running_now_ = false;
-  const Task* next = tasks_.empty() ? nullptr : &tasks_.front();
-  lock.unlock();
-  if (next != nullptr && begin(*next)) finish_and_continue(false);
+  finish_and_continue(false);
   return true;
 }
 
@@ -106,10 +103,13 @@ void Queue::finish_and_run_deferred() {
 }
 
 const Task* Queue::finish(std::vector<Queue*>& resumed) {
-  std::unique_lock lock{lock_};
   // Destroyed last, so that its destructor neither holds the lock nor delays a waiting thread.
-  const Task done = std::move(tasks_.front());
-  tasks_.pop_front();
+  Task done;
+  std::unique_lock lock{lock_};
+  if (!std::exchange(is_running_now_, false)) {
+    done = std::move(tasks_.front());
+    tasks_.pop_front();
+  }
   const std::uint64_t finished = finished_.load(std::memory_order_relaxed) + 1;
   finished_.store(finished, std::memory_order_release);
   while (!dependents_.empty() && dependents_.begin()->first <= finished) {

@@ -91,6 +91,7 @@ class alignas(detail::cache_line) Queue {
 
   detail::SpinLock lock_;
   std::deque<Task> tasks_;
+  /// The front task is that of `try_run_now`, which is not in `tasks_`.
   bool is_running_now_ = false;
   std::atomic<std::uint64_t> pushed_{0};
   /// Queues that wait for this one, by the count that they wait for.

@@ -74,6 +74,7 @@ void team() {
     suri::for_each(stream, 8, [&](Index) {
       std::this_thread::sleep_for(50us);
       if (omp_get_level() > 0) is_in_region = true;
+      if (omp_get_num_threads() > 1) std::puts("a kernel's own OpenMP constructs would bind to the team");
     });
     stream.synchronize();
     return is_in_region.load();

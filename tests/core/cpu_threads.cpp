@@ -80,6 +80,21 @@ TEST_CASE("an on_caller stream queues the work that must wait", "[spins]") {
   }
 }
 
+TEST_CASE("other threads see a kernel that is running on an on_caller stream", "[spins]") {
+  const CpuStream stream{Execution::on_caller};
+  std::atomic<int> stage{0};
+  const std::jthread launcher{[&] {
+    suri::for_each(stream, 1, [&](Index) { stage = 1, comes_true([&] { return stage == 2; }), stage = 3; });
+  }};
+  REQUIRE(comes_true([&] { return stage == 1; }));
+  const auto end = stream.record_event();
+  CHECK_FALSE(stream.is_done());
+  CHECK_FALSE(end.is_done());
+  stage = 2;
+  end.wait();
+  CHECK(stage == 3);
+}
+
 TEST_CASE("threads that share an on_caller stream run one kernel at a time") {
   const CpuStream stream{Execution::on_caller};
   std::array<int, 4> last_rounds{};
