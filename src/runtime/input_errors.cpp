@@ -15,7 +15,7 @@ std::uint64_t take_record(std::uint64_t& word) noexcept {
 }
 
 /// Reads the words of checks whose work has ended, and gives the first record, or 0.
-std::uint64_t first_record(auto first, auto end) noexcept {
+std::uint64_t first_record(auto first, const auto& end) noexcept {
   std::uint64_t record = 0;
   for (; first != end; ++first) {
     (*first)->read_word();
@@ -149,7 +149,8 @@ std::exception_ptr InputErrors::take(const InputMark& mark) {
   const std::scoped_lock lock{mutex_};
   if (const auto found = pending_.find(mark.stream); found != pending_.end()) {
     Checks& checks = found->second;
-    const auto end = std::ranges::partition_point(checks, [&](const auto& check) { return check->number <= mark.last; });
+    const auto end =
+        std::ranges::partition_point(checks, [&](const auto& check) { return check->number <= mark.last; });
     record = first_record(checks.begin(), end);
     count_ -= static_cast<std::size_t>(end - checks.begin());
     checks.erase(checks.begin(), end);
