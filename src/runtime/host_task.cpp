@@ -10,15 +10,14 @@
 namespace suri::detail {
 namespace {
 
-/// A task that runs once and then deletes itself. It is kept small, as glibc locks to free over 120 bytes
-/// that another thread allocated.
+/// A task that runs once and then deletes itself.
 struct OneShot : StreamCallback {
   static void run_and_delete(StreamCallback* callback, const FailedCall* failure) noexcept {
     // What the task captured is dropped within the scope, where the runtime is not called.
-    const StreamHandle stream = static_cast<OneShot*>(callback)->stream();
+    const StreamHandle stream = static_cast<OneShot*>(callback)->stream;
     const InHostTask scope{stream};
     const std::unique_ptr<OneShot> self{static_cast<OneShot*>(callback)};
-    HostFailures& failures = stream.runtime->host_failures;
+    HostFailures& failures = self->stream.runtime->host_failures;
     if (failure == nullptr) note_passed(self->before);
     self->observers.tell([&](Observer& observer) {
       observer.on_host_function_begin(self.get(), self->kind == HostTaskKind::completion);
@@ -31,28 +30,21 @@ struct OneShot : StreamCallback {
         self->task->run(nullptr);
       }
     } catch (...) {
-      failures.add_current(stream);
+      failures.add_current(self->stream);
     }
   }
 
-  [[nodiscard]] StreamHandle stream() const noexcept {
-    return {.runtime = runtime, .native = native, .device = device};
-  }
-
   [[nodiscard]] std::exception_ptr take_failure() const {
-    if (std::exception_ptr thrown = runtime->host_failures.take(stream())) return thrown;
-    return runtime->input_errors.take(input_mark);
+    if (std::exception_ptr thrown = stream.runtime->host_failures.take(stream)) return thrown;
+    return stream.runtime->input_errors.take(input_mark);
   }
 
   OneShot(const StreamHandle& on, std::unique_ptr<HostTask> function, HostTaskKind of_kind, Point after)
       : StreamCallback{run_and_delete},
-        runtime{on.runtime},
-        native{on.native},
-        device{on.device},
-        kind{of_kind},
+        stream{.runtime = on.runtime, .native = on.native, .device = on.device},
         task{std::move(function)},
-        before{after},
-        input_mark{kind == HostTaskKind::completion ? runtime->input_errors.mark(on) : InputMark{}} {}
+        kind{of_kind},
+        before{after} {}
   OneShot(const OneShot&) = delete;
   OneShot& operator=(const OneShot&) = delete;
   ~OneShot() {
@@ -60,13 +52,12 @@ struct OneShot : StreamCallback {
     observers.tell([&](Observer& observer) { observer.on_host_function_end(this); });
   }
 
-  Runtime* runtime;
-  void* native;
-  int device;
-  HostTaskKind kind;
+  StreamHandle stream;
   std::unique_ptr<HostTask> task;
+  HostTaskKind kind;
   Point before;
-  InputMark input_mark;
+  InputMark input_mark =
+      kind == HostTaskKind::completion ? stream.runtime->input_errors.mark(stream) : InputMark{};
   Observers observers;
 };
 
