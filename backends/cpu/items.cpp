@@ -1,6 +1,9 @@
 #include "backends/cpu/items.hpp"
 
+#include <optional>
+
 #include "backends/cpu/fault.hpp"
+#include "backends/cpu/settings.hpp"
 
 namespace suri::cpu {
 namespace {
@@ -11,6 +14,12 @@ thread_local bool uses_no_workers = false;
 }  // namespace
 
 void run_items(const HostLoop& loop, Index begin, Index end, bool stops_at_fault) noexcept {
+  static const FloatModes of_kernels = settings().float_modes;
+  std::optional<FloatModes> of_thread;
+  if (!of_kernels.are_surely_current()) {
+    of_thread.emplace();
+    of_kernels.apply();
+  }
   in_kernel = true;
   try {
     if (!stops_at_fault || health() == Status::success) loop.run(begin, end);
@@ -18,6 +27,7 @@ void run_items(const HostLoop& loop, Index begin, Index end, bool stops_at_fault
     fault_with_current_exception();
   }
   in_kernel = false;
+  if (of_thread) of_thread->apply();
 }
 
 void run_on_this_thread(const HostLoop& loop) noexcept {

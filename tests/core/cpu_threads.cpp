@@ -1,5 +1,6 @@
 // Which thread runs a CPU stream's work, and how loops are divided.
 #include <atomic>
+#include <cfenv>
 #include <random>
 
 #include "core/cpu_support.hpp"
@@ -42,6 +43,22 @@ class Steps {
   int steps_ = 0;
   std::atomic<bool> is_wrong_{false};
 };
+
+TEST_CASE("a thread's rounding mode does not reach the kernels that it runs") {
+  const CpuStream stream{Execution::on_caller};
+  const CpuStream shared;
+  std::vector<float> sums(100'000, 1);
+  const auto add_little = [&](Index i) { sums[i] += 1e-10F; };
+  std::fesetround(FE_UPWARD);
+  for (const CpuStream* on : {&stream, &shared}) {
+    suri::for_each(*on, std::ssize(sums), add_little);
+    on->synchronize();
+  }
+  const int mode_after = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  CHECK(mode_after == FE_UPWARD);
+  CHECK(std::ranges::count(sums, 1.0F) == std::ssize(sums));
+}
 
 TEST_CASE("an on_caller stream has run its kernels and graphs on this thread when their calls return") {
   const CpuStream stream{Execution::on_caller};
