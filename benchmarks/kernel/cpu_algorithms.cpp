@@ -1,6 +1,9 @@
 // The CPU backend's algorithms beside OpenMP.
 
+#include <omp.h>
+
 #include "kernel/inputs.hpp"
+#include "support/parallel_region.hpp"
 
 namespace {
 
@@ -62,10 +65,18 @@ void small_reduce(bench::Trial& trial) {
   const suri::Stream<Cpu> stream;
   const auto in = bench::random_buffer<float, 1>(stream, 1 << 16, bench::Unit{});
   const auto open_mp = [values = in.data(), size = in.size()] {
-    float sum = 0;
-#pragma omp parallel for simd reduction(+ : sum)
-    for (Index i = 0; i < size; ++i) sum += values[i];
-    bench::keep(sum);
+    float total = 0;
+    bench::parallel_region([=, &total]() SURI_INLINE_LAMBDA {
+      float sum = 0;
+      const Index threads = omp_get_num_threads();
+      const Index first = size * omp_get_thread_num() / threads;
+      const Index end = size * (omp_get_thread_num() + 1) / threads;
+#pragma omp simd reduction(+ : sum)
+      for (Index i = first; i < end; ++i) sum += values[i];
+#pragma omp atomic
+      total += sum;
+    });
+    bench::keep(total);
   };
   trial.run({.baseline = open_mp, .suri = [&] { bench::keep(suri::reduce(stream, in, 0.F).get()); }});
 }

@@ -1,4 +1,5 @@
 #include "kernel/columns.hpp"
+#include "support/parallel_region.hpp"
 
 namespace bench {
 namespace {
@@ -14,8 +15,10 @@ struct ColumnLoops {
     const float* const u = at[3];
     const float* const v = at[4];
     const float* const w = at[5];
-#pragma omp parallel for simd schedule(static)
-    for (Index i = 0; i < size; ++i) step<InPlace>(x[i], y[i], z[i], u[i], v[i], w[i]);
+    bench::parallel_region([=]() SURI_INLINE_LAMBDA {
+#pragma omp for simd schedule(static) nowait
+      for (Index i = 0; i < size; ++i) step<InPlace>(x[i], y[i], z[i], u[i], v[i], w[i]);
+    });
   }
 };
 

@@ -1,7 +1,7 @@
 // The lattice-Boltzmann example beside hand-written steps in both layouts, which share its collision.
-#include "lattice_boltzmann.hpp"
 
 #include "kernel/inputs.hpp"
+#include "support/parallel_region.hpp"
 
 namespace {
 
@@ -57,14 +57,16 @@ void step_by_hand(const suri::Stream<>& stream, const float* from, const float* 
 template <bool IsSoa>
 void step_by_hand(const suri::Stream<>& /*stream*/, const float* from, const float* solid, float* to,
                   Lattice n) {
-#pragma omp parallel for collapse(2) schedule(static) firstprivate(n)
-  for (int z = 0; z < n.nz; ++z) {
-    for (int y = 0; y < n.ny; ++y) {
-      // With `omp simd`, GCC would keep the cell's arrays in memory.
-      SURI_INDEPENDENT_LOOP
-      for (int x = 1; x < n.nx - 1; ++x) update_cell<IsSoa>(from, solid, to, n, x, y, z);
+  bench::parallel_region([=]() SURI_INLINE_LAMBDA {
+#pragma omp for collapse(2) schedule(static) nowait
+    for (int z = 0; z < n.nz; ++z) {
+      for (int y = 0; y < n.ny; ++y) {
+        // With `omp simd`, GCC would keep the cell's arrays in memory.
+        SURI_INDEPENDENT_LOOP
+        for (int x = 1; x < n.nx - 1; ++x) update_cell<IsSoa>(from, solid, to, n, x, y, z);
+      }
     }
-  }
+  });
 }
 
 #endif

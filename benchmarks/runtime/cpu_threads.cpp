@@ -149,7 +149,7 @@ const Suite suite{[] {
     const bool outweighs_launch = size >= 10'000;
     add("framework_threads/on_caller", size, outweighs_launch ? time_at_most(1.05) : no_target,
         [](Trial& trial, Index n) { framework_threads(trial, Execution::on_caller, n); });
-    add("framework_threads/asynchronous", size, outweighs_launch ? time_at_most(1.25) : no_target,
+    add("framework_threads/asynchronous", size, outweighs_launch ? time_at_most(1.2) : no_target,
         [](Trial& trial, Index n) { framework_threads(trial, Execution::asynchronous, n); });
   }
   for (const Index size : {10'000, 100'000, 1'000'000, 30'000'000})
