@@ -124,9 +124,11 @@ cudaError_t suri::CudaVendor::locate(MemoryLocation* location, const void* point
   unsigned type = 0;
   unsigned is_managed = 0;
   int device = 0;
-  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   void* values[] = {&type, &is_managed, &device};
-  SURI_TRY(cuda_driver::PointerGetAttributes.in_context(3U, &names[0], &values[0], reinterpret_cast<CUdeviceptr>(pointer)));
+  SURI_TRY(cuda_driver::PointerGetAttributes.in_context(3U, &names[0], &values[0],
+                                                        reinterpret_cast<CUdeviceptr>(pointer)));
   *location = {MemoryKind::ordinary, device};
   if (type == CU_MEMORYTYPE_HOST) location->kind = MemoryKind::pinned;
   if (type == CU_MEMORYTYPE_DEVICE) location->kind = MemoryKind::device;

@@ -14,9 +14,9 @@ class CusparseProduct {
                   suri::View<float> values, suri::View<float> x, suri::View<float> y) {
     SURI_CHECK(cusparseCreate(&handle_));
     SURI_CHECK(cusparseSetStream(handle_, stream.get()));
-    SURI_CHECK(cusparseCreateCsr(&matrix_, y.size(), x.size(), values.size(), const_cast<int*>(offsets.data()), columns.data(),
-                                 values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                                 CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+    SURI_CHECK(cusparseCreateCsr(
+        &matrix_, y.size(), x.size(), values.size(), const_cast<int*>(offsets.data()), columns.data(),
+        values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
     SURI_CHECK(cusparseCreateDnVec(&x_, x.size(), x.data(), CUDA_R_32F));
     SURI_CHECK(cusparseCreateDnVec(&y_, y.size(), y.data(), CUDA_R_32F));
     std::size_t bytes = 0;

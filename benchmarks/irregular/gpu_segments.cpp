@@ -92,7 +92,12 @@ void product(bench::Trial& trial, Problem& problem) {
   bench::CusparseProduct vendor{problem.stream, problem.offsets, problem.columns,
                                 problem.values, problem.x,       problem.expected};
   trial.run({.baseline = std::ref(vendor),
-             .suri = [&] { suri::segmented_transform_reduce(problem.stream, problem.values, problem.columns, offsets, problem.y, 0.0F, suri::plus, bench::TimesVector{problem.x}); },
+             .suri =
+                 [&] {
+                   suri::segmented_transform_reduce(problem.stream, problem.values, problem.columns, offsets,
+                                                    problem.y, 0.0F, suri::plus,
+                                                    bench::TimesVector{problem.x});
+                 },
              .synchronize = [&] { problem.stream.synchronize(); }});
   bench::require_same(problem.stream, problem.y, problem.expected, 1e-3);
 }
@@ -107,7 +112,8 @@ void compare(const std::string& name, bench::Target target, void (*run)(bench::T
 }
 
 /// cuSPARSE analyses its matrix in advance, so the target is for prepared offsets.
-void compare_products([[maybe_unused]] const std::string& size, [[maybe_unused]] const bench::RowShape& shape, [[maybe_unused]] Index elements, [[maybe_unused]] Index width) {
+void compare_products([[maybe_unused]] const std::string& size, [[maybe_unused]] const bench::RowShape& shape,
+                      [[maybe_unused]] Index elements, [[maybe_unused]] Index width) {
 #if defined(SURI_HAS_CUSPARSE)
   compare("spmv" + size, bench::rate_at_least(1), product<true>, shape, elements, width);
   compare("spmv_unprepared" + size, bench::rate_at_least(0), product<false>, shape, elements, width);

@@ -40,7 +40,7 @@ void compare(bench::Trial& trial, Problem& problem) {
   suri::Buffer<float> ones{problem.stream, graph.sources.size()};
   suri::fill(problem.stream, ones, 1.0F);
   bench::CusparseProduct product{problem.stream, graph.offsets.view(), graph.sources,
-                                 ones,           problem.shares, problem.expected};
+                                 ones,           problem.shares,       problem.expected};
   problem.run(trial, [&] {
     page_rank::iterate(problem.stream, graph, problem.expected, problem.shares, iterations,
                        std::ref(product));

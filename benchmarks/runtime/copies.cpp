@@ -90,28 +90,31 @@ void compare_dense(Route route, Index bytes, Mode mode, Target target = no_slowe
 
 /// A vector's upload or download and the wait for it, beside the call that does both.
 void compare_blocking(Route route, Index bytes, const std::string& size, Target target) {
-  compare_on_streams(std::string{"copy_and_wait/"} + route.name + '/' + size, target, [=](Trial& trial, const Streams& streams) {
-    std::vector<std::uint8_t> pattern(bytes);
-    for (Index i = 0; i < bytes; ++i) pattern[i] = static_cast<std::uint8_t>(i % 251);
-    std::vector<std::uint8_t> back(bytes);
-    suri::Buffer<std::uint8_t> device{streams.ours(), bytes};
-    const auto raw_device = native::device_array<std::uint8_t>(bytes);
-    const bool uploads = route.to == Place::device;
-    const auto raw = [&] {
-      NATIVE(Memcpy, uploads ? raw_device.get() : back.data(), uploads ? pattern.data() : raw_device.get(), bytes, route.kind());
-      // It may return while the last of an upload is still under way.
-      if (uploads) NATIVE(StreamSynchronize, nullptr);
-    };
-    const auto ours = [&, &stream = streams.ours()] {
-      if (!uploads) return suri::copy(stream, device, back);
-      suri::copy(stream, pattern, device);
-      stream.synchronize();
-    };
-    if (!uploads) suri::copy(streams.ours(), pattern, device);
-    streams.run(trial, {.baseline = raw, .suri = ours, .bytes = bytes, .total_seconds = 0.03});
-    suri::copy(streams.ours(), device, back);
-    require(back == pattern, "the copy is wrong");
-  });
+  compare_on_streams(std::string{"copy_and_wait/"} + route.name + '/' + size, target,
+                     [=](Trial& trial, const Streams& streams) {
+                       std::vector<std::uint8_t> pattern(bytes);
+                       for (Index i = 0; i < bytes; ++i) pattern[i] = static_cast<std::uint8_t>(i % 251);
+                       std::vector<std::uint8_t> back(bytes);
+                       suri::Buffer<std::uint8_t> device{streams.ours(), bytes};
+                       const auto raw_device = native::device_array<std::uint8_t>(bytes);
+                       const bool uploads = route.to == Place::device;
+                       const auto raw = [&] {
+                         NATIVE(Memcpy, uploads ? raw_device.get() : back.data(),
+                                uploads ? pattern.data() : raw_device.get(), bytes, route.kind());
+                         // It may return while the last of an upload is still under way.
+                         if (uploads) NATIVE(StreamSynchronize, nullptr);
+                       };
+                       const auto ours = [&, &stream = streams.ours()] {
+                         if (!uploads) return suri::copy(stream, device, back);
+                         suri::copy(stream, pattern, device);
+                         stream.synchronize();
+                       };
+                       if (!uploads) suri::copy(streams.ours(), pattern, device);
+                       streams.run(trial,
+                                   {.baseline = raw, .suri = ours, .bytes = bytes, .total_seconds = 0.03});
+                       suri::copy(streams.ours(), device, back);
+                       require(back == pattern, "the copy is wrong");
+                     });
 }
 
 void compare_pitched(Route route, Index rows, Index width) {

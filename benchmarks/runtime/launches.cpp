@@ -51,7 +51,9 @@ void launch_on_foreign_buffer(Trial& trial, const Streams& streams) {
   const suri::Stream home;
   Launcher launcher{streams.raw.get(), streams.ours()};
   launcher.buffer = suri::Buffer<int>{home, size};
-  streams.run(trial, {.baseline = [&] { launcher.raw(); }, .suri = [&] { launcher.ours(); }, .timed = Timed::enqueue});
+  streams.run(
+      trial,
+      {.baseline = [&] { launcher.raw(); }, .suri = [&] { launcher.ours(); }, .timed = Timed::enqueue});
   std::vector<int> numbers(size);
   suri::copy(launcher.stream, launcher.buffer, numbers);
   require(numbers.back() == size - 1, "the kernel did not run");

@@ -40,7 +40,8 @@ class Streams {
   suri::Stream<> owner_;
   suri::SharedStream<> shared_;
   native::Stream foreign_ = native::make_stream();
-  suri::LentStream<> lent_ = via_ == Via::lent ? suri::LentStream<>{foreign_.get()} : suri::LentStream<>{suri::no_init};
+  suri::LentStream<> lent_ =
+      via_ == Via::lent ? suri::LentStream<>{foreign_.get()} : suri::LentStream<>{suri::no_init};
   suri::StreamRef<> ref_ =
       via_ == Via::borrowed ? suri::StreamRef<>{foreign_.get()} : suri::StreamRef<>{owner_};
 };
@@ -53,7 +54,8 @@ inline void compare_on_streams(const std::string& name, Target target, const Str
 }
 
 /// A borrowed stream has no target, since it may cost an event record for each use.
-inline void compare_through_each_handle(const std::string& name, Target target, Target when_lent, const StreamSetUp& set_up) {
+inline void compare_through_each_handle(const std::string& name, Target target, Target when_lent,
+                                        const StreamSetUp& set_up) {
   compare_on_streams(name, target, set_up);
   compare_on_streams(name + "/StreamRef", target, set_up, Via::stream_ref);
   compare_on_streams(name + "/SharedStream", target, set_up, Via::shared_stream);

@@ -115,7 +115,8 @@ class StreamBase {
   [[nodiscard]] StreamRef<TApi> unlabelled() const& noexcept {
     return StreamRef<TApi>{detail::StreamHandle{.runtime = handle_.runtime,
                                                 .native = handle_.native,
-                                                .state = handle_.state, .lent = handle_.lent,
+                                                .state = handle_.state,
+                                                .lent = handle_.lent,
                                                 .device = handle_.device}};
   }
 
@@ -192,7 +193,7 @@ class StreamRef : public StreamBase<TApi> {
 
   StreamRef(const Stream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}        // NOLINT(*-explicit-*)
   StreamRef(const SharedStream<TApi>& owner) noexcept : StreamBase<TApi>{owner} {}  // NOLINT(*-explicit-*)
-  StreamRef(const LentStream<TApi>& loan) noexcept : StreamBase<TApi>{loan} {}  // NOLINT(*-explicit-*)
+  StreamRef(const LentStream<TApi>& loan) noexcept : StreamBase<TApi>{loan} {}      // NOLINT(*-explicit-*)
 
   /// A ref has no room for a label. Take a `const StreamBase<>&` to pass a label on,
   /// or drop it with `unlabelled()`.
@@ -310,16 +311,19 @@ SharedStream(int) -> SharedStream<>;
 SharedStream(int, Priority) -> SharedStream<>;
 SharedStream(int, Execution, Priority = {}) -> SharedStream<>;
 
-/// A native stream that its owner keeps alive as long as any copy of this. suri never destroys it, and works on
-/// it as fast as on a stream of its own, since it need not record an event for each use.
+/// A native stream that its owner keeps alive as long as any copy of this. suri never destroys it, and works
+/// on it as fast as on a stream of its own, since it need not record an event for each use.
 template <RuntimeApi TApi = DefaultApi>
 class LentStream : public StreamBase<TApi> {
  public:
   explicit LentStream(typename TApi::NativeStream native) : StreamBase<TApi>{lend({native})} {}
-  LentStream(typename TApi::NativeStream native, Device<TApi> device) : StreamBase<TApi>{lend({native, device})} {}
+  LentStream(typename TApi::NativeStream native, Device<TApi> device)
+      : StreamBase<TApi>{lend({native, device})} {}
   explicit LentStream(NoInit /*empty*/) noexcept {}
 
-  LentStream(const LentStream& other) noexcept : StreamBase<TApi>{other} { detail::share_loan(this->handle_); }
+  LentStream(const LentStream& other) noexcept : StreamBase<TApi>{other} {
+    detail::share_loan(this->handle_);
+  }
   LentStream(LentStream&& other) noexcept : StreamBase<TApi>{detail::take(other.handle_)} {}
   LentStream& operator=(LentStream other) noexcept {
     detail::end_loan(this->handle_);
@@ -329,7 +333,9 @@ class LentStream : public StreamBase<TApi> {
   ~LentStream() { detail::end_loan(this->handle_); }
 
  private:
-  static detail::StreamHandle lend(StreamRef<TApi> native) { return detail::begin_loan(detail::Access::handle(native)); }
+  static detail::StreamHandle lend(StreamRef<TApi> native) {
+    return detail::begin_loan(detail::Access::handle(native));
+  }
 };
 
 LentStream(DefaultApi::NativeStream, int) -> LentStream<>;

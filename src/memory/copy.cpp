@@ -15,7 +15,8 @@ namespace {
 
 /// Where an operand lies, as the stream's runtime sees it.
 struct Residence {
-  Residence(const Operand& operand, const Box& box, const StreamHandle& stream, std::optional<MemoryLocation> located = {}) {
+  Residence(const Operand& operand, const Box& box, const StreamHandle& stream,
+            std::optional<MemoryLocation> located = {}) {
     Runtime& runtime = *stream.runtime;
     const bool is_gpu = runtime.api.traits.is_gpu;
     MemoryLocation location{operand.view.kind, stream.device};
@@ -80,15 +81,16 @@ void refuse_in_capture(const Operation& operation) {
 /// The bytes of two dense views of rank 1 and one length. Otherwise 0.
 Index bytes_of_rows(const ViewHeader& from, const ViewHeader& to) noexcept {
   const bool are_rows = from.rank == 1 && to.rank == 1 && from.is_strided == 0 && to.is_strided == 0;
-  return are_rows && *shape_of(from) == *shape_of(to) ? *shape_of(to) * static_cast<Index>(to.element_bytes) : 0;
+  return are_rows && *shape_of(from) == *shape_of(to) ? *shape_of(to) * static_cast<Index>(to.element_bytes)
+                                                      : 0;
 }
 
 /// The short path for the commonest copy: between two dense buffers of rank 1, one on the stream's device and
 /// the other there or in pinned memory. Returns whether it applied.
 bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to) {
   const Index bytes = bytes_of_rows(from, to);
-  if (bytes == 0 || from.allocation == nullptr || to.allocation == nullptr || from.allocation == to.allocation ||
-      from.allocation->is_imported || to.allocation->is_imported)
+  if (bytes == 0 || from.allocation == nullptr || to.allocation == nullptr ||
+      from.allocation == to.allocation || from.allocation->is_imported || to.allocation->is_imported)
     return false;
   const StreamHandle& stream = operation.stream();
   const Pool* own = &stream.runtime->device(stream.device).memory;
@@ -101,21 +103,22 @@ bool copy_row(Operation& operation, const ViewHeader& from, const ViewHeader& to
   operation.transfers(from);
   operation.transfers(to);
   operation.begin();
-  stream.runtime->api.copy(stream.native, data_of(from), data_of(to),
-                           static_cast<std::size_t>(bytes));
+  stream.runtime->api.copy(stream.native, data_of(from), data_of(to), static_cast<std::size_t>(bytes));
   return true;
 }
 
 /// The short path for an upload that the backend stages itself: a row of ordinary memory to a buffer on the
 /// stream's device. Returns whether it applied, and sets `located` if it had to ask where the source lies.
-bool upload_row(Operation& operation, const Operand& from, const ViewHeader& to, std::optional<MemoryLocation>& located) {
+bool upload_row(Operation& operation, const Operand& from, const ViewHeader& to,
+                std::optional<MemoryLocation>& located) {
   const StreamHandle& stream = operation.stream();
   Runtime& runtime = *stream.runtime;
   const Index bytes = bytes_of_rows(from.view, to);
   const void* source = data_of(from.view);
   if (bytes == 0 || bytes > runtime.api.traits.self_staged_bytes || operation.capture() != nullptr ||
       from.view.allocation != nullptr || AddressIndex::may_hold(reinterpret_cast<std::uintptr_t>(source)) ||
-      to.allocation == nullptr || to.allocation->is_imported || to.allocation->pool != &runtime.device(stream.device).memory)
+      to.allocation == nullptr || to.allocation->is_imported ||
+      to.allocation->pool != &runtime.device(stream.device).memory)
     return false;
   if (from.view.kind == MemoryKind::unknown) located = runtime.api.locate(source);
   if ((located ? located->kind : from.view.kind) != MemoryKind::ordinary) return false;

@@ -70,9 +70,9 @@ ExportedMemory::ExportedMemory(const StreamHandle& stream, const ViewHeader& vie
     declare_use(known, view, Site::here());
     const DeviceScope scope{runtime, consumer.device};
     if (owned_consumer_ == nullptr) {
-      borrowed_consumer_ = (is_capturing(consumer) ? device.borrowed.find_capturing(consumer)
-                                                   : device.borrowed.find(consumer))
-                               .detach();
+      borrowed_consumer_ =
+          (is_capturing(consumer) ? device.borrowed.find_capturing(consumer) : device.borrowed.find(consumer))
+              .detach();
     }
   } else if (runtime.api.traits.is_gpu) {
     borrowed_consumer_ = runtime.device(stream.device).borrowed.unnamed().detach();

@@ -60,7 +60,8 @@ void CopyEnqueuer::enqueue_from_nearby(const BoxCopy& copy, bool to_is_remote) {
 void CopyEnqueuer::enqueue_directly(const BoxCopy& copy) {
   const StreamHandle& stream = operation_.stream();
   DynamicApi& api = stream.runtime->api;
-  const bool takes_kernel = copy.local && api.traits.is_gpu && suits_copy_kernel(copy.from.data, copy.to.data, copy.to.bytes());
+  const bool takes_kernel =
+      copy.local && api.traits.is_gpu && suits_copy_kernel(copy.from.data, copy.to.data, copy.to.bytes());
   if (!copy.on_host && !takes_kernel && copy.from.is_dense() && copy.to.is_dense()) {
     api.copy(stream.native, copy.from.data, copy.to.data, static_cast<std::size_t>(copy.to.bytes()));
   } else {

@@ -46,10 +46,11 @@ BoxCopy in_source_order(BoxCopy copy) noexcept;
 /// A simplified copy between these boxes, whose memory is of the kinds that `like` has, but not both local.
 BoxCopy remote_copy(const Box& from, const Box& to, const BoxCopy& like) noexcept;
 
-/// Whether a kernel beats the copy engine at a dense copy within a GPU. The engine takes twice as long to start
-/// on more than 1 MiB, and catches up sooner with a kernel that has to move single bytes.
+/// Whether a kernel beats the copy engine at a dense copy within a GPU. The engine takes twice as long to
+/// start on more than 1 MiB, and catches up sooner with a kernel that has to move single bytes.
 inline bool suits_copy_kernel(const void* from, const void* to, Index bytes) noexcept {
-  const auto low_bits = reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to) | static_cast<std::uintptr_t>(bytes);
+  const auto low_bits = reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to) |
+                        static_cast<std::uintptr_t>(bytes);
   return bytes > Index{1} << 20 && bytes < Index{low_bits % 4 == 0 ? 16 : 4} << 20;
 }
 

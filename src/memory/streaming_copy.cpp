@@ -39,11 +39,13 @@ void stream_bytes(const std::byte* from, std::byte* to, Index bytes) {
 }  // namespace
 
 void copy_past_caches(const BoxCopy& copy) {
-  if (copy.to.size() != 1 || copy.to.bytes() < least_bytes || reinterpret_cast<std::uintptr_t>(copy.to.data) % line_bytes != 0)
+  if (copy.to.size() != 1 || copy.to.bytes() < least_bytes ||
+      reinterpret_cast<std::uintptr_t>(copy.to.data) % line_bytes != 0)
     return cpu::copy_now(copy);
-  const HostLoopOf loop{copy.to.bytes(), bytes_per_thread, [from = copy.from.data, to = copy.to.data](Index begin, Index end) {
-    stream_bytes(from + begin, to + begin, end - begin);
-  }};
+  const HostLoopOf loop{copy.to.bytes(), bytes_per_thread,
+                        [from = copy.from.data, to = copy.to.data](Index begin, Index end) {
+                          stream_bytes(from + begin, to + begin, end - begin);
+                        }};
   loop.count <= bytes_per_thread ? loop.run(0, loop.count) : cpu::run_and_wait(loop);
 }
 

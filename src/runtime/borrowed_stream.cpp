@@ -48,7 +48,8 @@ bool BorrowedStream::mark_if_lent() {
 bool BorrowedStream::ask_for_mark() {
   if (!is_lent()) return false;
   const CurrentCall* call = CurrentCall::innermost();
-  const bool is_given = call != nullptr && call->stream.runtime == &runtime && call->stream.native == lent_native_;
+  const bool is_given =
+      call != nullptr && call->stream.runtime == &runtime && call->stream.native == lent_native_;
   if (is_given && mark_if_lent()) return true;
   is_mark_wanted_.store(true, std::memory_order_relaxed);
   return false;

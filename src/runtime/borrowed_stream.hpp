@@ -17,8 +17,8 @@ namespace suri::detail {
 /// mark pass with the next one, or with a wait for the stream or its device.
 ///
 /// While it is lent, it cannot be destroyed, so a stream that must follow it can leave the mark itself. Calls
-/// then leave one only if a poll has asked for it. The poll does not, since CUDA crashes if a record meets the
-/// end of another thread's capture.
+/// then leave one only if a poll has asked for it. The poll does not, since CUDA crashes if a record meets
+/// the end of another thread's capture.
 class alignas(cache_line) BorrowedStream final : public WorkCounter {
  public:
   /// With a `flag` in pinned memory, the stream writes its marks there. Otherwise they are events.
@@ -31,7 +31,9 @@ class alignas(cache_line) BorrowedStream final : public WorkCounter {
   [[nodiscard]] bool needs_mark() noexcept { return !is_marked(end().tick); }
 
   /// Whether a call that was given the stream should leave a mark for the sake of earlier work.
-  [[nodiscard]] bool owes_mark() noexcept { return is_lent() ? is_mark_wanted_.load(std::memory_order_relaxed) : needs_mark(); }
+  [[nodiscard]] bool owes_mark() noexcept {
+    return is_lent() ? is_mark_wanted_.load(std::memory_order_relaxed) : needs_mark();
+  }
 
   bool poll(std::uint64_t tick) override;
   void enqueue_wait_on(void* stream, std::uint64_t tick) override;
@@ -41,7 +43,9 @@ class alignas(cache_line) BorrowedStream final : public WorkCounter {
   /// Says whether it was the last.
   bool end_loan() noexcept;
   [[nodiscard]] bool is_lent() const noexcept { return loans_ > 0; }
-  [[nodiscard]] bool is_lent_as(const void* native) const noexcept { return is_lent() && lent_native_ == native; }
+  [[nodiscard]] bool is_lent_as(const void* native) const noexcept {
+    return is_lent() && lent_native_ == native;
+  }
   /// For the start of a capture. Marks a lent stream, and keeps other threads from it while the lock is held.
   [[nodiscard]] std::unique_lock<std::mutex> mark_before_capture();
 
@@ -51,11 +55,14 @@ class alignas(cache_line) BorrowedStream final : public WorkCounter {
   friend void intrusive_ptr_release(BorrowedStream* stream) noexcept { --stream->users; }
 
  private:
-  [[nodiscard]] bool is_marked(std::uint64_t tick) noexcept { return tick <= last_mark().tick || has_passed(tick); }
+  [[nodiscard]] bool is_marked(std::uint64_t tick) noexcept {
+    return tick <= last_mark().tick || has_passed(tick);
+  }
   /// Needs `loan_mutex_`. Says whether it could.
   bool mark_unless_capturing();
   bool mark_if_lent();
-  /// Marks a lent stream if this thread is in a call that was given it, and otherwise asks the next such call to.
+  /// Marks a lent stream if this thread is in a call that was given it, and otherwise asks the next such call
+  /// to.
   bool ask_for_mark();
   void read_marks(std::uint64_t tick);
 

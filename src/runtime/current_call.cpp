@@ -18,7 +18,9 @@ CurrentCall::CurrentCall(const StreamHandle& stream, const char* name, Site site
   error_context = {describe_call, this};
 }
 
-const CurrentCall* CurrentCall::innermost() noexcept { return static_cast<const CurrentCall*>(error_context.subject); }
+const CurrentCall* CurrentCall::innermost() noexcept {
+  return static_cast<const CurrentCall*>(error_context.subject);
+}
 
 CurrentCall::~CurrentCall() { error_context.subject = outer_; }
 

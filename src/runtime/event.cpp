@@ -38,9 +38,8 @@ EventState::RecordOrigin origin_of_record(const StreamHandle& stream) {
   // A stream whose handle the user has may be destroyed or captured unseen, so it is marked at once.
   const bool is_private = owner != nullptr && !owner->is_exposed;
   return {stream.native, owner,
-          is_private
-              ? owner->advance()
-              : stream.runtime->device(stream.device).borrowed.find(stream)->mark(stream.native)};
+          is_private ? owner->advance()
+                     : stream.runtime->device(stream.device).borrowed.find(stream)->mark(stream.native)};
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ std::uintptr_t address_of(const ViewHeader& view) noexcept {
 /// Whether it should not have to wait for a lent stream's next call to come free: a large block, another
 /// library's memory, or a graph, whose record has no pool.
 bool is_dear_to_keep(const Allocation* allocation) noexcept {
-  return allocation != nullptr && (allocation->bytes >= std::size_t{32} << 20 || allocation->is_imported || allocation->pool == nullptr);
+  return allocation != nullptr && (allocation->bytes >= std::size_t{32} << 20 || allocation->is_imported ||
+                                   allocation->pool == nullptr);
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ void ProgressEvents::record(DynamicApi& api, void* stream, std::uint64_t tick) {
 bool ProgressEvents::record_unless_captured(DynamicApi& api, void* stream, std::uint64_t tick) {
   record(api, stream, tick);
   // A whole capture may also have come and gone meanwhile.
-  const bool is_captured = api.stream_is_capturing(stream) || (api.traits.events_outlive_streams && was_captured(api, pending_.back().event));
+  const bool is_captured = api.stream_is_capturing(stream) ||
+                           (api.traits.events_outlive_streams && was_captured(api, pending_.back().event));
   if (is_captured) retract();
   return !is_captured;
 }

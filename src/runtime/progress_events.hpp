@@ -16,8 +16,8 @@ class ProgressEvents {
 
   /// When there are too many, the newest is moved on instead.
   void record(DynamicApi& api, void* stream, std::uint64_t tick);
-  /// For a stream whose owner may have begun a native capture since it was last asked, which a record does not
-  /// harm. Says whether the record was outside any.
+  /// For a stream whose owner may have begun a native capture since it was last asked, which a record does
+  /// not harm. Says whether the record was outside any.
   bool record_unless_captured(DynamicApi& api, void* stream, std::uint64_t tick);
   /// Forgets all records, without asking about any.
   void clear() noexcept;
@@ -27,7 +27,9 @@ class ProgressEvents {
 
   [[nodiscard]] bool has_spare() const noexcept { return !spare_.empty(); }
   /// The tick of the newest event that is not known to be done, or 0.
-  [[nodiscard]] std::uint64_t last_tick() const noexcept { return pending_.empty() ? 0 : pending_.back().tick; }
+  [[nodiscard]] std::uint64_t last_tick() const noexcept {
+    return pending_.empty() ? 0 : pending_.back().tick;
+  }
 
   /// The first event for `tick` or a later one, or null.
   [[nodiscard]] void* covering(std::uint64_t tick) const noexcept;

@@ -120,7 +120,7 @@ HostWaitsForStream::HostWaitsForStream(const StreamHandle& stream, const char* n
   input_mark_ = stream.runtime->input_errors.mark(stream);
   WorkCounter* counter = known_counter(stream);
   end_ = counter != nullptr ? counter->end()
-                          : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
+                            : stream.runtime->device(stream.device).borrowed.find(stream.native)->end();
 }
 
 void HostWaitsForStream::done() const {

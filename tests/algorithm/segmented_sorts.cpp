@@ -50,7 +50,8 @@ void check_sort(const std::vector<unsigned>& offsets, Index size, unsigned seed)
   const auto sort_with = [&](const auto& bounds) {
     suri::segmented_sort_by_key(stream, sorted_keys.view(), sorted_values.view(), bounds, ByTens{});
   };
-  seed % 4 == 3 ? sort_with(suri::PreparedOffsets{stream, offsets, size}) : sort_with(upload(stream, offsets));
+  seed % 4 == 3 ? sort_with(suri::PreparedOffsets{stream, offsets, size})
+                : sort_with(upload(stream, offsets));
   for (std::size_t i = 1; i < offsets.size(); ++i)
     std::stable_sort(order.begin() + offsets[i - 1], order.begin() + offsets[i],
                      [&](int a, int b) { return ByTens{}(keys[a], keys[b]); });

@@ -374,7 +374,8 @@ DEVICE_TEST("preparing throws for bad offsets, and a graph keeps prepared ones a
   const auto prepare = [&](const std::vector<int>& offsets, Index elements) {
     return suri::PreparedOffsets{stream, offsets, elements};
   };
-  CHECK_ERROR(invalid_argument, "offsets[2] is less than the offset before it\n  in PreparedOffsets at ", prepare({0, 5, 4}, 9));
+  CHECK_ERROR(invalid_argument, "offsets[2] is less than the offset before it\n  in PreparedOffsets at ",
+              prepare({0, 5, 4}, 9));
   CHECK_ERROR(invalid_argument, "offsets[1] is past the end", prepare({0, 10}, 9));
   CHECK_ERROR(invalid_argument, "not -1", prepare({0}, -1));
   suri::segmented_reduce(stream, sum.in, prepare({}, 100), sum.out.subview(0, 0), 0.0F);
@@ -382,7 +383,8 @@ DEVICE_TEST("preparing throws for bad offsets, and a graph keeps prepared ones a
   CHECK_ERROR(invalid_argument, "offsets[1] is past the end", stream.synchronize());
 
   auto prepared = prepare({0, 30, 100}, 100);
-  auto graph = suri::capture(stream, [&] { suri::segmented_reduce(stream, sum.in, prepared, sum.out.subview(0, 2), 0.0F); });
+  auto graph = suri::capture(
+      stream, [&] { suri::segmented_reduce(stream, sum.in, prepared, sum.out.subview(0, 2), 0.0F); });
   prepared = prepare({0, 0, 0}, 100);
   prepared = prepare({1, 1, 2}, 100);
   graph.launch(stream);

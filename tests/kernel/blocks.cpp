@@ -50,7 +50,7 @@ struct NoteThreads {
 };
 
 /// Each round moves the elements one place on, through memory that both views may name.
-struct Rotate {
+struct RotateInBlock {
   SURI_FN void operator()(suri::Block<>& block, View<const int> from, View<int> to) const {
     auto values = block.per_thread<int>();
     for (int round = 0; round < 2; ++round) {
@@ -416,7 +416,8 @@ DEVICE_TEST("a phase sees what others wrote to a view, also through a const one"
   const Buffer<int> apart = zeros<int>(stream, 256);
   for (const bool is_same : {false, true}) {
     Buffer<int> to = upload(stream, numbers);
-    suri::launch(stream, suri::Grid{1}, Rotate{}, is_same ? std::as_const(to).view() : apart.view(), to);
+    suri::launch(stream, suri::Grid{1}, RotateInBlock{}, is_same ? std::as_const(to).view() : apart.view(),
+                 to);
     std::vector<int> expected(256);
     for (int i = 0; i < 256; ++i) expected[(i + 2) % 256] = is_same ? 4 * i : i;
     CHECK(download(stream, to) == expected);

@@ -34,7 +34,8 @@ struct Counting : suri::Intercepted<Api, Counting> {
 
 /// Holds the stream back, and then writes to the buffer, in work that suri does not see.
 void write_late_natively(Api::NativeStream stream, const HostBuffer<int>& from, Buffer<int>& to) {
-  SURI_CHECK(Api::stream_host_function(stream, [](void* /*none*/) { std::this_thread::sleep_for(30ms); }, nullptr));
+  SURI_CHECK(
+      Api::stream_host_function(stream, [](void* /*none*/) { std::this_thread::sleep_for(30ms); }, nullptr));
   SURI_CHECK(Api::copy(stream, from.data(), to.data(), count * sizeof(int)));
 }
 
@@ -137,7 +138,9 @@ POOL_TEST("another stream follows the last owner of a block that a lent stream h
   CHECK(all_equal(download(other, recycled), 2));
 }
 
-POOL_TEST("a lent stream's memory comes free with its next call or the loan's end, while another stream is held", "[spins]") {
+POOL_TEST(
+    "a lent stream's memory comes free with its next call or the loan's end, while another stream is held",
+    "[spins]") {
   const NativeStream native;
   const Stream held;
   pool.set_limit(2 * mebibyte);

@@ -145,7 +145,8 @@ POOL_TEST("a recycled block's use on another stream follows its last owner's wor
   CHECK(all_equal(download(other, recycled), 2));
 }
 
-POOL_TEST("blocks that a second stream uses are reused only after it, and then without a wait by the host", "[spins]") {
+POOL_TEST("blocks that a second stream uses are reused only after it, and then without a wait by the host",
+          "[spins]") {
   const Stream home;
   const Stream second;
   std::mt19937 random{5};

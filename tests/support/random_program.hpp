@@ -88,8 +88,9 @@ class Program {
     NativeStream(const NativeStream&) = delete;
     NativeStream& operator=(const NativeStream&) = delete;
     ~NativeStream() {
- loan = suri::LentStream<TApi>{suri::no_init};
- SURI_CHECK_NOEXCEPT(TApi::stream_destroy(handle)); }
+      loan = suri::LentStream<TApi>{suri::no_init};
+      SURI_CHECK_NOEXCEPT(TApi::stream_destroy(handle));
+    }
 
     typename TApi::NativeStream handle{};
     suri::LentStream<TApi> loan{suri::no_init};
@@ -150,7 +151,8 @@ class Program {
       any_of(owned_) = suri::Stream<TApi>{};
     } else if (choice > 19) {
       NativeStream& native = *any_of(borrowed_);
-      native.loan = native.loan ? suri::LentStream<TApi>{suri::no_init} : suri::LentStream<TApi>{native.handle};
+      native.loan =
+          native.loan ? suri::LentStream<TApi>{suri::no_init} : suri::LentStream<TApi>{native.handle};
     } else {
       any_of(borrowed_) = std::make_unique<NativeStream>();
     }

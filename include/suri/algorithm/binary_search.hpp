@@ -120,8 +120,7 @@ void lower_bound(const StreamBase<TApi>& stream, Sorted&& sorted, Queries&& quer
                  const Less& less = {}, const O& options = {}, Site site = Site::here()) {
   detail::run_search<detail::SearchBound::lower>(
       stream, site, detail::options_among(less, options), detail::input_view(sorted),
-      detail::input_view(queries), detail::view_of(out),
-      detail::operator_or<detail::SearchOrder>(less));
+      detail::input_view(queries), detail::view_of(out), detail::operator_or<detail::SearchOrder>(less));
 }
 
 /// `out[i] = upper_bound(sorted, queries[i], less)`
@@ -132,8 +131,7 @@ void upper_bound(const StreamBase<TApi>& stream, Sorted&& sorted, Queries&& quer
                  const Less& less = {}, const O& options = {}, Site site = Site::here()) {
   detail::run_search<detail::SearchBound::upper>(
       stream, site, detail::options_among(less, options), detail::input_view(sorted),
-      detail::input_view(queries), detail::view_of(out),
-      detail::operator_or<detail::SearchOrder>(less));
+      detail::input_view(queries), detail::view_of(out), detail::operator_or<detail::SearchOrder>(less));
 }
 
 }  // namespace suri

@@ -47,8 +47,8 @@ template <RuntimeApi TApi, detail::Input In, detail::Output Out, std::copy_const
   requires detail::Same<detail::ValueOf<In>, detail::ValueOf<Out>>
 Future<Index, TApi> copy_if(const StreamBase<TApi>& stream, In&& in, Out&& out, const F& keeps,
                             const O& options = {}, Site site = Site::here()) {
-  return detail::run_copy_if(stream, site, options.run.schedule, detail::input_view(in),
-                             detail::view_of(out), keeps, detail::future_count(stream, site));
+  return detail::run_copy_if(stream, site, options.run.schedule, detail::input_view(in), detail::view_of(out),
+                             keeps, detail::future_count(stream, site));
 }
 
 /// Sends the number to `suri::into(place)`.

@@ -72,8 +72,7 @@ template <RuntimeApi TApi, detail::Input In, detail::FunctionOrOptions Less = de
           detail::AnyOptions O = detail::NoOptions>
 Future<detail::ExtremumOf<In>, TApi> argmin(const StreamBase<TApi>& stream, In&& in, const Less& less = {},
                                             const O& options = {}, Site site = Site::here()) {
-  return detail::find_extremum<detail::Extreme::least>(stream, site, detail::input_view(in),
-                                                       less, options);
+  return detail::find_extremum<detail::Extreme::least>(stream, site, detail::input_view(in), less, options);
 }
 
 /// Sends the result to `suri::into(place)`.
@@ -82,8 +81,8 @@ template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less,
 void argmin(const StreamBase<TApi>& stream, In&& in, const Less& less,
             const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {},
             Site site = Site::here()) {
-  detail::find_extremum<detail::Extreme::least>(stream, site, detail::input_view(in), less,
-                                                options, detail::PlacedResult{to.out});
+  detail::find_extremum<detail::Extreme::least>(stream, site, detail::input_view(in), less, options,
+                                                detail::PlacedResult{to.out});
 }
 
 template <RuntimeApi TApi, detail::Input In, detail::AnyOptions O = detail::NoOptions>
@@ -96,8 +95,8 @@ template <RuntimeApi TApi, detail::Input In, detail::FunctionOrOptions Less = de
           detail::AnyOptions O = detail::NoOptions>
 Future<detail::ExtremumOf<In>, TApi> argmax(const StreamBase<TApi>& stream, In&& in, const Less& less = {},
                                             const O& options = {}, Site site = Site::here()) {
-  return detail::find_extremum<detail::Extreme::greatest>(
-      stream, site, detail::input_view(in), less, options);
+  return detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::input_view(in), less,
+                                                          options);
 }
 
 /// Sends the result to `suri::into(place)`.
@@ -106,8 +105,8 @@ template <RuntimeApi TApi, detail::Input In, std::copy_constructible Less,
 void argmax(const StreamBase<TApi>& stream, In&& in, const Less& less,
             const Into<detail::ExtremumOf<In>, detail::NoStart>& to, const O& options = {},
             Site site = Site::here()) {
-  detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::input_view(in), less,
-                                                   options, detail::PlacedResult{to.out});
+  detail::find_extremum<detail::Extreme::greatest>(stream, site, detail::input_view(in), less, options,
+                                                   detail::PlacedResult{to.out});
 }
 
 template <RuntimeApi TApi, detail::Input In, detail::AnyOptions O = detail::NoOptions>

@@ -46,7 +46,8 @@ class PreparedOffsets {
       detail::require_segment_elements(elements_);
     }
     if (offsets_.empty()) return;
-    span_ = detail::balanced_span<TApi>(stream.device().properties().compute_units, view(), elements_, 1, most_span);
+    span_ = detail::balanced_span<TApi>(stream.device().properties().compute_units, view(), elements_, 1,
+                                        most_span);
     table_ = {stream, Tiles::table_words(view(), elements_, span_), site};
     const Tiles tiles{view(), elements_, span_, table_.data()};
     detail::Submission{stream, "PreparedOffsets", site}.submit(

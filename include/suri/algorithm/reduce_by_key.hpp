@@ -67,9 +67,9 @@ Future<Index, TApi> reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, V
                                   const Equal& equal = {}, const O& options = {}, Site site = Site::here()) {
   return detail::run_reduce_by_key(
       stream, site, detail::options_among(op, detail::options_among(equal, options)).run.schedule,
-      detail::input_view(keys), detail::input_view(values),
-      detail::view_of(out_keys), detail::view_of(out_values), detail::operator_or<Plus>(op),
-      detail::operator_or<detail::EqualTo>(equal), detail::future_count(stream, site));
+      detail::input_view(keys), detail::input_view(values), detail::view_of(out_keys),
+      detail::view_of(out_values), detail::operator_or<Plus>(op), detail::operator_or<detail::EqualTo>(equal),
+      detail::future_count(stream, site));
 }
 
 /// Sends the number to `suri::into(place)`.
@@ -80,9 +80,9 @@ void reduce_by_key(const StreamBase<TApi>& stream, Keys&& keys, Values&& values,
                    OutValues&& out_values, const Op& op, const Equal& equal, const Into<Count, Init>& count,
                    const O& options = {}, Site site = Site::here()) {
   const auto from = detail::input_view(keys);
-  detail::run_reduce_by_key(stream, site, options.run.schedule, from,
-                            detail::input_view(values), detail::view_of(out_keys),
-                            detail::view_of(out_values), op, equal, detail::placed_count(count, from.size()));
+  detail::run_reduce_by_key(stream, site, options.run.schedule, from, detail::input_view(values),
+                            detail::view_of(out_keys), detail::view_of(out_values), op, equal,
+                            detail::placed_count(count, from.size()));
 }
 
 template <RuntimeApi TApi, detail::Input Keys, detail::Input Values, detail::OutputFor<Keys> OutKeys,

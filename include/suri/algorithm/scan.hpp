@@ -283,8 +283,8 @@ void inclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const Op
   using Combine = detail::OperatorOr<Plus, Op>;
   using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>>;
   detail::run_scan<false>(stream, site, detail::options_among(op, options).run.schedule,
-                          detail::input_view(in), detail::view_of(out),
-                          detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
+                          detail::input_view(in), detail::view_of(out), detail::zeroed_slot<T>(),
+                          detail::operator_or<Plus>(op));
 }
 
 /// `out[i] = init op in[0] op ... op in[i - 1]`. An `out` of rank 1 may have one more element, which gets the
@@ -297,8 +297,8 @@ void exclusive_scan(const StreamBase<TApi>& stream, In&& in, Out&& out, const In
   using Combine = detail::OperatorOr<Plus, Op>;
   using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>, Init>;
   detail::run_scan<true>(stream, site, detail::options_among(op, options).run.schedule,
-                         detail::input_view(in), detail::view_of(out),
-                         detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));
+                         detail::input_view(in), detail::view_of(out), detail::start_as<T, Combine>(init),
+                         detail::operator_or<Plus>(op));
 }
 
 }  // namespace suri

@@ -76,9 +76,10 @@ void segmented_for_each(const StreamBase<TApi>& stream, const Indices<1>& elemen
       detail::Submission submission{stream, "segmented_for_each", elements.site, options.run.schedule};
       auto source = detail::segment_source(elements, function, args...);
       if (bounds.empty()) return;
-      submission.submit(
-          detail::JobOf{[&](auto& enqueuer) { detail::enqueue_segment_loop(enqueuer, bounds, prepared, source); }},
-          source.call.launched_parts().list, bounds, prepared);
+      submission.submit(detail::JobOf{[&](auto& enqueuer) {
+                          detail::enqueue_segment_loop(enqueuer, bounds, prepared, source);
+                        }},
+                        source.call.launched_parts().list, bounds, prepared);
     }
   };
   detail::with_options_first(run, all...);

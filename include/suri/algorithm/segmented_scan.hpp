@@ -158,7 +158,8 @@ void enqueue_segmented_scan(Enqueuer<TApi>& enqueuer, const Job& job) {
 
 template <bool Exclusive, class T, class TApi, class In, class Offsets, class Out, class Op>
 void scan_segments(const StreamBase<TApi>& stream, Site site, Schedule schedule, const In& in,
-                   const Offsets& offsets, const TileTable& prepared, const Out& out, const Slot<T>& init, const Op& op) {
+                   const Offsets& offsets, const TileTable& prepared, const Out& out, const Slot<T>& init,
+                   const Op& op) {
   using Job = SegmentedScan<Exclusive, typename In::value_type, typename Offsets::value_type,
                             typename Out::value_type, T, Op>;
   if constexpr (can_launch<TApi, Op, T>() && can_combine<T, Op, typename In::value_type>()) {
@@ -199,7 +200,8 @@ void segmented_inclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&&
                               const Op& op = {}, const O& options = {}, Site site = Site::here()) {
   using T = detail::ScanType<detail::OperatorOr<Plus, Op>, detail::ValueOf<In>, detail::ValueOf<Out>>;
   detail::scan_segments<false, T>(stream, site, detail::options_among(op, options).run.schedule,
-                                  detail::input_view(in), detail::input_view(offsets), detail::TileTable::of(offsets), detail::view_of(out),
+                                  detail::input_view(in), detail::input_view(offsets),
+                                  detail::TileTable::of(offsets), detail::view_of(out),
                                   detail::zeroed_slot<T>(), detail::operator_or<Plus>(op));
 }
 
@@ -214,7 +216,8 @@ void segmented_exclusive_scan(const StreamBase<TApi>& stream, In&& in, Offsets&&
   using Combine = detail::OperatorOr<Plus, Op>;
   using T = detail::ScanType<Combine, detail::ValueOf<In>, detail::ValueOf<Out>, Init>;
   detail::scan_segments<true, T>(stream, site, detail::options_among(op, options).run.schedule,
-                                 detail::input_view(in), detail::input_view(offsets), detail::TileTable::of(offsets), detail::view_of(out),
+                                 detail::input_view(in), detail::input_view(offsets),
+                                 detail::TileTable::of(offsets), detail::view_of(out),
                                  detail::start_as<T, Combine>(init), detail::operator_or<Plus>(op));
 }
 

@@ -58,7 +58,8 @@ struct SegmentedSort {
   /// idle.
   template <class TApi>
   [[nodiscard]] Index span(const Enqueuer<TApi>& enqueuer, Index least) const {
-    const Index share = (detail::segments_of(offsets) + size) / (4 * Index{enqueuer.operation().device().compute_units});
+    const Index share =
+        (detail::segments_of(offsets) + size) / (4 * Index{enqueuer.operation().device().compute_units});
     return static_cast<Index>(
         std::bit_floor(static_cast<std::uint64_t>(suri::clamp<Index>(share, least, 8192))));
   }
@@ -98,14 +99,13 @@ void SegmentedSort<Key, Value, Offset, Less>::enqueue_on_gpu(Enqueuer<TApi>& enq
 
 template <class TApi, class Key, class Value, class Offset, class Less, class... Views>
 void run_segmented_sort(const StreamBase<TApi>& stream, const char* name, Site site, Schedule schedule,
-                        View<Key> keys, Value* values, View<const Offset> offsets, const TileTable& prepared, const Less& less,
-                        const Views&... views) {
+                        View<Key> keys, Value* values, View<const Offset> offsets, const TileTable& prepared,
+                        const Less& less, const Views&... views) {
   if constexpr (detail::can_sort<TApi, Key, Less>()) {
     Submission submission{stream, name, site, schedule};
     if (offsets.empty()) return;
     submission.submit(
-        SegmentedSort<Key, Value, Offset, Less>{
-            {keys.data(), values}, keys.size(), offsets, prepared, less},
+        SegmentedSort<Key, Value, Offset, Less>{{keys.data(), values}, keys.size(), offsets, prepared, less},
         keys, offsets, prepared, views..., detail::bind(less).parts().list);
   }
 }
@@ -126,9 +126,10 @@ void segmented_sort(const StreamBase<TApi>& stream, Keys&& keys, Offsets&& offse
   detail::check_operands(stream, "segmented_sort", site, check, key_view, offset_view);
   detail::Packed packed_keys{stream, key_view, site};
   detail::Packed packed_offsets{stream, offset_view, site};
-  detail::run_segmented_sort(
-      stream, "segmented_sort", site, detail::options_among(less, options).run.schedule, packed_keys.flat(),
-      static_cast<void*>(nullptr), packed_offsets.flat(), detail::TileTable::of(offsets), detail::order_for<detail::ValueOf<Keys>>(less));
+  detail::run_segmented_sort(stream, "segmented_sort", site,
+                             detail::options_among(less, options).run.schedule, packed_keys.flat(),
+                             static_cast<void*>(nullptr), packed_offsets.flat(),
+                             detail::TileTable::of(offsets), detail::order_for<detail::ValueOf<Keys>>(less));
   packed_keys.write_back();
 }
 

@@ -9,8 +9,8 @@
 
 namespace suri::detail {
 
-/// Blocks that one stream or a few threads have dropped. It is the pools' fast path: threads that keep to their
-/// own streams share no lock and no counter.
+/// Blocks that one stream or a few threads have dropped. It is the pools' fast path: threads that keep to
+/// their own streams share no lock and no counter.
 ///
 /// Blocks lie in bins by size. One that another stream than its own still uses would only be in the way
 /// there, so it first waits in a queue, oldest first.
@@ -48,7 +48,8 @@ class alignas(cache_line) BlockCache {
   /// Moves all blocks that need no longer wait to their bins.
   void settle() noexcept;
 
-  /// These remove blocks, and give them as a list. The first takes the largest, while the bins hold over `keep` bytes and have blocks of over `small` bytes.
+  /// These remove blocks, and give them as a list. The first takes the largest, while the bins hold over
+  /// `keep` bytes and have blocks of over `small` bytes.
   Allocation* take_binned(std::size_t keep = 0, std::size_t small = 0) noexcept;
   Allocation* take_all() noexcept;
 
@@ -60,8 +61,12 @@ class alignas(cache_line) BlockCache {
     return true;
   }
 
-  [[nodiscard]] std::size_t binned_bytes() const noexcept { return binned_bytes_.load(std::memory_order_relaxed); }
-  [[nodiscard]] std::size_t bytes() const noexcept { return binned_bytes() + queued_bytes_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t binned_bytes() const noexcept {
+    return binned_bytes_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return binned_bytes() + queued_bytes_.load(std::memory_order_relaxed);
+  }
 
  private:
   static constexpr std::size_t bin_of(std::size_t bytes) noexcept {
@@ -69,7 +74,8 @@ class alignas(cache_line) BlockCache {
     return doublings * 8 + (bytes >> (doublings + 5)) % 8;
   }
 
-  /// A pending use on another stream than the block's own, if it has one of its own. Otherwise an empty point.
+  /// A pending use on another stream than the block's own, if it has one of its own. Otherwise an empty
+  /// point.
   static Point use_elsewhere(const Allocation& block) noexcept {
     if (block.home_counter == nullptr) return {};
     for (const Point use : block.uses) {

@@ -72,7 +72,8 @@ Allocation& Pool::allocate(std::size_t bytes, const StreamHandle& stream, bool i
   if (capture == nullptr && state != nullptr)
     return hand_out(take_or_make(cache_in(state->caches[is_for_zeros]), bytes, state, stream.native, slack),
                     home, state);
-  if (BorrowedStream* lent = lent_state(stream); capture == nullptr && lent != nullptr && !lent->owes_mark()) {
+  if (BorrowedStream* lent = lent_state(stream);
+      capture == nullptr && lent != nullptr && !lent->owes_mark()) {
     Allocation& block = take_or_make(cache_in(lent->caches[is_for_zeros]), bytes, lent, stream.native, slack);
     intrusive_ptr_add_ref(lent);
     return hand_out(block, home, lent);

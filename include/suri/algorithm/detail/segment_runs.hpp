@@ -130,29 +130,32 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
     using Packs = typename Source::template Packs<1>;
     constexpr int rounds = 4;
     const GpuWarp& warp = this->warp;
-    this->template take_tiny_segments<rounds>([&](Index segment, Index first, const int* begins, const int* lengths) {
-      const auto row = source.row(Extents<1>{first});
-      Slot<T> totals[rounds];
-      int longest = 0;
-      SURI_UNROLL
-      for (int k = 0; k < rounds; ++k) totals[k] = zeroed_slot<T>(), longest = suri::max(longest, lengths[k]);
-      SURI_NO_UNROLL
-      for (int i = 0; i < longest; ++i) {
-        Slot<Packs> loaded[rounds];
-        SURI_UNROLL
-        for (int k = 0; k < rounds; ++k) loaded[k].value = source.load(row, i < lengths[k] ? begins[k] + i : 0);
-        SURI_UNROLL
-        for (int k = 0; k < rounds; ++k) {
-          if (i >= lengths[k]) continue;
-          const auto value = static_cast<T>(source.value(loaded[k].value, 0));
-          totals[k].value = i == 0 ? T(value) : static_cast<T>(op(totals[k].value, value));
-        }
-      }
-      SURI_UNROLL
-      for (int k = 0; k < rounds; ++k) {
-        if (lengths[k] >= 0) write(segment + k * warp.size + warp.lane, totals[k].value, lengths[k] == 0);
-      }
-    });
+    this->template take_tiny_segments<rounds>(
+        [&](Index segment, Index first, const int* begins, const int* lengths) {
+          const auto row = source.row(Extents<1>{first});
+          Slot<T> totals[rounds];
+          int longest = 0;
+          SURI_UNROLL
+          for (int k = 0; k < rounds; ++k)
+            totals[k] = zeroed_slot<T>(), longest = suri::max(longest, lengths[k]);
+          SURI_NO_UNROLL
+          for (int i = 0; i < longest; ++i) {
+            Slot<Packs> loaded[rounds];
+            SURI_UNROLL
+            for (int k = 0; k < rounds; ++k)
+              loaded[k].value = source.load(row, i < lengths[k] ? begins[k] + i : 0);
+            SURI_UNROLL
+            for (int k = 0; k < rounds; ++k) {
+              if (i >= lengths[k]) continue;
+              const auto value = static_cast<T>(source.value(loaded[k].value, 0));
+              totals[k].value = i == 0 ? T(value) : static_cast<T>(op(totals[k].value, value));
+            }
+          }
+          SURI_UNROLL
+          for (int k = 0; k < rounds; ++k) {
+            if (lengths[k] >= 0) write(segment + k * warp.size + warp.lane, totals[k].value, lengths[k] == 0);
+          }
+        });
   }
 
  private:
@@ -249,7 +252,8 @@ class SegmentRuns : public SegmentSteps<segment_run<T>, (sizeof(T) <= 256 ? 128 
       // Spare lanes repeat the last element. Under a guard, nvcc would work out each address anew.
       SURI_UNROLL
       for (int k = 0; k < rounds; ++k)
-        loaded[k].value = detail::load_once(source, row, IsWhole ? number_in(k) : suri::min(number_in(k), this->count - 1));
+        loaded[k].value =
+            detail::load_once(source, row, IsWhole ? number_in(k) : suri::min(number_in(k), this->count - 1));
       SURI_UNROLL
       for (int k = 0; k < rounds; ++k) {
         values[k] = zeroed_slot<T>();

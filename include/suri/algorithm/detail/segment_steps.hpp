@@ -50,9 +50,10 @@ class SegmentSteps {
     return true;
   }
 
-  /// If the tile's segments are tiny on average, takes `Rounds` of them for each lane at a time, until it meets
-  /// one of more than a run. `visit(segment, first, begins, lengths)` gets the first segment and element of all
-  /// lanes, and where the lane's own begin among those elements. A length of -1 stands for no segment.
+  /// If the tile's segments are tiny on average, takes `Rounds` of them for each lane at a time, until it
+  /// meets one of more than a run. `visit(segment, first, begins, lengths)` gets the first segment and
+  /// element of all lanes, and where the lane's own begin among those elements. A length of -1 stands for no
+  /// segment.
   template <int Rounds, class Visit>
   SURI_DEVICE void take_tiny_segments(const Visit& visit) {
     constexpr int most_on_average = 3;

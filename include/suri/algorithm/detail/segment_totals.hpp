@@ -101,9 +101,10 @@ segment_totals_kernel(const GridOrigin origin, const Job job) {
   auto& cut_totals =
       gpu::ThreadBlock::shared<CutTotals[RunsOf<Job>::threads / min_warp_size], Job>()[steps.warp.index];
   if (!steps.has_work()) return;
-  // Only small elements leave a lane the registers for several segments. And only shared memory keeps a user's
-  // function from being fused with a user's operator.
-  if constexpr (resident_segment_blocks<Job>() > 0 && (BuiltIn<decltype(job.op)> || BuiltIn<decltype(job.source.call.function)>)) {
+  // Only small elements leave a lane the registers for several segments. And only shared memory keeps a
+  // user's function from being fused with a user's operator.
+  if constexpr (resident_segment_blocks<Job>() > 0 &&
+                (BuiltIn<decltype(job.op)> || BuiltIn<decltype(job.source.call.function)>)) {
     steps.total_tiny_segments(job.source, job.op, [&](Index segment, const auto& total, bool is_empty) {
       job.write(segment, total, is_empty);
     });

@@ -113,7 +113,8 @@ struct SortShortSegments {
   SURI_FN SURI_INLINE void sort_batch(const TileBlock& block, Shared& shared, Index begin,
                                       Batch batch) const {
     const auto segment_of = [&](int thread) {
-      const int i = detail::partition_point(0, batch.segments, [&](int at) { return shared.thread_ends[at] <= thread; });
+      const int i = detail::partition_point(0, batch.segments,
+                                            [&](int at) { return shared.thread_ends[at] <= thread; });
       if (i == batch.segments) return TileSegment{thread, 0, 0};
       if (i == 0) return TileSegment{0, 0, shared.key_ends[0]};
       return TileSegment{shared.thread_ends[i - 1], shared.key_ends[i - 1], shared.key_ends[i]};

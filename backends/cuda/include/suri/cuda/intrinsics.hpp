@@ -45,12 +45,13 @@ SURI_DEVICE Bits load_evict_first(const Bits* from) {
   return bits;
 }
 
-/// Call before a row's bytes are written. The L2 cache must read the rest of a sector that is written in part,
-/// and stalls if it has to do so when it evicts the sector.
+/// Call before a row's bytes are written. The L2 cache must read the rest of a sector that is written in
+/// part, and stalls if it has to do so when it evicts the sector.
 SURI_DEVICE void prefetch_row_ends(const void* begin, const void* end) {
   constexpr std::uintptr_t sector_bytes = 32;
   const auto prefetch_if_cut = [](const void* edge) {
-    if (reinterpret_cast<std::uintptr_t>(edge) % sector_bytes != 0) asm volatile("prefetch.L2 [%0];" ::"l"(edge));
+    if (reinterpret_cast<std::uintptr_t>(edge) % sector_bytes != 0)
+      asm volatile("prefetch.L2 [%0];" ::"l"(edge));
   };
   prefetch_if_cut(begin);
   prefetch_if_cut(end);
