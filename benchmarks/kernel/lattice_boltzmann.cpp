@@ -1,4 +1,5 @@
 // The lattice-Boltzmann example beside hand-written steps in both layouts, which share its collision.
+#include "lattice_boltzmann.hpp"
 
 #include "kernel/inputs.hpp"
 #include "support/parallel_region.hpp"
