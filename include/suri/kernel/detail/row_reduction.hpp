@@ -72,6 +72,8 @@ struct RowReduction {
       for (Place left = count; left > 0; left -= Lanes) {
         const int size = left < Lanes ? static_cast<int>(left) : Lanes;
         Slot<Total> values[static_cast<std::size_t>(Lanes)];
+        // GCC cannot see that the fold reads only those that are set.
+        if (size < Lanes) __builtin_memset(static_cast<void*>(values), 0, sizeof values);
         load_step(row, count - left, size, values);
         total = static_cast<Total>(op(total, detail::fold_unrolled_until<Lanes, Total>(
                                                  size, op, [&](int k) { return values[k].value; })));
