@@ -32,6 +32,16 @@ bool may_overlap(const ViewHeader& a, const ViewHeader& b) {
   return a_lowest < b_end && b_lowest < a_end && overlap(box_of(a), box_of(b));
 }
 
+/// A pointer for indices from 1, or past a halo, may lie outside all memory and still lead into a view.
+bool is_near_a_view(std::uintptr_t address, std::span<const KernelPart> parts) {
+  return std::ranges::any_of(parts, [&](const KernelPart& part) {
+    if (!part.is_view) return false;
+    const auto [lowest, end] = bounds_of(*static_cast<const ViewHeader*>(part.object));
+    const std::uintptr_t reach = std::max<std::uintptr_t>(end - lowest, std::uintptr_t{1} << 30);
+    return address + reach >= lowest && address <= end + reach;
+  });
+}
+
 /// Whether `aliases(view)` holds for a view among the parts, or they can lead to memory that no view names.
 template <class F>
 bool may_reach(const Operation& operation, std::span<const KernelPart> parts, Index lookups_left,
@@ -45,7 +55,7 @@ bool may_reach(const Operation& operation, std::span<const KernelPart> parts, In
   const auto on_word = [&](std::uintptr_t word) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto* pointer = reinterpret_cast<const void*>(word);
-    may_alias = may_alias || --lookups_left < 0 ||
+    may_alias = may_alias || is_near_a_view(word, parts) || --lookups_left < 0 ||
                 operation.stream().runtime->api.locate(pointer).kind != MemoryKind::ordinary;
   };
   for (const KernelPart& part : parts) {

@@ -1,4 +1,5 @@
-suri_suite(kernel KERNELS block_algorithms.cpp block_sorts.cpp blocks.cpp values.cpp graphs.cpp graph_order.cpp guest.cpp loops.cpp)
+suri_suite(kernel KERNELS block_algorithms.cpp block_sorts.cpp blocks.cpp values.cpp graphs.cpp graph_order.cpp guest.cpp loops.cpp
+  restricted.cpp)
 if(SURI_BACKEND STREQUAL "cpu")
   suri_run_suite(kernel.warp64 test_kernel ARGS [block] ENVIRONMENT SURI_CPU_WARP_SIZE=64)
 endif()

@@ -181,7 +181,12 @@ restricted_block_kernel(const GridOrigin /*origin*/, const BlockSetup<Rank> setu
                         Void* __restrict__... pointers) {
   const ViewPointers<Call> table{{pointers...}};
   const Call restricted = table.template put_in<true>(call);
-  Block<Rank, Threads> block{setup, detail::index_of_block<Rank>(GridOrigin{}),
+  // Beside a constant bound, the markers of frames in constant places vanish. So any static shared memory
+  // tells the host of a fence, an ordered atomic or a frame that needs its check, and it takes the other
+  // kernel.
+  BlockSetup<Rank> unmarked = setup;
+  unmarked.stack_bytes = static_cast<int>(max_static_shared_bytes) - 1024;
+  Block<Rank, Threads> block{unmarked, detail::index_of_block<Rank>(GridOrigin{}),
                              gpu::dynamic_shared() + setup.stack_bytes};
   restricted.template on_device<true>(block);
 }
@@ -261,7 +266,8 @@ template <class TApi>
 void BlockLaunch<Rank, Threads, Call>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) const {
   const Operation& operation = enqueuer.operation();
   const GridShape shape = detail::shape_of(grid);
-  const auto enqueue = [&](auto kernel, int stack_bytes, Overlap overlap, auto*... pointers) {
+  const int stack_bytes = detail::block_limits<TApi, Rank, Threads, Call>(operation).stack_bytes;
+  const auto enqueue = [&](auto kernel, Overlap overlap, auto*... pointers) {
     GridShape with_stack = shape;
     with_stack.shared_bytes += static_cast<std::size_t>(stack_bytes);
     detail::enqueue_kernel(enqueuer, kernel, with_stack, overlap, setup(operation, stack_bytes), call,
@@ -273,9 +279,9 @@ void BlockLaunch<Rank, Threads, Call>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) 
       const BlockLimits limits = detail::kernel_limits(
           operation, TApi::backend, reinterpret_cast<const void*>(kernel), prepare_block_kernel<TApi>);
       // It may need more registers than the kernel that the grid was checked against.
-      const bool fits = grid.threads() <= limits.threads && grid.shared_bytes() <= limits.shared_bytes;
-      if (fits) enqueue(kernel, limits.stack_bytes, Overlap::never, pointers...);
-      return fits;
+      const bool serves = limits.stack_bytes == 0 && grid.threads() <= limits.threads;
+      if (serves) enqueue(kernel, Overlap::never, pointers...);
+      return serves;
     };
     if (detail::is_one_launch(shape, TApi::grid_limits) && !detail::overlaps_in_graph(operation, shape) &&
         detail::are_free_of_aliases(operation, call.parts().list,
@@ -283,8 +289,7 @@ void BlockLaunch<Rank, Threads, Call>::enqueue_on_gpu(Enqueuer<TApi>& enqueuer) 
         ViewPointers<Call>::pass_to(call, try_restricted))
       return;
   }
-  enqueue(block_kernel<Rank, Threads, Call>,
-          detail::block_limits<TApi, Rank, Threads, Call>(operation).stack_bytes, Overlap::in_graphs);
+  enqueue(block_kernel<Rank, Threads, Call>, Overlap::in_graphs);
 }
 
 #endif
