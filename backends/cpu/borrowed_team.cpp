@@ -29,7 +29,7 @@ constexpr int longest_loan = 40;
 nlink_t thread_count_stamp() noexcept {
   static const int folder = open("/proc/self/task", O_PATH | O_CLOEXEC);
   struct stat status{};
-  fstat(folder, &status);
+  if (folder >= 0) fstat(folder, &status);
   return status.st_nlink;
 }
 
