@@ -12,7 +12,7 @@ constexpr Index largest_size = 1'000'000'000;
 constexpr Index bytes_per_element = 40;
 /// Past every threshold and cache. Finer steps above it would take minutes on a CPU.
 constexpr Index finely_swept = suri::DefaultApi::is_gpu ? 300'000'000 : 20'000'000;
-constexpr double size_step = 1.23;
+constexpr Index step_percent = 23;
 constexpr double sample_seconds = 200e-6;
 constexpr int confirming_rounds = 3;
 
@@ -53,8 +53,8 @@ double seconds_per_call(Call call, Index size, int batches) {
 /// A geometric series, and both sides of each power of two, where thresholds tend to lie.
 std::vector<Index> sizes_up_to(Index most) {
   std::vector<Index> sizes;
-  for (double size = 1; size <= static_cast<double>(most); size *= size_step)
-    sizes.push_back(static_cast<Index>(size));
+  for (Index size = 1; size <= most; size += std::max(size * step_percent / 100, Index{1}))
+    sizes.push_back(size);
   for (Index power = 256; power < most; power *= 2) sizes.insert(sizes.end(), {power - 1, power, power + 1});
   std::ranges::sort(sizes);
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());

@@ -37,7 +37,7 @@ struct ReduceLoop {
     }
     Slot<T> total;
     const auto total_rows = [&]() SURI_INLINE_LAMBDA {
-      const Job own = local;
+      const Job own = local;  // NOLINT(*-unnecessary-copy-*): no store can alias a copy.
       total.value =
           combine(own, [&](const auto& add) SURI_INLINE_LAMBDA { add_rows(own.source, begin, end, add); });
     };
