@@ -36,7 +36,11 @@
 #endif
 
 /// Goes after a lambda's parameters. Clang's `flatten` reaches only the calls in the function itself.
+#if defined(__OPTIMIZE__)
 #define SURI_INLINE_LAMBDA __attribute__((always_inline))
+#else
+#define SURI_INLINE_LAMBDA
+#endif
 
 /// For a function that calls the user's, which Clang would otherwise inline only if it is small.
 #if defined(__clang__) && defined(SURI_DETAIL_AVX2)
