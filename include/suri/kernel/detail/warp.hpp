@@ -53,12 +53,13 @@ struct Warp {
     return value;
   }
 
-  /// Gives the last lane of a whole warp its sum, with no tests. The others get sums that mean nothing.
+  /// Gives the last lane of a whole warp its total, with no tests. The others get totals that mean nothing,
+  /// so the operator must be safe on any values.
   SURI_CALLS_ANY
-  template <class T>
-  SURI_FN SURI_INLINE T sum_in_last_lane(T value) const {
+  template <class T, class Op>
+  SURI_FN SURI_INLINE T total_in_last_lane(T value, const Op& op) const {
     SURI_UNROLL
-    for (int half = 1; half < size; half *= 2) value = Plus{}(shuffle_up(value, half), value);
+    for (int half = 1; half < size; half *= 2) value = op(shuffle_up(value, half), value);
     return value;
   }
 
@@ -131,8 +132,9 @@ SURI_FN SURI_INLINE Scanned<T> scan_threads(const Warp<ThreadBlock>& warp, WarpT
   const int valid_lanes = is_whole ? warp.size : valid - warp.index * warp.size;
   const int valid_warps = (valid + warp.size - 1) / warp.size;
   T in_warp = value;
-  if constexpr (OnlyTotal && is_sum && std::is_floating_point_v<T>) {
-    in_warp = is_whole ? warp.sum_in_last_lane(value) : warp.inclusive_scan(value, op, valid_lanes);
+  constexpr bool is_extremum = (Same<Op, Minimum> || Same<Op, Maximum>) && std::is_arithmetic_v<T>;
+  if constexpr (OnlyTotal && (is_extremum || (is_sum && std::is_floating_point_v<T>))) {
+    in_warp = is_whole ? warp.total_in_last_lane(value, op) : warp.inclusive_scan(value, op, valid_lanes);
   } else {
     in_warp = warp.inclusive_scan(value, op, valid_lanes);
   }
