@@ -27,6 +27,12 @@ struct TakesFixedBlock {
 struct KeepsMuch {
   SURI_FN void operator()(suri::Block<>& block) const { static_cast<void>(block.per_thread<int[30'000]>()); }
 };
+#elif defined(MISSING_PER_THREAD)
+struct ForgetsValues {
+  SURI_FN void operator()(suri::Block<>& block) const {
+    block.each(9, [](int i, int& sum) { sum += i; });
+  }
+};
 #endif
 
 struct First {
@@ -48,6 +54,8 @@ void misuse(suri::StreamRef<> stream, [[maybe_unused]] suri::View<int> values) {
   suri::launch(stream, suri::Grid{4, 128}, TakesFixedBlock{});
 #elif defined(HUGE_PER_THREAD)
   suri::launch(stream, suri::Grid{1}, KeepsMuch{});
+#elif defined(MISSING_PER_THREAD)
+  suri::launch(stream, suri::Grid{1}, ForgetsValues{});
 #elif defined(NO_IDENTITY)
   suri::reduce(stream, values, suri::into(values), First{});
 #else

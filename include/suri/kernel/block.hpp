@@ -173,9 +173,23 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
 
   SURI_CALLS_ANY
   template <class T>
+    requires(!std::is_array_v<T>)
   [[nodiscard]] SURI_FN SURI_INLINE Values<T> per_thread(T initial, Site site = Site::here()) const {
     Values<T> values;
     run_unsynced(threads(), site, [&](int /*thread*/, T& value) { value = initial; }, values);
+    return values;
+  }
+
+  SURI_CALLS_ANY
+  template <class T>
+    requires std::is_array_v<T> && std::is_trivially_copyable_v<T>
+  [[nodiscard]] SURI_FN SURI_INLINE Values<T> per_thread(const std::type_identity_t<T>& initial,
+                                                         Site site = Site::here()) const {
+    Values<T> values;
+    const auto start = [&](int /*thread*/, T& value) {
+      __builtin_memcpy(static_cast<void*>(value), initial, sizeof(T));
+    };
+    run_unsynced(threads(), site, start, values);
     return values;
   }
 
@@ -389,7 +403,10 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
     executor_.leading_barrier();
     detail::lend_to_phase(found);
     visit(
-        shape, [&](auto&&... arguments) { found |= Flag{static_cast<bool>(phase(arguments...)) == Wanted}; },
+        shape,
+        [&](auto&&... arguments) {
+          found |= Flag{static_cast<bool>(detail::call_phase(phase, arguments...)) == Wanted};
+        },
         values...);
     return executor_.any(found != 0);
   }
@@ -401,7 +418,9 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
     detail::announce_phase(site, phase);
     executor_.leading_barrier();
     detail::lend_to_phase(own);
-    visit(shape, [&](auto&&... arguments) { own += phase(arguments...) ? 1 : 0; }, values...);
+    visit(
+        shape, [&](auto&&... arguments) { own += detail::call_phase(phase, arguments...) ? 1 : 0; },
+        values...);
     return executor_.total(own);
   }
 
@@ -410,7 +429,7 @@ class Block : public detail::PhasesOfShapes<Block<Rank, Threads>, int, Index, Ex
   SURI_FN SURI_INLINE void visit(Shape shape, F&& phase, Values<T>&... values) const {
     detail::lend_to_phase(values...);
     executor_.template each<(sizeof...(T) > 0)>(shape, [&]([[maybe_unused]] int slot, auto... place) {
-      phase(place..., values.slots_.at[slot].value...);
+      detail::call_phase(phase, place..., values.slots_.at[slot].value...);
     });
   }
 

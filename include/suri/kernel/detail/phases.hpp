@@ -11,6 +11,16 @@ namespace suri::detail {
 template <class Count>
 using PhaseIndex = std::conditional_t<(sizeof(Count) < sizeof(int) || Same<Count, int>), int, Index>;
 
+SURI_CALLS_ANY
+template <class F, class... Args>
+SURI_FN SURI_INLINE decltype(auto) call_phase(F& phase, Args&... arguments) {
+  constexpr bool takes_them = std::is_invocable_v<F&, Args&...>;
+  static_assert(takes_them,
+                "a phase takes an index for each dimension, and then each per-thread value that follows it: "
+                "block.each(n, [](int i, float& sum) { ... }, sums)");
+  if constexpr (takes_them) return phase(arguments...);
+}
+
 template <class Shape>
 struct PhaseShape {
   template <Integer Count>
