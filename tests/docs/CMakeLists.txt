@@ -42,8 +42,9 @@ function(suri_test_page path)
     suri_kernel_sources(${target} "${source}")
     suri_own_target(${target})
     target_link_libraries(${target} PRIVATE suri::suri)
-    # With no device the program aborts.
-    suri_add_test(docs.${page}.${number} PROGRAM ${target} THROUGH ${suri_survive_abort} TIMEOUT 120)
+    # With no device the program aborts with this advice, whether its first call is suri's or a native one.
+    suri_add_test(docs.${page}.${number} PROGRAM ${target} THROUGH ${suri_survive_abort} TIMEOUT 120
+                  SKIP "Check that [a-z-]+ lists a GPU")
   endwhile()
 endfunction()
 
