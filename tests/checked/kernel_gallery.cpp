@@ -121,6 +121,24 @@ void halo_not_loaded(Block& block, View<int> /*out*/, bool mended) {
   });
 }
 
+void no_room_for_the_halo(Block& block, View<int> /*out*/, bool mended) {
+  block.shared<Tile<int>>(
+      [&](int* tile) { block.each(threads + (mended ? 0 : 2), [&](int i) { tile[i] = i; }); });
+}
+
+void store_before_a_nested_scope(Block& block, View<int> /*out*/, bool mended) {
+  block.shared<Tile<int>, Tile<int>>([&](int* /*outer*/, int* inner) {
+    block.each(threads, [&](int i) { inner[mended ? i : i - 1] = i; });
+  });
+}
+
+void read_past_a_shared_array(Block& block, View<int> out, bool mended) {
+  block.shared<Tile<int>>([&](int* tile) {
+    block.each(threads, [&](int i) { tile[i] = i; });
+    block.each(threads, [&](int i) { out[i] = tile[mended ? i : i + 1]; });
+  });
+}
+
 void dynamic_shared_not_written(Block& block, View<int> out, bool mended) {
   const View<int> tile = block.dynamic_shared<int>();
   block.each(mended ? threads : threads - 1, [&](int i) { tile[i] = i; });
@@ -406,6 +424,9 @@ const Bug bugs[] = {
     BUG(count_in_place_of_a_flag, "writes too"),
     BUG(histogram_not_cleared, "an atomic operation reads shared memory that no thread has written"),
     BUG(halo_not_loaded, "a result comes from"),
+    BUG(no_room_for_the_halo, "writes outside its block.shared memory"),
+    BUG(store_before_a_nested_scope, "writes outside its block.shared memory"),
+    BUG(read_past_a_shared_array, "a result comes from"),
     BUG(dynamic_shared_not_written, "a view reads shared memory that no thread has written"),
     BUG(per_thread_value_not_set, "a result comes from"),
     BUG(sum_into_a_local, "changes a variable declared outside it"),

@@ -42,6 +42,8 @@ void mistake(suri::StreamRef<> stream, View<float> floats, View<short, 2> shorts
   suri::transform(stream, floats, floats, [](float a, float b) { return a + b; });
 #elif defined(REDUCE_ARITY)
   suri::transform_reduce(stream, floats, floats, 0.F, suri::plus, [](float a) { return a; }).get();
+#elif defined(THREAD_AXES)
+  const suri::Grid<2> grid{{2, 2}, {16, 16}};
 #elif defined(NO_PLUS)
   suri::inclusive_scan(stream, points, points);
 #elif defined(PREDICATE)

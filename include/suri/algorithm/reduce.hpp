@@ -93,9 +93,10 @@ template <class TApi, class Init, class Op, class O, class F, class... Views>
 auto reduce_elements(const StreamBase<TApi>& stream, Site site, const Init& init, const Op& op,
                      const O& options, const F& function, const Views&... views) {
   constexpr bool takes = CallableWith<F, const typename Views::value_type&...>;
-  static_assert(takes,
-                "transform_reduce's function must take one element of each input; suri's operators take two "
-                "of one type");
+  static_assert(
+      takes,
+      "transform_reduce's function must take one element of each input, and return its term; suri's "
+      "operators take two of one type");
   if constexpr (takes) {
     const auto source = detail::elements_of(function, views...);
     if constexpr (!decltype(source)::is_row_major) {

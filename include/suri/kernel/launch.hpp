@@ -21,6 +21,13 @@ class Grid {
     requires(Threads == dynamic_threads)
       : blocks_{blocks}, threads_{static_cast<Index>(threads)}, site_{site} {}
 
+  template <detail::Integer T, std::size_t Axes>
+  Grid(Extents<Rank> blocks, const T (& /*threads*/)[Axes]) : Grid{blocks} {
+    static_assert(
+        Axes == 0,
+        "a block's threads have one dimension: give its phases a shape, as in block.each({16, 16}, ...)");
+  }
+
   /// The grid with room for `count` T more in each block's dynamic shared memory.
   template <class T = std::byte>
   [[nodiscard]] Grid with_shared(detail::Integer auto count) const {

@@ -10,6 +10,7 @@
 #include <suri/kernel/launch.hpp>
 
 #include "observers/checker/block_memory.hpp"
+#include "observers/checker/guarded_scope.hpp"
 
 // Null unless the program has AddressSanitizer, which must be told of each change of stack.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -27,6 +28,7 @@ namespace {
 
 using boost::context::fiber;
 using checked::Finding;
+using checked::GuardedScope;
 
 /// The stack on the other side of a switch.
 struct OtherStack {
@@ -187,13 +189,13 @@ class BlockRun {
     yield();
   }
 
-  void begin_scope(std::span<std::byte> scope, const TypeLayout& layout) noexcept {
+  void* begin_scope(const void* place, std::size_t bytes, std::size_t alignment,
+                    const TypeLayout& layout) noexcept {
     if (is_in_phase()) stop("a phase opens shared memory\n  mend:   call block.shared between phases");
-    if (std::ranges::find(scopes_, scope.data(), &std::span<std::byte>::data) != scopes_.end()) return;
-    check([&] {
-      scopes_.push_back(scope);
-      open_shared(scope, layout);
-    });
+    const auto open = std::ranges::find(scopes_, place, &GuardedScope::place);
+    if (open != scopes_.end()) return open->object().data();
+    check([&] { open_shared(scopes_.emplace_back(place, bytes, alignment).object(), layout); });
+    return scopes_.back().object().data();
   }
 
   void end_scope() noexcept {
@@ -225,6 +227,10 @@ class BlockRun {
       read_stack(stack, stack_before_);
     }
     run(phase);
+    if (std::ranges::any_of(scopes_, &GuardedScope::is_overrun))
+      stop(
+          "a phase writes outside its block.shared memory\n  mend:   compare its indices with the array's "
+          "size");
     if (is_watched) {
       require_unchanged(stack);
       check([&] {
@@ -340,7 +346,7 @@ class BlockRun {
       memory.note_leading_barrier();
     }
     if (state == State::at_scope_end) {
-      if (is_watched) memory.close_shared(scopes_.back().data(), scopes_.back().size());
+      if (is_watched) memory.close_shared(scopes_.back().object().data(), scopes_.back().object().size());
       scopes_.pop_back();
     }
     any_vote = std::ranges::any_of(threads_, &Thread::offered);
@@ -391,7 +397,7 @@ class BlockRun {
   std::minstd_rand random_;
   std::vector<std::byte> stack_before_;
   std::vector<std::byte> stack_after_;
-  std::vector<std::span<std::byte>> scopes_;
+  std::vector<GuardedScope> scopes_;
   const void* request_ = nullptr;
   Finding (*serve_)(const void*) = nullptr;
   const int exceptions_ = std::uncaught_exceptions();
@@ -494,8 +500,9 @@ void FiberThreadBlock::lend(void* object, std::size_t bytes) {
 
 std::byte* FiberThreadBlock::shared_stack() noexcept { return block->shared.data; }
 
-void FiberThreadBlock::begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept {
-  block->begin_scope({static_cast<std::byte*>(start), bytes}, layout);
+void* FiberThreadBlock::begin_scope(const void* place, std::size_t bytes, std::size_t alignment,
+                                    const TypeLayout& layout) noexcept {
+  return block->begin_scope(place, bytes, alignment, layout);
 }
 
 // Out of line, so that the caller's frames change only by what the phase stores in them.

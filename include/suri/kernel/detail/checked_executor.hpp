@@ -28,9 +28,13 @@ struct FiberThreadBlock {
   template <class Tag, class T, SharedUse Use>
   static T& place(const SharedFrame<T, Use>& frame, unsigned /*reserved*/) {
     T& object = frame.in(shared_stack());
-    if constexpr (Use == SharedUse::scope)
-      begin_scope(const_cast<std::remove_cv_t<T>*>(__builtin_addressof(object)), sizeof(T), layout_of<T>);
-    return object;
+    if constexpr (Use == SharedUse::scratch)
+      return object;
+    else {
+      const void* at = const_cast<std::remove_cv_t<T>*>(__builtin_addressof(object));
+      return *static_cast<T*>(
+          begin_scope(at, sizeof(T), suri::max(alignof(T), std::size_t{16}), layout_of<T>));
+    }
   }
 
   /// Notes where the next phase is written, and its callable.
@@ -53,7 +57,9 @@ struct FiberThreadBlock {
 
  private:
   static std::byte* shared_stack() noexcept;
-  static void begin_scope(void* start, std::size_t bytes, const TypeLayout& layout) noexcept;
+  /// Returns the memory that stands in for that place of the stack.
+  static void* begin_scope(const void* place, std::size_t bytes, std::size_t alignment,
+                           const TypeLayout& layout) noexcept;
   static void run_phase(void (*run)(const void*), const void* phase);
 };
 
