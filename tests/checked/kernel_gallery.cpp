@@ -135,7 +135,7 @@ void store_before_a_nested_scope(Block& block, View<int> /*out*/, bool mended) {
 void read_past_a_shared_array(Block& block, View<int> out, bool mended) {
   block.shared<Tile<int>>([&](int* tile) {
     block.each(threads, [&](int i) { tile[i] = i; });
-    block.each(threads, [&](int i) { out[i] = tile[mended ? i : i + 1]; });
+    block.each(threads, [&](int i) { out[i] = tile[mended ? i : i + 2]; });
   });
 }
 
