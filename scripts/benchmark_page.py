@@ -141,8 +141,8 @@ def comparison_row(row: Spec) -> list[str]:
     figures = select(row["match"])
     judged = [figure for figure in figures if figure.target > 0]
     held = sum(not any(map(figure.misses, figure.ratios)) for figure in judged)
-    times = [duration(time) for time in sorted(f.baseline for f in figures if f.kind != "size")]
-    beside = row["beside"] + (f", {times[0]}" if len(times) == 1 else "")
+    has_one_time = len(figures) == 1 and figures[0].kind != "size"
+    beside = row["beside"] + (f", {duration(figures[0].baseline)}" if has_one_time else "")
     runs = [ratio_cell(figures, (i,)) for i in range(RUNS)]
     return [row["work"], beside, target_cell(figures), *runs, f"{held} of {len(judged)}" if judged else ""]
 
