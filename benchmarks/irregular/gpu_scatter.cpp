@@ -138,6 +138,8 @@ const Suite suite{[] {
     for (const Index cells : {1000, 1'000'000}) add_scatter({items, cells, uniform});
   }
   add_histograms<std::uint8_t>("bytes", 1 << 26, {16, 256});
+  add_histograms<std::uint16_t>("shorts", 1 << 26, {256, 4096});
+  add_histograms<int>("ints", 1 << 25, {256, 4096});
   add_histograms<float>("floats", 1 << 25, {16, 256, 4096, 65'536, 1'000'000});
   add_histograms<std::uint8_t>("bytes", 1 << 18, {256});
   add_histograms<float>("floats", 1 << 18, {256});

@@ -280,6 +280,25 @@ DEVICE_TEST("even bins are exact for integers") {
     check_range(std::int8_t{}, -100, 77, bins);
     check_range(std::int8_t{}, -1000, 300, bins);
     check_range(std::int8_t{}, 200, 300, bins);
+    check_range(std::uint16_t{}, 0, 65'536, bins);
+    check_range(unsigned{}, 0, Index{1} << 32, bins);
+    check_range(int{}, INT32_MIN, Index{INT32_MAX} + 1, bins);
+    check_range(std::uint64_t{}, -5, INT64_MAX, bins);
+  }
+  // Ranges far wider than the samples' type, with an edge on a sample or as close above it as can be.
+  for (int i = 0; i < 60; ++i) {
+    const auto bins = static_cast<Index>(2 + random() % 50);
+    const auto width = static_cast<Index>(random() >> (1 + i % 32));
+    const auto bin = static_cast<Index>(1 + random() % (bins - 1));
+    const auto sample = static_cast<int>(random());
+    const Index low = sample - static_cast<Index>(__int128_t{width} * bin / bins);
+    CAPTURE(bins, width, bin, sample);
+    std::vector<unsigned> expected(bins);
+    const std::vector samples{INT32_MIN, sample - 1, sample, sample + 1, INT32_MAX};
+    for (const int each : samples) {
+      if (each >= low && each < low + width) ++expected[(each - __int128_t{low}) * bins / width];
+    }
+    CHECK(counts_of(stream, upload(stream, samples).view(), bins, low, low + width) == expected);
   }
 }
 

@@ -22,8 +22,15 @@ struct ComputedBins {
   SURI_FN void check(Index /*bin*/, const BadItems& /*bad_items*/) const {}
 };
 
+/// Up to this width, a sample's distance from the low end has 32 bits.
+inline constexpr Index most_narrow_width = Index{1} << 32;
+
+template <class Low, class High>
+inline constexpr bool may_be_far_apart =
+    __int128_t{std::numeric_limits<High>::max()} - std::numeric_limits<Low>::min() > most_narrow_width;
+
 /// floor((sample - low) * bins / (high - low)), exactly and with no division.
-template <class T>
+template <class T, bool IsNarrow>
 class EvenIntegerBins : public ComputedBins {
   using Wide = __int128_t;
   using UnsignedWide = __uint128_t;
@@ -44,26 +51,27 @@ class EvenIntegerBins : public ComputedBins {
     whole_ = static_cast<std::uint64_t>(bins) / width;
     // Rounded up to twice the width's bits, the fraction's error stays under 1 / width.
     const UnsignedWide rest = UnsignedWide{static_cast<std::uint64_t>(bins) % width} << 64;
-    is_narrow_ = width <= UINT32_MAX;
-    fraction_[0] = static_cast<std::uint64_t>((rest + (is_narrow_ ? width - 1 : 0)) / width);
+    fraction_[0] = static_cast<std::uint64_t>((rest + (IsNarrow ? width - 1 : 0)) / width);
     fraction_[1] = static_cast<std::uint64_t>(((rest % width << 64) + width - 1) / width);
   }
 
   [[nodiscard]] SURI_FN SURI_INLINE Bin bin_of(T sample) const {
-    if (sample < first_ || sample > last_) return no_bin;
     const std::uint64_t distance = static_cast<std::uint64_t>(sample) - low_;  // NOLINT(*-signed-char-misuse)
-    if (is_narrow_) {
-      const std::uint64_t near = distance & UINT32_MAX;
-      const std::uint64_t part =
-          (near * (fraction_[0] >> 32) + (near * (fraction_[0] & UINT32_MAX) >> 32)) >> 32;
-      return static_cast<Bin>(near * whole_ + part);
-    }
-    const UnsignedWide part =
-        UnsignedWide{distance} * fraction_[0] + (UnsignedWide{distance} * fraction_[1] >> 64);
-    return static_cast<Bin>(distance * whole_ + static_cast<std::uint64_t>(part >> 64));
+    const auto bin = static_cast<Bin>(distance * whole_ + times_fraction(distance));
+    return sample >= first_ && sample <= last_ ? bin : no_bin;
   }
 
  private:
+  [[nodiscard]] SURI_FN SURI_INLINE std::uint64_t times_fraction(std::uint64_t distance) const {
+    if constexpr (IsNarrow) {
+      const std::uint64_t near = distance & UINT32_MAX;
+      return (near * (fraction_[0] >> 32) + (near * (fraction_[0] & UINT32_MAX) >> 32)) >> 32;
+    } else {
+      const UnsignedWide far = distance;
+      return static_cast<std::uint64_t>((far * fraction_[0] + (far * fraction_[1] >> 64)) >> 64);
+    }
+  }
+
   std::uint64_t low_;
   /// bins / (high - low) in fixed point.
   std::uint64_t whole_ = 0;
@@ -71,7 +79,6 @@ class EvenIntegerBins : public ComputedBins {
   /// The least and the greatest sample that has a bin.
   T first_ = 1;
   T last_ = 0;
-  bool is_narrow_ = false;
 };
 
 /// A difference and then a product, which no compiler can fuse, so every backend rounds alike.
@@ -104,15 +111,6 @@ class EvenRealBins : public ComputedBins {
   double scale_;
   std::uint32_t last_;
 };
-
-template <class T, class Low, class High>
-auto even_bins(Low low, High high, Index bins) {
-  if constexpr (Integer<T> && Integer<Low> && Integer<High>) {
-    return EvenIntegerBins<T>{low, high, bins};
-  } else {
-    return EvenRealBins{static_cast<double>(low), static_cast<double>(high), bins};
-  }
-}
 
 /// Compares values, whatever the two types are.
 template <class A, class B>

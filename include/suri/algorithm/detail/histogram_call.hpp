@@ -22,12 +22,16 @@ class HistogramCall {
   template <class Low, class High>
   void run_even(Low low, High high) const {
     if constexpr (has_numbers() && is_valid()) {
-      const auto bins = [&] {
-        const CurrentCall call{Access::handle(stream_), name, site_};
-        return detail::even_bins<Sample>(low, high, out_.size());
-      }();
-      check([] {});
-      run(bins);
+      if constexpr (!(Integer<Sample> && Integer<Low> && Integer<High>)) {
+        run_between<EvenRealBins>(static_cast<double>(low), static_cast<double>(high));
+      } else if constexpr (sizeof(Sample) == 1 && !is_weighted) {
+        // Their bins are found only 256 times.
+        run_between<EvenIntegerBins<Sample, false>>(low, high);
+      } else if (__int128_t{high} - low <= most_narrow_width) {
+        run_between<EvenIntegerBins<Sample, true>>(low, high);
+      } else if constexpr (may_be_far_apart<Low, High>) {
+        run_between<EvenIntegerBins<Sample, false>>(low, high);
+      }
     }
   }
 
@@ -69,6 +73,16 @@ class HistogramCall {
         "a histogram takes a buffer, view or span of edges, or a function from a sample to an integer");
     if constexpr (gives) return detail::can_launch<TApi, F>();
     return false;
+  }
+
+  template <class Bins>
+  void run_between(auto low, auto high) const {
+    const auto bins = [&] {
+      const CurrentCall call{Access::handle(stream_), name, site_};
+      return Bins{low, high, out_.size()};
+    }();
+    check([] {});
+    run(bins);
   }
 
   template <class Edges>
