@@ -4,10 +4,13 @@
 #include <algorithm>
 
 #include "irregular/axes.hpp"
+#include "support/parallel_region.hpp"
 
 namespace {
 
 using bench::Index;
+
+constexpr Index most_private_sums = 8192;
 
 void add_rows(const float* in, Index rows, Index stride, Index width, float* __restrict out) {
   std::fill_n(out, width, 0.F);
@@ -17,44 +20,56 @@ void add_rows(const float* in, Index rows, Index stride, Index width, float* __r
   }
 }
 
+float sum_of(const float* in, Index length) {
+  float total = 0;
+  if (length < 16) {
+    for (Index i = 0; i < length; ++i) total += in[i];
+  } else {
+#pragma omp simd reduction(+ : total)
+    for (Index i = 0; i < length; ++i) total += in[i];
+  }
+  return total;
+}
+
 void sum_with_open_mp(const bench::AxisSum& sum, const float* in, float* out) {
+  const Index outer = sum.outer;
   const Index length = sum.length;
   const Index inner = sum.inner;
   const Index threads = omp_get_max_threads();
-  if (inner == 1 && sum.outer < threads) {
-    for (Index row = 0; row < sum.outer; ++row) {
-      float total = 0;
-#pragma omp parallel for simd reduction(+ : total)
-      for (Index i = 0; i < length; ++i) total += in[row * length + i];
-      out[row] = total;
-    }
-  } else if (inner == 1) {
-#pragma omp parallel for
-    for (Index row = 0; row < sum.outer; ++row) {
-      float total = 0;
-      if (length < 16) {
-        for (Index i = 0; i < length; ++i) total += in[row * length + i];
+  // Short rows are faster with narrow vectors.
+  using enum suri::detail::InstructionSet;
+  const auto widest = (inner == 1 ? length : inner) < 32 ? baseline : avx512;
+  const auto in_parallel = [&](const auto& body) { bench::parallel_region(body, widest); };
+  if (inner == 1 && outer >= threads) {
+    in_parallel([=]() SURI_INLINE_LAMBDA {
+#pragma omp for nowait
+      for (Index row = 0; row < outer; ++row) out[row] = sum_of(in + row * length, length);
+    });
+  } else if (inner == 1 || (outer == 1 && inner <= most_private_sums)) {
+    // The threads share the summed axis.
+    std::fill_n(out, outer * inner, 0.F);
+    in_parallel([=]() SURI_INLINE_LAMBDA {
+      const Index first = length * omp_get_thread_num() / threads;
+      const Index count = length * (omp_get_thread_num() + 1) / threads - first;
+      float own[most_private_sums];
+      if (inner > 1) {
+        add_rows(in + first * inner, count, inner, inner, own);
       } else {
-#pragma omp simd reduction(+ : total)
-        for (Index i = 0; i < length; ++i) total += in[row * length + i];
+        for (Index row = 0; row < outer; ++row) own[row] = sum_of(in + row * length + first, count);
       }
-      out[row] = total;
-    }
-  } else if (sum.outer == 1 && inner <= 8192) {
-    std::fill_n(out, inner, 0.F);
-#pragma omp parallel for reduction(+ : out[ : inner])
-    for (Index row = 0; row < length; ++row) {
-#pragma omp simd
-      for (Index i = 0; i < inner; ++i) out[i] += in[row * inner + i];
-    }
+#pragma omp critical
+      for (Index i = 0; i < outer * inner; ++i) out[i] += own[i];
+    });
   } else {
-    constexpr Index tile = 2048;
-#pragma omp parallel for collapse(2)
-    for (Index plane = 0; plane < sum.outer; ++plane) {
-      for (Index first = 0; first < inner; first += tile)
-        add_rows(in + plane * length * inner + first, length, inner, std::min(tile, inner - first),
-                 out + plane * inner + first);
-    }
+    in_parallel([=]() SURI_INLINE_LAMBDA {
+      constexpr Index tile = 2048;
+#pragma omp for collapse(2) nowait
+      for (Index plane = 0; plane < outer; ++plane) {
+        for (Index first = 0; first < inner; first += tile)
+          add_rows(in + plane * length * inner + first, length, inner, std::min(tile, inner - first),
+                   out + plane * inner + first);
+      }
+    });
   }
 }
 

@@ -3,6 +3,7 @@
 #include <suri/algorithm/segmented_for_each.hpp>
 
 #include "irregular/rows.hpp"
+#include "support/parallel_region.hpp"
 
 namespace {
 
@@ -15,8 +16,10 @@ void for_each_row(const Problem& problem, const F& work) {
   const int* offsets = problem.on_host.data();
   const Index rows = problem.y.size();
   const Index chunk = 1 + 4096 * rows / problem.values.size();
-#pragma omp parallel for schedule(dynamic, chunk)
-  for (Index row = 0; row < rows; ++row) work(row, offsets[row], offsets[row + 1]);
+  bench::parallel_region([=]() SURI_INLINE_LAMBDA {
+#pragma omp for schedule(dynamic, chunk) nowait
+    for (Index row = 0; row < rows; ++row) work(row, offsets[row], offsets[row + 1]);
+  });
 }
 
 /// Short rows are faster without vectors.

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Index max_enqueued_calls = 256;
 constexpr int min_rounds = 5;
-constexpr int cpu_rounds = 4;
+constexpr int cpu_rounds = 8;
 /// libgomp's idle threads spin 300,000 times before they sleep.
 constexpr std::chrono::milliseconds until_threads_sleep{30};
 constexpr double cpu_warm_up_seconds = 5e-3;
