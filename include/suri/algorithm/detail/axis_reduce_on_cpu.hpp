@@ -27,11 +27,7 @@ const T* total_groups(T* values, T* spare, Index groups, Index size, const Op& o
       values = to;
     }
   };
-  if constexpr (std::is_arithmetic_v<T>) {
-    detail::with_widest_vectors(fold);
-  } else {
-    fold();
-  }
+  detail::with_vectors_for<T>(fold);
   return values;
 }
 
@@ -46,6 +42,8 @@ struct AxisLoop {
                                  : 8;
   /// The elements in a cache line.
   static constexpr int line = suri::max<int>(64 / sizeof(In), 1);
+  /// A longer burst of prefetches would outnumber the misses that a core can have pending.
+  static constexpr Index runs_per_prefetch = 32;
   static constexpr Index most_width = suri::max<Index>(8192 / sizeof(T), 1);
   /// Room for the pending subtrees of a tile's outputs.
   static constexpr Index room = 8 * most_width;
@@ -103,7 +101,12 @@ struct AxisLoop {
               continue;
             }
             if (is_across) {
-              total_across(local, from, first, count, columns, totals.value);
+              const auto total_tile = [&]() SURI_INLINE_LAMBDA {
+                total_across(local, from, first, count, columns, totals.value);
+              };
+              // Wide vectors are the slower where they are gathered, or combined within themselves.
+              detail::with_vectors_for<T>(
+                  total_tile, outputs.step() == 1 ? InstructionSet::avx512 : InstructionSet::baseline);
             } else if (run > 1 && slice.rank == 1 && count <= short_slice) {
               const Index batch = room / 2 / count;
               for (Index c = 0; c < columns; c += batch)
@@ -174,15 +177,19 @@ struct AxisLoop {
     detail::with_known_step(slice.step(), [&](auto step) {
       const In* row = nullptr;
       const auto at = [&](Index i) { return local.function(row[i * step]); };
-      const auto prefetch = [&](Index i) { detail::prefetch_ahead<4096>(row + i * step); };
+      const auto prefetch = [&](Index i) { detail::prefetch_ahead<16384, Cache::l2>(row + i * step); };
       if (run > 1 && slice.rank == 1) {
         row = from + first * step;
-        total.template add<suri::max(line / run, 1)>(
-            count / run, [&](Index i) { return total_of_run(local, row + i * run * step, step, run); },
-            [&](Index i) { prefetch(i * run); });
+        for (Index left = count / run; left > 0; left -= runs_per_prefetch) {
+          const Index runs = suri::min<Index>(left, runs_per_prefetch);
+          total.template add<suri::max(line / run, 1)>(
+              runs, [&](Index i) { return total_of_run(local, row + i * run * step, step, run); },
+              [&](Index i) { prefetch(i * run); });
+          row += runs * run * step;
+        }
         const auto rest = static_cast<int>(count % run);
         if (rest == 0) return;
-        const T last = total_of_run(local, row + (count - rest) * step, step, rest);
+        const T last = total_of_run(local, row, step, rest);
         total.template add<1>(1, [&](Index /*i*/) { return last; }, [](Index /*i*/) {});
       } else {
         for (Index done = 0; done < count;) {
@@ -198,8 +205,8 @@ struct AxisLoop {
   }
 
   /// Keeps a stack of subtrees, each a row of `columns` totals, and leaves the results in the first.
-  static void total_across(const Job& local, const In* from, Index first, Index count, Index columns,
-                           T (&stack)[room]) {
+  SURI_INLINE static void total_across(const Job& local, const In* from, Index first, Index count,
+                                       Index columns, T (&stack)[room]) {
     T* top = stack;
     const auto merge = [&] {
       top -= columns;
@@ -209,7 +216,9 @@ struct AxisLoop {
     };
     const auto push = [&]<int Rows>(std::integral_constant<int, Rows> /*rows*/) {
       const In* rows[static_cast<std::size_t>(Rows)];
-      for (const In*& row : rows) row = from + local.plan.slice.place_of(first++).offsets[0];
+      const auto& slice = local.plan.slice;
+      for (const In*& row : rows)
+        row = from + (slice.rank == 1 ? first++ * slice.step() : slice.place_of(first++).offsets[0]);
       detail::with_known_step(local.plan.outputs.step(), [&](auto step) {
         SURI_INDEPENDENT_LOOP
         for (Index c = 0; c < columns; ++c)

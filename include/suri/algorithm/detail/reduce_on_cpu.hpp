@@ -41,11 +41,7 @@ struct ReduceLoop {
       total.value =
           combine(own, [&](const auto& add) SURI_INLINE_LAMBDA { add_rows(own.source, begin, end, add); });
     };
-    if constexpr (std::is_arithmetic_v<T>) {
-      detail::with_widest_vectors(total_rows);
-    } else {
-      total_rows();
-    }
+    detail::with_vectors_for<T>(total_rows);
     return total.value;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <suri/base/instruction_set.hpp>
+#include <type_traits>
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || __has_feature(memory_sanitizer)
@@ -87,6 +88,17 @@ SURI_INLINE void with_widest_vectors(const Body& body,
     return detail::run_with_avx2(body);
 #endif
   detail::run_with_baseline(body);
+}
+
+/// The same for a loop over values of type T. Only numbers gain enough to be worth the copies.
+template <class T, class Body>
+SURI_INLINE void with_vectors_for(const Body& body,
+                                  [[maybe_unused]] InstructionSet most = InstructionSet::avx512) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    detail::with_widest_vectors(body, most);
+  } else {
+    body();
+  }
 }
 
 }  // namespace suri::detail
