@@ -27,7 +27,7 @@ if(SURI_BACKEND STREQUAL "cpu" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAK
   target_compile_options(vectorised PRIVATE -O2)
   add_test(NAME kernel.vectorised COMMAND ${CMAKE_NM} --undefined-only $<TARGET_OBJECTS:vectorised>)
   set_tests_properties(kernel.vectorised PROPERTIES LABELS build
-                       PASS_REGULAR_EXPRESSION "dN4v_suri_log.*dN8v_suri_expf.*dN8v_suri_sinf")
+                       PASS_REGULAR_EXPRESSION "dN4v_suri_log.*dN8v_suri_cosf.*dN8v_suri_expf.*dN8v_suri_sinf")
 endif()
 
 # What can happen only once in a process.

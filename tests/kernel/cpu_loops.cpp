@@ -1,5 +1,7 @@
 // How the CPU walks a loop: its tiles, its rows, and its copies for each vector width.
 #include <random>
+#include <suri/algorithm/axis_reduce.hpp>
+#include <suri/algorithm/segmented_for_each.hpp>
 #include <suri/cpu/api.hpp>
 
 #include "support/suite.hpp"
@@ -102,6 +104,14 @@ struct MultiplyPairs {
     out[2 * i] = real;
     out[2 * i + 1] = imag;
   }
+  SURI_FN void operator()(Index /*segment*/, Index i, View<const float> z, View<const float> w,
+                          View<float> out) const {
+    (*this)(i, z, w, out);
+  }
+};
+
+struct Square {
+  SURI_FN float operator()(float a) const { return a * a; }
 };
 
 TEST_CASE("no vector width contracts a product and a sum") {
@@ -123,6 +133,19 @@ TEST_CASE("no vector width contracts a product and a sum") {
 
   suri::for_each(stream, size / 2, MultiplyPairs{}, a, b, out);
   for (Index i = 0; i < size / 2; ++i) MultiplyPairs{}(i, a, b, {expected.data(), size});
+  stream.synchronize();
+  CHECK((results == expected));
+
+  std::ranges::fill(results, 0.F);
+  const Index offsets[]{0, 77, 78, size / 2};
+  suri::segmented_for_each(stream, suri::indices(size / 2), View<const Index>{offsets, 4}, MultiplyPairs{}, a,
+                           b, out);
+  stream.synchronize();
+  CHECK((results == expected));
+
+  suri::transform_reduce_axes(stream, View<const float, 2>{values.data(), {2, size}}, 0, out, 0.F, suri::plus,
+                              Square{});
+  for (Index i = 0; i < size; ++i) expected[i] = a[i] * a[i] + b[i] * b[i];
   stream.synchronize();
   CHECK((results == expected));
 }

@@ -2,16 +2,23 @@
 
 #include <suri/algorithm/detail/segment_source.hpp>
 #include <suri/algorithm/detail/segment_steps.hpp>
+#include <suri/kernel/detail/widest_vectors.hpp>
 
 namespace suri {
 namespace detail {
 
 template <class Offset, class Call>
 struct SegmentLoop {
-  [[gnu::flatten]] void operator()(Index tile, Index end_tile) const {
-    const Call local = call;
+  void operator()(Index begin, Index end) const {
     if (!tiles.are_valid()) return;
-    const auto run = [&](Index segment, Index begin, Index end) {
+    detail::with_widest_vectors([&]() SURI_INLINE_LAMBDA { run_tiles(begin, end); },
+                                detail::widest_for_rows_of(mean_length));
+  }
+
+  SURI_INLINE void run_tiles(Index tile, Index end_tile) const {
+    const Call local = call;
+    const auto run = [&](Index segment, Index begin, Index end) SURI_INLINE_LAMBDA {
+      SURI_INDEPENDENT_LOOP
       for (Index element = begin; element < end; ++element)
         OnHost::call_at(local, Extents<2>{segment, element});
     };
@@ -21,6 +28,7 @@ struct SegmentLoop {
 
   SegmentTiles<Offset> tiles;
   Call call;
+  Index mean_length;
 };
 
 inline constexpr int segment_loop_threads = 128;
@@ -55,7 +63,8 @@ void enqueue_segment_loop(Enqueuer<TApi>& enqueuer, const View<const Offset>& of
                            Overlap::within_call, tiles, source.call);
 #endif
   } else {
-    detail::enqueue_loop(enqueuer, tiles.tiles(), 1, SegmentLoop<Offset, Call>{tiles, source.call});
+    detail::enqueue_loop(enqueuer, tiles.tiles(), 1,
+                         SegmentLoop<Offset, Call>{tiles, source.call, source.size / offsets.size()});
   }
 }
 

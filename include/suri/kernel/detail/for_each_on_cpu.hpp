@@ -55,9 +55,7 @@ struct ForEachLoop {
       detail::run_with_baseline(any_rows);
     } else {
       const Index width = part.extents[rank - 1];
-      // A vector that is nearly as long as the row leaves too much to the scalar remainder.
-      using enum InstructionSet;
-      const InstructionSet most = rank == 1 || width >= 64 ? avx512 : width >= 8 ? avx2 : baseline;
+      const InstructionSet most = rank == 1 ? InstructionSet::avx512 : detail::widest_for_rows_of(width);
       if constexpr (IsCompact) {
         detail::with_widest_vectors(any_rows, most);
       } else {

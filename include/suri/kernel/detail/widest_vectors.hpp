@@ -73,6 +73,12 @@ void run_with_avx512(const Body& body) {
 }
 #endif
 
+/// A vector that is nearly as long as the row leaves too much to the scalar remainder.
+constexpr InstructionSet widest_for_rows_of(Index length) {
+  using enum InstructionSet;
+  return length >= 64 ? avx512 : length >= 8 ? avx2 : baseline;
+}
+
 /// Calls `body()`, compiled for the widest vectors that the machine has, up to `most`. All copies give the
 /// same bits. Only what is inlined into the body gets those vectors.
 template <class Body>
