@@ -267,8 +267,9 @@ DEVICE_TEST("even bins are exact for integers") {
     std::vector<unsigned> expected(bins);
     for (int i = 0; i < 700; ++i) {
       const __int128_t edge = low + width * (random() % (bins + 1)) / bins;
-      const T sample = samples.emplace_back(static_cast<T>(edge + random() % 3 - 1));
-      if (sample >= low && sample < high) ++expected[(sample - __int128_t{low}) * bins / width];
+      const __int128_t distance =
+          samples.emplace_back(static_cast<T>(edge + random() % 3 - 1)) - __int128_t{low};
+      if (distance >= 0 && distance < width) ++expected[distance * bins / width];
     }
     const Buffer<T> memory = upload(stream, samples);
     CHECK(counts_of(stream, memory.view(), bins, low, high) == expected);
