@@ -348,7 +348,8 @@ DEVICE_TEST("a histogram refuses bad bins") {
   CHECK_ERROR(invalid_argument, "edges[2] is a NaN, or less", with_edges({0, 5, 4, 3}));
   CHECK_ERROR(invalid_argument, "edges[0] is a NaN", with_edges({NAN, 1, 2, 3}));
   CHECK_ERROR(invalid_argument, "low < high", counts_of(stream, samples.view(), 3, Index{1}, Index{1}));
-  CHECK_ERROR(invalid_argument, "low < high", counts_of(stream, View<const Index>{}, 3, Index{2}, Index{1}));
+  CHECK_ERROR(invalid_argument, "has 9223372036854775807 and 9223372036854775806",
+              counts_of(stream, View<const Index>{}, 3, INT64_MAX, INT64_MAX - 1));
 }
 
 }  // namespace

@@ -39,8 +39,8 @@ class EvenIntegerBins : public ComputedBins {
   EvenIntegerBins(Wide low, Wide high, Index bins) : low_{static_cast<std::uint64_t>(low)} {
     if (low >= high || high - low > UINT64_MAX)
       detail::fail(ErrorKind::invalid_argument,
-                   "a histogram needs low < high, less than 2^64 apart, but has %.17g and %.17g",
-                   static_cast<double>(low), static_cast<double>(high));
+                   "a histogram needs low < high, less than 2^64 apart, but has %.0Lf and %.0Lf",
+                   static_cast<long double>(low), static_cast<long double>(high));
     const Wide first = suri::max<Wide>(low, std::numeric_limits<T>::min());
     const Wide last = suri::min<Wide>(high - 1, std::numeric_limits<T>::max());
     if (first <= last) {
@@ -94,7 +94,8 @@ class EvenRealBins : public ComputedBins {
     const bool is_valid = low < high && high - low <= most && scale_ <= most;
     if (!is_valid)
       detail::fail(ErrorKind::invalid_argument,
-                   "a histogram needs low < high and bins of a finite width, but has %g and %g", low, high);
+                   "a histogram needs low < high and bins of a finite width, but has %.17g and %.17g", low,
+                   high);
   }
 
   template <class T>
