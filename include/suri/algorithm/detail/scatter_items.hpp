@@ -11,7 +11,8 @@ template <class Key, class Value, bool IsLight = true>
 struct PairItems {
   static constexpr bool is_light = IsLight;
   static constexpr bool has_few_cells = false;
-  static constexpr int per_thread = 1;
+  /// Fewer threads have fewer private sums to flush, but a heavy function needs them all.
+  static constexpr int per_thread = IsLight ? 2 : 1;
 
   [[nodiscard]] Index count() const { return size; }
 
@@ -73,23 +74,23 @@ struct SampleItems {
 #if SURI_DEVICE_COMPILER
   template <class Visit>
   SURI_DEVICE void on_device(Index thread, Index threads, const Visit& visit) const {
-    // Later packs are on their way while one is counted.
-    const auto load = [&](Index pack) {
-      return detail::load_aligned<per_thread>(data + head + suri::min(pack, packs - 1) * per_thread);
+    const auto visit_pack = [&](const auto& samples) {
+      SURI_UNROLL
+      for (int k = 0; k < per_thread; ++k) visit(0, samples[k]);
     };
-    if (thread < packs) {
-      auto current = load(thread);
-      auto next = load(thread + threads);
-      SURI_NO_UNROLL
-      for (Index pack = thread; pack < packs; pack += threads) {
-        const auto after_next = load(pack + 2 * threads);
-        SURI_UNROLL
-        for (int k = 0; k < per_thread; ++k) visit(0, current[k]);
-        current = next;
-        next = after_next;
-      }
-    }
     const Index packed = packs * per_thread;
+    const Index step = threads * per_thread;
+    const T* const end = data + head + packed;
+    const T* at = data + head + thread * per_thread;
+    // Two loads in flight are enough for the memory's full rate.
+    SURI_NO_UNROLL
+    for (; at + step < end; at += 2 * step) {
+      const auto first = detail::load_aligned<per_thread>(at);
+      const auto second = detail::load_aligned<per_thread>(at + step);
+      visit_pack(first);
+      visit_pack(second);
+    }
+    if (at < end) visit_pack(detail::load_aligned<per_thread>(at));
     SURI_NO_UNROLL
     for (Index i = thread; i < size - packed; i += threads) visit(0, data[i < head ? i : i + packed]);
   }
