@@ -51,14 +51,18 @@ void sum_with_open_mp(const bench::AxisSum& sum, const float* in, float* out) {
     in_parallel([=]() SURI_INLINE_LAMBDA {
       const Index first = length * omp_get_thread_num() / threads;
       const Index count = length * (omp_get_thread_num() + 1) / threads - first;
-      float own[most_private_sums];
-      if (inner > 1) {
-        add_rows(in + first * inner, count, inner, inner, own);
+      if (inner == 1) {
+        for (Index row = 0; row < outer; ++row) {
+          const float own = sum_of(in + row * length + first, count);
+#pragma omp atomic
+          out[row] += own;
+        }
       } else {
-        for (Index row = 0; row < outer; ++row) own[row] = sum_of(in + row * length + first, count);
-      }
+        float own[most_private_sums];
+        add_rows(in + first * inner, count, inner, inner, own);
 #pragma omp critical
-      for (Index i = 0; i < outer * inner; ++i) out[i] += own[i];
+        for (Index i = 0; i < inner; ++i) out[i] += own[i];
+      }
     });
   } else {
     in_parallel([=]() SURI_INLINE_LAMBDA {
